@@ -1,0 +1,145 @@
+package hostabi
+
+//msgp:limit arrays:1048576 maps:1048576
+
+// Batch is the engine's input: what has happened since the last one, in order.
+// Results that arrive in one batch share a journal sync.
+type Batch struct {
+	Now    int64   `msg:"now"`
+	Events []Event `msg:"events"` // empty when only an Alarm is due
+}
+
+// Event is one thing that happened outside the engine.
+type Event struct {
+	Boot     *Boot     `msg:"boot,omitempty"`
+	Request  *Request  `msg:"request,omitempty"`
+	Reply    *Reply    `msg:"reply,omitempty"`
+	Activity *Activity `msg:"activity,omitempty"`
+}
+
+// Boot is the first event. With Terminal set, the module runs the weft command
+// and ends with an Exit effect; otherwise it serves opencode.
+type Boot struct {
+	Seed     string            `msg:"seed"` // random, and new at every boot
+	PID      int               `msg:"pid"`
+	CPUs     int               `msg:"cpus"`
+	Platform string            `msg:"platform"` // as Node names it: linux, darwin, win32
+	Home     string            `msg:"home"`
+	Env      map[string]string `msg:"env"`
+	Terminal *Terminal         `msg:"terminal,omitempty"`
+}
+
+// Terminal describes one invocation of the weft command.
+type Terminal struct {
+	Args      []string `msg:"args"`
+	Directory string   `msg:"directory"`
+	Version   string   `msg:"version"` // of the package
+	StdoutTTY bool     `msg:"stdoutTTY"`
+	StderrTTY bool     `msg:"stderrTTY"`
+	Columns   int      `msg:"columns"`
+}
+
+// Request is a question from the host. Each gets exactly one Response, maybe much later.
+type Request struct {
+	ID       int    `msg:"id"`
+	Location int    `msg:"location"` // the plugin instance, numbered by the host
+	Session  string `msg:"session,omitempty"`
+
+	Open    *Open        `msg:"open,omitempty"`
+	Close   *Close       `msg:"close,omitempty"`
+	Tool    *ToolCall    `msg:"tool,omitempty"`
+	Command *CommandCall `msg:"command,omitempty"`
+	RPC     *RPCCall     `msg:"rpc,omitempty"`
+	Step    *Step        `msg:"step,omitempty"`
+	Idle    *Idle        `msg:"idle,omitempty"`
+	Abort   *Abort       `msg:"abort,omitempty"`
+}
+
+// Open announces a plugin instance. The response carries its Surface.
+type Open struct {
+	Directory   string `msg:"directory"`
+	Project     string `msg:"project"`     // the project's root, which holds Directory
+	HostVersion string `msg:"hostVersion"` // opencode's; the major picks the dialect
+	Options     string `msg:"options"`     // the plugin options, as JSON
+	OneShot     bool   `msg:"oneShot"`     // the process ends with the turn, as under `opencode run`
+}
+
+// Close stops a location's runs. The response comes once they are stored and reported.
+type Close struct {
+	// Exiting says that the host can no longer deliver; notifications wait for the next Open.
+	Exiting bool `msg:"exiting,omitempty"`
+}
+
+// ToolCall is a model's call of one of the Surface's tools. The response carries Text or Error.
+type ToolCall struct {
+	Name  string `msg:"name"`
+	Input string `msg:"input"` // JSON
+	Agent string `msg:"agent"` // the calling session's agent
+}
+
+// CommandCall is a slash command. The response carries Text for the user or a Prompt for the model.
+type CommandCall struct {
+	Name string `msg:"name"`
+	Text string `msg:"text"`
+}
+
+// RPCCall is a call of the dynamic-workflows RPC. The response's Text is its JSON output.
+type RPCCall struct {
+	Method string `msg:"method"`
+	Input  string `msg:"input"` // JSON
+}
+
+// Step precedes every model request of any session, retries included. The host
+// holds the request until the response, which carries a StepPlan.
+type Step struct{}
+
+// Idle says that a session is about to go idle. The host holds it until the response.
+type Idle struct{}
+
+// Abort says that the user cancelled the tool call with this request ID.
+type Abort struct {
+	Request int `msg:"request"`
+}
+
+// Reply ends the Effect with the same ID. Error is set when it could not be carried out.
+type Reply struct {
+	ID      int            `msg:"id"`
+	Error   string         `msg:"error,omitempty"`
+	Session string         `msg:"session,omitempty"` // for Create
+	Parent  *Parent        `msg:"parent,omitempty"`  // for Describe
+	Turn    *Turn          `msg:"turn,omitempty"`    // for Prompt
+	Exec    *ExecResult    `msg:"exec,omitempty"`
+	Sandbox *SandboxResult `msg:"sandbox,omitempty"`
+}
+
+// ActivityKind says what a child session did.
+type ActivityKind string
+
+// The kinds of Activity, with the fields that each sets.
+const (
+	ActivityStep      ActivityKind = "step"      // the response began: Model
+	ActivityText      ActivityKind = "text"      // Text
+	ActivityReasoning ActivityKind = "reasoning" // Text
+	ActivityToolInput ActivityKind = "toolInput" // a tool's input is streaming: ID, Tool
+	ActivityToolStart ActivityKind = "toolStart" // ID, Text (its input as JSON), Tool if not yet named
+	ActivityToolEnd   ActivityKind = "toolEnd"   // ID, Failed
+	ActivityUsage     ActivityKind = "usage"     // Usage, the session's total
+	ActivityRetry     ActivityKind = "retry"     // the host will try again: Fault, At
+	ActivityAsked     ActivityKind = "asked"     // a permission request: ID, Tool (its action), Resources
+	ActivityAnswered  ActivityKind = "answered"  // ID, Failed if rejected
+)
+
+// Activity is live news from a child session. It may trail the Turn that it belongs to.
+type Activity struct {
+	Session   string       `msg:"session"`
+	Kind      ActivityKind `msg:"kind"`
+	ID        string       `msg:"id,omitempty"`
+	Tool      string       `msg:"tool,omitempty"`
+	Text      string       `msg:"text,omitempty"`
+	Resources []string     `msg:"resources,omitempty"`
+	Failed    bool         `msg:"failed,omitempty"`
+	At        int64        `msg:"at,omitempty"`
+	Model     *Model       `msg:"model,omitempty"`
+	Usage     *Usage       `msg:"usage,omitempty"`
+	Fault     *Fault       `msg:"fault,omitempty"`
+}

@@ -1,0 +1,57 @@
+package hostabi
+
+// FileVerb names a file operation.
+type FileVerb string
+
+// The operations. Those that make a file or folder make it private to the user
+// (0600, 0700) unless FileOp.Shared is set.
+const (
+	FileRead     FileVerb = "read"     // at most Length bytes from Offset of a regular file: Data, Size
+	FileWrite    FileVerb = "write"    // create or truncate
+	FileCreate   FileVerb = "create"   // write, but EEXIST if anything is at Path
+	FileAppend   FileVerb = "append"   // create if missing
+	FileRename   FileVerb = "rename"   // to To, replacing it
+	FileRemove   FileVerb = "remove"   // with all that it holds; a missing path is no error
+	FileMkdir    FileVerb = "mkdir"    // with its parents; an existing folder is no error
+	FileSyncDir  FileVerb = "syncDir"  // make a folder's entries durable, where the platform can
+	FileList     FileVerb = "list"     // Names, in any order
+	FileStat     FileVerb = "stat"     // without following a link: Kind, Size, ModifiedMs
+	FileRealPath FileVerb = "realPath" // Text
+	FileProcess  FileVerb = "process"  // Text: a stamp of when process PID started, "?" if unknown; ENOENT if it is gone
+)
+
+// FileKind is what stands at a path.
+type FileKind string
+
+// The kinds.
+const (
+	KindFile  FileKind = "file"
+	KindDir   FileKind = "dir"
+	KindLink  FileKind = "link"
+	KindOther FileKind = "other"
+)
+
+// FileOp is a synchronous call to the operating system.
+type FileOp struct {
+	Verb   FileVerb `msg:"verb"`
+	Path   string   `msg:"path"`
+	To     string   `msg:"to,omitempty"`
+	Data   []byte   `msg:"data,omitempty"`
+	Sync   bool     `msg:"sync,omitempty"` // the data is durable on return
+	Shared bool     `msg:"shared,omitempty"`
+	Offset int64    `msg:"offset,omitempty"`
+	Length int64    `msg:"length,omitempty"`
+	PID    int      `msg:"pid,omitempty"`
+}
+
+// FileResult is the outcome of a FileOp.
+type FileResult struct {
+	Code       string   `msg:"code,omitempty"` // set on failure: ENOENT, EEXIST, ENOSPC and so on
+	Error      string   `msg:"error,omitempty"`
+	Data       []byte   `msg:"data,omitempty"`
+	Names      []string `msg:"names,omitempty"`
+	Text       string   `msg:"text,omitempty"`
+	Kind       FileKind `msg:"kind,omitempty"`
+	Size       int64    `msg:"size,omitempty"`
+	ModifiedMs int64    `msg:"modifiedMs,omitempty"`
+}

@@ -1,0 +1,181 @@
+package hostabi
+
+// SandboxRequest is the sandbox's input. It answers with a stream of Notes.
+// Hosts carry both without looking inside.
+type SandboxRequest struct {
+	Inspect  *Inspect  `msg:"inspect,omitempty"`
+	Start    *Start    `msg:"start,omitempty"`
+	Settle   *Settle   `msg:"settle,omitempty"`
+	Validate *Validate `msg:"validate,omitempty"`
+	Sample   *Sample   `msg:"sample,omitempty"`
+}
+
+// Source is a script, byte for byte as it was saved.
+type Source struct {
+	File string `msg:"file"` // its name in messages
+	Text []byte `msg:"text"`
+}
+
+// Inspect reads a script without running it, and is answered by one Inspection.
+// It always reports what a launch refuses; Lint adds all that `weft check` finds.
+type Inspect struct {
+	Source Source `msg:"source"`
+	Lint   bool   `msg:"lint,omitempty"`
+}
+
+// Start runs the script last inspected, which had no errors, until it waits or ends.
+type Start struct {
+	Args      string `msg:"args,omitempty"`   // JSON; empty for undefined
+	Budget    int64  `msg:"budget,omitempty"` // 0 for none
+	MaxAgents int    `msg:"maxAgents"`
+}
+
+// Settle hands results to the script one at a time, draining its promise queue
+// after each. A Took note precedes the notes that each result causes. The sandbox
+// leaves the rest untaken once the script ends or asks for a Load and, with
+// Careful, after any result that leads to a Call, Timer or Cancel.
+type Settle struct {
+	Results []Result `msg:"results"`
+	Careful bool     `msg:"careful,omitempty"`
+}
+
+// Result ends a Call, Timer or Load. One for a cleared timer is taken and ignored.
+type Result struct {
+	ID     int     `msg:"id"`
+	Value  string  `msg:"value,omitempty"` // JSON, for a Call
+	Source *Source `msg:"source,omitempty"`
+	Throw  *Throw  `msg:"throw,omitempty"`
+	Spent  int64   `msg:"spent"` // budget.spent() from now on
+}
+
+// Throw rejects the script's promise with an Error that points at the call.
+type Throw struct {
+	Name    string `msg:"name"`
+	Message string `msg:"message"`
+	Refusal bool   `msg:"refusal,omitempty"` // no agent ran: it counts toward MaxRefusals and is reported as Refused
+}
+
+// Validate checks an agent's answer against a Call's schema, and is answered by one Checked.
+type Validate struct {
+	Schema string `msg:"schema"` // Call.SchemaID
+	Text   string `msg:"text"`
+	// Prose says that Text is a reply and not a tool's input, so the JSON may stand in a code fence.
+	Prose bool `msg:"prose,omitempty"`
+}
+
+// Sample asks for a value that fits a Call's schema, and is answered by one Checked.
+type Sample struct {
+	Schema string `msg:"schema"`
+}
+
+// Note is one thing that the sandbox has to say.
+type Note struct {
+	Inspection *Inspection `msg:"inspection,omitempty"`
+	Checked    *Checked    `msg:"checked,omitempty"`
+	Took       bool        `msg:"took,omitempty"`
+	Call       *Call       `msg:"call,omitempty"`
+	Timer      *Timer      `msg:"timer,omitempty"`
+	Cancel     int         `msg:"cancel,omitempty"` // the ID of a cleared Timer
+	Load       *Load       `msg:"load,omitempty"`
+	Phase      *Line       `msg:"phase,omitempty"`
+	Log        *Line       `msg:"log,omitempty"`
+	Warning    *Line       `msg:"warning,omitempty"`
+	Refused    *Problem    `msg:"refused,omitempty"` // an agent() call threw before any agent ran
+	Dropped    *Problem    `msg:"dropped,omitempty"` // a throw turned an item of parallel or pipeline into null
+	Returned   *Returned   `msg:"returned,omitempty"`
+	Failed     *Problem    `msg:"failed,omitempty"` // the script threw, passed a limit, or waits on nothing
+}
+
+// Line is a piece of text from the script.
+type Line struct {
+	Text string `msg:"text"`
+}
+
+// Inspection is what reading a script found. Meta is set whenever it could be read.
+type Inspection struct {
+	Meta     *Meta     `msg:"meta,omitempty"`
+	Problems []Problem `msg:"problems"`
+	// NameStart and NameEnd are the byte offsets of meta.name's literal in Source.Text.
+	NameStart int `msg:"nameStart"`
+	NameEnd   int `msg:"nameEnd"`
+}
+
+// Meta is a script's meta block.
+type Meta struct {
+	Name        string      `msg:"name" json:"name"`
+	Description string      `msg:"description" json:"description"`
+	WhenToUse   string      `msg:"whenToUse,omitempty" json:"whenToUse,omitempty"`
+	Phases      []MetaPhase `msg:"phases,omitempty" json:"phases,omitempty"`
+}
+
+// MetaPhase is a declared phase.
+type MetaPhase struct {
+	Title  string `msg:"title" json:"title"`
+	Detail string `msg:"detail,omitempty" json:"detail,omitempty"`
+	Model  string `msg:"model,omitempty" json:"model,omitempty"`
+}
+
+// Problem is an error or warning at a place in a script as it was written.
+type Problem struct {
+	Warning bool   `msg:"warning,omitempty"`
+	Message string `msg:"message"` // names the cause; for a throw, "Name: message"
+	File    string `msg:"file,omitempty"`
+	Line    int    `msg:"line,omitempty"`    // from 1; 0 if unknown
+	Column  int    `msg:"column,omitempty"`  // from 1, in characters
+	Excerpt string `msg:"excerpt,omitempty"` // the source line, clipped, and a line with a caret
+	Fix     string `msg:"fix,omitempty"`
+}
+
+// Checked answers Validate or Sample with a value or the reason why there is none.
+type Checked struct {
+	Value string `msg:"value,omitempty"` // JSON, in the key order it came in
+	Error string `msg:"error,omitempty"`
+}
+
+// Call is one agent() call. Calls, Timers and Loads share one series of IDs, from 1.
+type Call struct {
+	ID int `msg:"id"`
+	// Key is the hash of the prompt and the options as written, in canonical order,
+	// without label, phase and stallMs. Journals store it, so it never changes.
+	Key      string       `msg:"key"`
+	Prompt   string       `msg:"prompt"`
+	Workflow string       `msg:"workflow,omitempty"` // meta.name, inside a nested workflow
+	Options  AgentOptions `msg:"options"`
+	SchemaID string       `msg:"schemaID,omitempty"` // the same for equal schemas
+	Schema   string       `msg:"schema,omitempty"`   // JSON, the first time that SchemaID occurs
+}
+
+// AgentOptions are agent()'s options, checked for type.
+type AgentOptions struct {
+	Label       string   `msg:"label,omitempty"`
+	Phase       string   `msg:"phase,omitempty"` // the option, else the calling workflow's current phase()
+	Model       string   `msg:"model,omitempty"`
+	Effort      string   `msg:"effort,omitempty"`
+	AgentType   string   `msg:"agentType,omitempty"`
+	Narrow      bool     `msg:"narrow,omitempty"` // tools was given, even if empty
+	Tools       []string `msg:"tools,omitempty"`
+	Worktree    bool     `msg:"worktree,omitempty"`
+	Merge       *bool    `msg:"merge,omitempty"`
+	VerifyDiff  bool     `msg:"verifyDiff,omitempty"`
+	Check       string   `msg:"check,omitempty"` // verifyDiff.check
+	ContextDiff bool     `msg:"contextDiff,omitempty"`
+	StallMs     int64    `msg:"stallMs,omitempty"`
+}
+
+// Timer is one setTimeout call.
+type Timer struct {
+	ID      int   `msg:"id"`
+	DelayMs int64 `msg:"delayMs"`
+}
+
+// Load asks for the source of a nested workflow, by Name or by Path.
+type Load struct {
+	ID   int    `msg:"id"`
+	Name string `msg:"name,omitempty"`
+	Path string `msg:"path,omitempty"`
+}
+
+// Returned is the script's result.
+type Returned struct {
+	Value string `msg:"value,omitempty"` // JSON; empty for undefined
+}

@@ -1,0 +1,187 @@
+package hostabi
+
+// The view model travels as JSON: in RPC calls and events, in feed.jsonl and in
+// run.json. Its text is free of control characters and bidi overrides.
+
+//msgp:ignore RunView PhaseView AgentView Counts Spend LogView Delta FeedLine
+//msgp:ignore ListInput ListOutput StatusInput StatusOutput ControlInput ControlOutput
+
+// RunStatus is where a run stands.
+type RunStatus string
+
+// The statuses of a run.
+const (
+	RunRunning     RunStatus = "running"
+	RunPaused      RunStatus = "paused"
+	RunCompleted   RunStatus = "completed"
+	RunFailed      RunStatus = "failed"
+	RunStopped     RunStatus = "stopped"
+	RunInterrupted RunStatus = "interrupted" // its process died
+)
+
+// Active reports whether the run has yet to end.
+func (s RunStatus) Active() bool { return s == RunRunning || s == RunPaused }
+
+// AgentStatus is where an agent stands.
+type AgentStatus string
+
+// The statuses of an agent.
+const (
+	AgentQueued    AgentStatus = "queued"
+	AgentRunning   AgentStatus = "running"
+	AgentCompleted AgentStatus = "completed"
+	AgentFailed    AgentStatus = "failed"
+	AgentStopped   AgentStatus = "stopped"
+)
+
+// Active reports whether the agent has yet to end.
+func (s AgentStatus) Active() bool { return s == AgentQueued || s == AgentRunning }
+
+// Counts tallies agents by status. Cached agents are also counted as completed.
+type Counts struct {
+	Total     int `json:"total"`
+	Queued    int `json:"queued"`
+	Running   int `json:"running"`
+	Completed int `json:"completed"`
+	Failed    int `json:"failed"`
+	Stopped   int `json:"stopped"`
+	Cached    int `json:"cached"`
+	Waiting   int `json:"waiting"` // running agents that wait for a permission
+}
+
+// Spend is tokens of all kinds, and dollars. A cached agent spends nothing.
+type Spend struct {
+	Tokens int64   `json:"tokens"`
+	Cost   float64 `json:"cost"`
+}
+
+// RunView is a run without its agents.
+type RunView struct {
+	RunID           string      `json:"runId"`
+	Name            string      `json:"name"`
+	Description     string      `json:"description"`
+	Status          RunStatus   `json:"status"`
+	Reason          string      `json:"reason,omitempty"`    // why it is paused, or ended without completing
+	Throttled       string      `json:"throttled,omitempty"` // which provider is slowed down, and to what
+	Directory       string      `json:"directory"`
+	ParentSessionID string      `json:"parentSessionID"`
+	ResumedFrom     string      `json:"resumedFrom,omitempty"`
+	StartedAt       int64       `json:"startedAt"`
+	EndedAt         int64       `json:"endedAt,omitempty"`
+	Agents          Counts      `json:"agents"`
+	Spend           Spend       `json:"spend"`
+	Phases          []PhaseView `json:"phases"`
+	LastLog         string      `json:"lastLog,omitempty"`
+	Warnings        []string    `json:"warnings,omitempty"`
+}
+
+// PhaseView is a group of agents. The one with an empty title holds those outside every phase.
+type PhaseView struct {
+	Title      string   `json:"title"`
+	Detail     string   `json:"detail,omitempty"`
+	Model      string   `json:"model,omitempty"`      // the label from meta.phases
+	AgentModel string   `json:"agentModel,omitempty"` // the model that all its agents share
+	Models     []string `json:"models,omitempty"`     // up to two of its agents' models
+	Agents     Counts   `json:"agents"`
+	Spend      Spend    `json:"spend"`
+	StartedAt  int64    `json:"startedAt,omitempty"`
+	EndedAt    int64    `json:"endedAt,omitempty"`
+}
+
+// AgentView is one agent() call.
+type AgentView struct {
+	RunID           string      `json:"runId"`
+	Directory       string      `json:"directory"`
+	ParentSessionID string      `json:"parentSessionID"`
+	Index           int         `json:"index"`
+	Label           string      `json:"label"`
+	Phase           string      `json:"phase"`
+	Status          AgentStatus `json:"status"`
+	Cached          bool        `json:"cached,omitempty"`
+	SessionID       string      `json:"sessionID,omitempty"`
+	Model           string      `json:"model,omitempty"`
+	Activity        string      `json:"activity,omitempty"` // the last tool call, or the tail of what it writes
+	Waiting         string      `json:"waiting,omitempty"`  // the permission that it waits for
+	Held            string      `json:"held,omitempty"`     // why the engine holds it back, such as a rate limit
+	ToolCalls       int         `json:"toolCalls,omitempty"`
+	Messages        int         `json:"messages,omitempty"` // steering messages accepted
+	Spend           Spend       `json:"spend"`
+	QueuedAt        int64       `json:"queuedAt"`
+	StartedAt       int64       `json:"startedAt,omitempty"`
+	EndedAt         int64       `json:"endedAt,omitempty"`
+	Prompt          string      `json:"prompt"`           // one clipped line
+	Result          string      `json:"result,omitempty"` // one clipped line
+	Error           string      `json:"error,omitempty"`  // one clipped line
+}
+
+// LogView is a line from log() or console.
+type LogView struct {
+	At   int64  `json:"at"`
+	Text string `json:"text"`
+}
+
+// Delta is the RPC event of that name: the views that changed, each one whole.
+// The event "finished" carries a RunView.
+type Delta struct {
+	Seq    int         `json:"seq"`
+	Epoch  string      `json:"epoch"`
+	Runs   []RunView   `json:"runs"`
+	Agents []AgentView `json:"agents"`
+}
+
+// FeedLine is a line of feed.jsonl. A later view replaces an earlier one.
+type FeedLine struct {
+	Type   string     `json:"type"`             // start, run and end carry Run; agent, Agent; log, Log
+	Format int        `json:"format,omitempty"` // on the start line
+	Run    *RunView   `json:"run,omitempty"`
+	Agent  *AgentView `json:"agent,omitempty"`
+	Log    *LogView   `json:"log,omitempty"`
+}
+
+// ListInput asks the RPC for a session's runs, or with All for the location's.
+type ListInput struct {
+	SessionID string `json:"sessionID,omitempty"`
+	All       bool   `json:"all,omitempty"`
+	Limit     int    `json:"limit,omitempty"`
+}
+
+// ListOutput holds runs, newest first, and the agents of the active ones, as of delta Seq.
+type ListOutput struct {
+	OK      bool        `json:"ok"`
+	Message string      `json:"message,omitempty"`
+	Epoch   string      `json:"epoch"`
+	Seq     int         `json:"seq"`
+	Runs    []RunView   `json:"runs"`
+	Agents  []AgentView `json:"agents"`
+}
+
+// StatusInput asks the RPC for one run.
+type StatusInput struct {
+	RunID string `json:"runId"`
+}
+
+// StatusOutput is one run with all its agents.
+type StatusOutput struct {
+	OK      bool        `json:"ok"`
+	Message string      `json:"message,omitempty"`
+	Run     *RunView    `json:"run,omitempty"`
+	Agents  []AgentView `json:"agents,omitempty"`
+}
+
+// ControlInput is an action of the RPC's control method, or of a file in a run's inbox.
+type ControlInput struct {
+	Action    string `json:"action"` // stop, stop_agent, restart_agent, pause, resume, message or save
+	RunID     string `json:"runId"`
+	Agent     string `json:"agent,omitempty"` // an index, a label, @phase or *
+	Text      string `json:"text,omitempty"`
+	Urgent    bool   `json:"urgent,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Scope     string `json:"scope,omitempty"` // project or personal
+	Overwrite bool   `json:"overwrite,omitempty"`
+}
+
+// ControlOutput says how an action went.
+type ControlOutput struct {
+	OK      bool   `json:"ok"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+// Feed is a run as its feed file shows it.
+type Feed struct {
+	Run    hostabi.RunView
+	Agents []hostabi.AgentView // by index
+	Logs   []hostabi.LogView
+	Ended  bool
+}
+
+// Feed replays feed.jsonl. The feed is only for viewing, so a damaged line is skipped.
+func (d Dir) Feed() (*Feed, error) {
+	feed, file := &Feed{}, d.File(FeedFile)
+	err := d.Disk.Lines(file, maxRecord, func(data []byte, _ int64, _ bool) error {
+		var line hostabi.FeedLine
+		if Decode(data, &line) != nil {
+			return nil
+		}
+		switch agent := line.Agent; {
+		case line.Run != nil:
+			feed.Run, feed.Ended = *line.Run, line.Type == "end"
+		case line.Log != nil:
+			feed.Logs = append(feed.Logs, *line.Log)
+		case agent == nil || agent.Index < 0 || agent.Index > len(feed.Agents)+hostabi.MaxItems:
+		default:
+			for len(feed.Agents) <= agent.Index {
+				feed.Agents = append(feed.Agents, hostabi.AgentView{Index: len(feed.Agents), Status: hostabi.AgentStopped})
+			}
+			feed.Agents[agent.Index] = *agent
+		}
+		return CheckFormat(file, line.Format)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return feed, err
+}

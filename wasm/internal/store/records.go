@@ -1,0 +1,102 @@
+package store
+
+import (
+	"encoding/json"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+// Format is the version of every stored file. A newer one is refused.
+const Format = 1
+
+// Run is run.json.
+type Run struct {
+	Format int `json:"format"`
+	hostabi.RunView
+	TaskID   string `json:"taskId"`
+	Project  string `json:"project"`
+	DryRun   bool   `json:"dryRun,omitempty"`
+	Rejected bool   `json:"rejected,omitempty"` // its script failed the checks, so it never ran
+	Owner    Owner  `json:"owner"`
+
+	Budget     int64   `json:"budget,omitempty"`
+	MaxCost    float64 `json:"maxCost,omitempty"`
+	ResumeMode string  `json:"resumeMode,omitempty"`
+	Base       string  `json:"base,omitempty"` // the git tree that contextDiff compares with
+
+	Error   string         `json:"error,omitempty"`
+	Usage   Usage          `json:"usage"`
+	Reruns  map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
+	Refused Tally          `json:"refused,omitzero"`
+	Dropped Tally          `json:"dropped,omitzero"`
+}
+
+// Owner is the process that runs a run. A pid alone may have been reused.
+type Owner struct {
+	PID     int    `json:"pid"`
+	Started string `json:"started"`
+}
+
+// Tally counts problems of one kind and keeps their messages, each with its place.
+type Tally struct {
+	Count    int      `json:"count"`
+	Messages []string `json:"messages"`
+}
+
+// Usage is tokens by kind, and dollars.
+type Usage struct {
+	Input      int64   `json:"input"`
+	Output     int64   `json:"output"`
+	Reasoning  int64   `json:"reasoning"`
+	CacheRead  int64   `json:"cacheRead"`
+	CacheWrite int64   `json:"cacheWrite"`
+	Cost       float64 `json:"cost"`
+}
+
+// UsageOf converts what a host reports.
+func UsageOf(u hostabi.Usage) Usage {
+	return Usage{u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite, float64(u.NanoUSD) / 1e9}
+}
+
+// Spend sums the tokens.
+func (u Usage) Spend() hostabi.Spend {
+	return hostabi.Spend{Tokens: u.Input + u.Output + u.Reasoning + u.CacheRead + u.CacheWrite, Cost: u.Cost}
+}
+
+// Agent is agents/<index>.json: the whole record of one call, with nothing clipped.
+type Agent struct {
+	Format     int                 `json:"format"`
+	Index      int                 `json:"index"`
+	Label      string              `json:"label"`
+	Phase      string              `json:"phase,omitempty"`
+	Workflow   string              `json:"workflow,omitempty"` // the nested workflow that made the call
+	Status     hostabi.AgentStatus `json:"status"`
+	Cached     bool                `json:"cached,omitempty"`
+	CachedFrom string              `json:"cachedFrom,omitempty"`
+	Rerun      string              `json:"rerun,omitempty"` // in a resumed run, why it was not reused
+	SessionID  string              `json:"sessionID,omitempty"`
+	Model      string              `json:"model,omitempty"`
+	Usage      Usage               `json:"usage,omitzero"`
+	QueuedAt   int64               `json:"queuedAt"`
+	StartedAt  int64               `json:"startedAt,omitempty"`
+	EndedAt    int64               `json:"endedAt,omitempty"`
+	Worktree   string              `json:"worktree,omitempty"` // one that was kept
+	Warnings   []string            `json:"warnings,omitempty"`
+	Messages   []Message           `json:"messages,omitempty"`
+	Error      string              `json:"error,omitempty"`
+	Threw      bool                `json:"threw,omitempty"`   // the call threw Error; otherwise a failure gives null
+	Attempt    string              `json:"attempt,omitempty"` // the last answer that its schema refused
+	Output     string              `json:"output,omitempty"`  // of its verifyDiff check
+	Prompt     string              `json:"prompt"`
+	Result     json.RawMessage     `json:"result,omitempty"`
+}
+
+// Message is a steering message that an agent accepted.
+type Message struct {
+	At     int64  `json:"at"`
+	From   string `json:"from"` // user or model
+	Via    string `json:"via"`  // tool, command, rpc or inbox
+	Text   string `json:"text"`
+	Urgent bool   `json:"urgent,omitempty"`
+	Status string `json:"status"` // held, sent, delivered or undelivered
+}

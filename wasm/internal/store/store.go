@@ -1,0 +1,225 @@
+// Package store lays runs out on disk, as docs/storage.md describes.
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// The files of a run.
+const (
+	RunFile          = "run.json"
+	ScriptFile       = "script.js"
+	ArgsFile         = "args.json"
+	ResultFile       = "result.json"
+	JournalFile      = "journal.jsonl"
+	FeedFile         = "feed.jsonl"
+	NotificationFile = "notification.txt"
+	AgentsDir        = "agents"
+)
+
+// DrySession is the session that dry runs are stored under.
+const DrySession = "dry-run"
+
+// maxRecord bounds any stored record: a prompt, a result and an attempt, all escaped.
+const maxRecord = 16 * hostabi.MaxValueBytes
+
+// ErrNotFound says that there is no such run.
+var ErrNotFound = errors.New("no such run")
+
+var (
+	runID  = regexp.MustCompile(`^wf_[0-9a-z]{1,40}$`)
+	unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+)
+
+// Store is a data directory.
+type Store struct {
+	Disk disk.Disk
+	Root string
+}
+
+// Dir is one run's directory.
+type Dir struct {
+	Disk disk.Disk
+	Path string
+}
+
+// Entry is a stored run. Err says why its record could not be read.
+type Entry struct {
+	ID  string
+	Dir Dir
+	Run *Run
+	Err error
+}
+
+// SessionDir is the folder of a session's runs.
+func (s Store) SessionDir(session string) string {
+	return s.Root + "/" + unsafe.ReplaceAllString(session, "_")
+}
+
+// Dir is where a run of this session is, or would be.
+func (s Store) Dir(session, id string) Dir { return Dir{s.Disk, s.SessionDir(session) + "/" + id} }
+
+// Open reads a run of one session.
+func (s Store) Open(session, id string) (Dir, *Run, error) {
+	if !runID.MatchString(id) {
+		return Dir{}, nil, ErrNotFound
+	}
+	dir := s.Dir(session, id)
+	run, err := dir.Run()
+	return dir, run, err
+}
+
+// Find reads a run of any session.
+func (s Store) Find(id string) (Dir, *Run, error) {
+	sessions, err := s.sessions()
+	for _, session := range sessions {
+		if dir, run, err := s.Open(session, id); !errors.Is(err, ErrNotFound) {
+			return dir, run, err
+		}
+	}
+	return Dir{}, nil, cmp.Or(err, ErrNotFound)
+}
+
+// List reads a session's runs, or with "" every run, newest first.
+func (s Store) List(session string) ([]Entry, error) {
+	sessions := []string{session}
+	if session == "" {
+		var err error
+		if sessions, err = s.sessions(); err != nil {
+			return nil, err
+		}
+	}
+	var entries []Entry
+	for _, session := range sessions {
+		ids, err := s.Disk.List(s.SessionDir(session))
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			if dir, run, err := s.Open(session, id); !errors.Is(err, ErrNotFound) {
+				entries = append(entries, Entry{id, dir, run, err})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(b.ID, a.ID) })
+	return entries, nil
+}
+
+func (s Store) sessions() ([]string, error) {
+	names, err := s.Disk.List(s.Root)
+	return slices.DeleteFunc(names, unsafe.MatchString), err
+}
+
+// File is the path of one of the run's files.
+func (d Dir) File(name string) string { return d.Path + "/" + name }
+
+// Run reads run.json. A run whose process has died is reported as interrupted.
+func (d Dir) Run() (*Run, error) {
+	var run Run
+	err := d.decode(RunFile, &run, &run.Format)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	if run.Status.Active() && !run.Owner.Alive(d.Disk) {
+		run.Interrupt()
+	}
+	return &run, nil
+}
+
+// Interrupt marks a run as having lost its process.
+func (r *Run) Interrupt() {
+	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, "the process that ran it ended", ""
+}
+
+// SaveRun durably replaces run.json.
+func (d Dir) SaveRun(run *Run) error { return d.Disk.Replace(d.File(RunFile), Encode(run)) }
+
+// Agent reads one agent's record.
+func (d Dir) Agent(index int) (*Agent, error) {
+	var agent Agent
+	return &agent, d.decode(agentFile(index), &agent, &agent.Format)
+}
+
+// SaveAgent writes one agent's record. It is not synced: the journal is what a resume reads.
+func (d Dir) SaveAgent(agent *Agent) error {
+	return d.Disk.Write(d.File(agentFile(agent.Index)), Encode(agent))
+}
+
+func agentFile(index int) string { return AgentsDir + "/" + strconv.Itoa(index) + ".json" }
+
+// Value reads ArgsFile or ResultFile as JSON text; "" stands for undefined.
+func (d Dir) Value(name string) (string, error) {
+	data, err := d.Disk.Read(d.File(name), maxRecord)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(bytes.TrimSpace(bytes.TrimPrefix(data, disk.BOM))), err
+}
+
+func (d Dir) decode(name string, into any, format *int) error {
+	data, err := d.Disk.Read(d.File(name), maxRecord)
+	if err != nil {
+		return err
+	}
+	err = Decode(data, into)
+	if newer := CheckFormat(d.File(name), *format); newer != nil {
+		return newer
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", d.File(name), err)
+	}
+	return nil
+}
+
+// CheckFormat refuses a file from a newer Weft.
+func CheckFormat(file string, format int) error {
+	if format > Format {
+		return fmt.Errorf("%s has format version %d, which is newer than this Weft reads (%d); update opencode-weft", file, format, Format)
+	}
+	return nil
+}
+
+// Encode gives a record as one line of JSON.
+func Encode(record any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(record); err != nil {
+		panic(err) // records hold only finite numbers and checked JSON
+	}
+	return out.Bytes()
+}
+
+// Decode reads a record whose values nest no deeper than a script's may.
+func Decode(data []byte, into any) error {
+	if text.Depth(data) > hostabi.MaxJSONDepth+2 {
+		return fmt.Errorf("JSON is nested more than %d levels deep", hostabi.MaxJSONDepth)
+	}
+	return json.Unmarshal(bytes.TrimPrefix(data, disk.BOM), into)
+}
+
+// Self is the Owner for this process.
+func Self(d disk.Disk, pid int) Owner {
+	return Owner{pid, d(hostabi.FileOp{Verb: hostabi.FileProcess, PID: pid}).Text}
+}
+
+// Alive reports whether the process still runs. Without a start time, its pid decides.
+func (o Owner) Alive(d disk.Disk) bool {
+	now := Self(d, o.PID).Started
+	return now != "" && (now == o.Started || now == "?" || o.Started == "?")
+}

@@ -30,3 +30,5 @@ tool (
 	github.com/tinylib/msgp
 	honnef.co/go/tools/cmd/staticcheck
 )
+
+ignore node_modules

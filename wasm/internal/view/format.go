@@ -1,0 +1,159 @@
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// NoPhase names the group of agents outside every phase.
+const NoPhase = "(no phase)"
+
+// Tokens gives 950, 12.3k or 4.5M.
+func Tokens(n int64) string {
+	switch {
+	case n < 1000:
+		return strconv.FormatInt(n, 10)
+	case n < 999_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}
+
+// Cost gives dollars, with four decimals where two would hide the amount.
+func Cost(dollars float64) string {
+	if dollars > 0 && dollars < 0.01 {
+		return fmt.Sprintf("$%.4f", dollars)
+	}
+	return fmt.Sprintf("$%.2f", dollars)
+}
+
+// Duration gives 250ms, 12s, 3m05s or 1h02m.
+func Duration(ms int64) string {
+	switch s := ms / 1000; {
+	case ms <= 0:
+		return "0s"
+	case s == 0:
+		return fmt.Sprintf("%dms", ms)
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	}
+}
+
+// Elapsed is the time from start to end, or to now while there is no end. It is "" before the start.
+func Elapsed(start, end, now int64) string {
+	if start == 0 {
+		return ""
+	}
+	return Duration(cmp.Or(end, now) - start)
+}
+
+// Value shows JSON text to a reader: a string as itself, anything else as JSON.
+func Value(jsonText string) string {
+	var s string
+	if strings.HasPrefix(jsonText, `"`) && json.Unmarshal([]byte(jsonText), &s) == nil && strings.TrimSpace(s) != "" {
+		return s
+	}
+	return jsonText
+}
+
+// Counts gives "3/8 agents (2 running, 2 queued, 1 failed)". The first figure is how many have ended.
+func Counts(c hostabi.Counts) string {
+	out := fmt.Sprintf("%d/%s", c.Completed+c.Failed+c.Stopped, text.Count(c.Total, "agent"))
+	detail := joinSome(", ", some(c.Running, "running"), some(c.Waiting, "waiting for permission"), some(c.Queued, "queued"),
+		some(c.Failed, "failed"), some(c.Stopped, "stopped"), some(c.Cached, "cached"))
+	return out + around(" (", detail, ")")
+}
+
+// Resumption says what a resumed run reused, what it ran and why. It is "" for a fresh run.
+func Resumption(run *store.Run) string {
+	if run.ResumedFrom == "" {
+		return ""
+	}
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(run.Reruns)) {
+		reasons = append(reasons, some(run.Reruns[reason], "× "+reason))
+	}
+	return fmt.Sprintf("Resumed from %s: %d reused, %d ran%s.", run.ResumedFrom, run.Agents.Cached,
+		run.Agents.Total-run.Agents.Cached, around(" (", joinSome("; ", reasons...), ")"))
+}
+
+func spent(s hostabi.Spend) string { return Tokens(s.Tokens) + " tokens · " + Cost(s.Cost) }
+
+func some(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n) + " " + what
+}
+
+// around frames s, unless it is empty.
+func around(before, s, after string) string {
+	if s == "" {
+		return ""
+	}
+	return before + s + after
+}
+
+// joinSome joins the parts that are not empty.
+func joinSome(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}
+
+// firstOf gives the first limit items as lines of at most width characters, then how many more there are.
+func firstOf(items []string, limit, width int) []string {
+	var lines []string
+	for _, item := range items[:min(limit, len(items))] {
+		lines = append(lines, text.Line(item, width))
+	}
+	return append(lines, more(len(items)-limit, ""))
+}
+
+func more(n int, what string) string {
+	if n <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("… and %d more%s", n, what)
+}
+
+// name is how every text refers to an agent.
+func name(index int, label string, width int) string {
+	return fmt.Sprintf(`#%d "%s"`, index, text.Line(label, width))
+}
+
+func state(a *hostabi.AgentView) string {
+	if a.Cached {
+		return string(a.Status) + " (cached)"
+	}
+	return string(a.Status)
+}
+
+// lines collects text a line at a time.
+type lines []string
+
+// add appends a line made of a prefix and a value, unless the value is empty.
+func (l *lines) add(prefix, value string) {
+	if value != "" {
+		*l = append(*l, prefix+value)
+	}
+}
+
+func (l *lines) addAll(prefix string, values []string) {
+	for _, value := range values {
+		l.add(prefix, value)
+	}
+}
+
+func (l lines) String() string { return strings.Join(l, "\n") }

@@ -1,0 +1,173 @@
+// Package view derives what a run looks like from its agents, and writes all
+// the text that shows one: lists, status, results and the final notification.
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// Summarize recomputes a run's counts, spend and phases from its agents.
+// run.Phases brings the declared and entered phases, and is replaced, not
+// written to. Agents outside every phase form a last group with no title.
+// Once the run has ended, phases without agents are dropped.
+func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
+	phases, place := make([]hostabi.PhaseView, 0, len(run.Phases)+1), map[string]int{}
+	add := func(p hostabi.PhaseView) {
+		if _, known := place[p.Title]; !known && p.Title != "" {
+			place[p.Title] = len(phases)
+			phases = append(phases, hostabi.PhaseView{Title: p.Title, Detail: p.Detail, Model: p.Model})
+		}
+	}
+	for _, p := range run.Phases {
+		add(p)
+	}
+	var loose hostabi.PhaseView
+	run.Agents, run.Spend = hostabi.Counts{}, hostabi.Spend{}
+	for i := range agents {
+		agent, phase := &agents[i], &loose
+		if agent.Phase != "" {
+			add(hostabi.PhaseView{Title: agent.Phase})
+			phase = &phases[place[agent.Phase]]
+		}
+		tally(&run.Agents, &run.Spend, agent)
+		join(phase, agent)
+	}
+	if loose.Agents.Total > 0 {
+		phases = append(phases, loose)
+	}
+	for i := range phases {
+		p := &phases[i]
+		if p.Agents.Queued+p.Agents.Running > 0 {
+			p.EndedAt = 0
+		}
+		if len(p.Models) == 1 {
+			p.AgentModel = p.Models[0]
+		}
+	}
+	if !run.Status.Active() {
+		phases = slices.DeleteFunc(phases, func(p hostabi.PhaseView) bool { return p.Agents.Total == 0 })
+	}
+	run.Phases = phases
+}
+
+func join(p *hostabi.PhaseView, a *hostabi.AgentView) {
+	tally(&p.Agents, &p.Spend, a)
+	if a.Model != "" && len(p.Models) < 2 && !slices.Contains(p.Models, a.Model) {
+		p.Models = append(p.Models, a.Model)
+	}
+	if a.StartedAt != 0 && (p.StartedAt == 0 || a.StartedAt < p.StartedAt) {
+		p.StartedAt = a.StartedAt
+	}
+	p.EndedAt = max(p.EndedAt, a.EndedAt)
+}
+
+func tally(counts *hostabi.Counts, spend *hostabi.Spend, a *hostabi.AgentView) {
+	counts.Total++
+	switch a.Status {
+	case hostabi.AgentQueued:
+		counts.Queued++
+	case hostabi.AgentRunning:
+		counts.Running++
+		if a.Waiting != "" {
+			counts.Waiting++
+		}
+	case hostabi.AgentCompleted:
+		counts.Completed++
+	case hostabi.AgentFailed:
+		counts.Failed++
+	case hostabi.AgentStopped:
+		counts.Stopped++
+	}
+	if a.Cached {
+		counts.Cached++
+		return
+	}
+	spend.Tokens += a.Spend.Tokens
+	spend.Cost += a.Spend.Cost
+}
+
+// Load reads a stored run to draw. run.json decides its status. The feed is not
+// synced, so for a run that is over, agents' own records make up for what it
+// lacks, and no agent is left active.
+func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
+	feed, err := dir.Feed()
+	if err != nil {
+		return nil, err
+	}
+	fed := feed.Run
+	if run.Status.Active() && fed.RunID != "" {
+		return feed, nil
+	}
+	feed.Run = run.RunView
+	if run.Status.Active() || feed.Ended && len(feed.Agents) == run.Agents.Total && run.Status != hostabi.RunInterrupted {
+		return feed, nil
+	}
+	if run.Status == hostabi.RunInterrupted && fed.RunID != "" {
+		feed.Run.Phases, feed.Run.Warnings, feed.Run.LastLog = fed.Phases, fed.Warnings, fed.LastLog
+	}
+	recoverAgents(dir, feed)
+	closeAgents(feed)
+	Summarize(&feed.Run, feed.Agents)
+	return feed, nil
+}
+
+const (
+	previewLength = 200
+	mostAgents    = 10_000 // the highest maxAgents
+)
+
+// recoverAgents reads the records of agents whose end the feed does not show.
+func recoverAgents(dir store.Dir, feed *store.Feed) {
+	total := min(feed.Run.Agents.Total, mostAgents)
+	for i := 0; ; i++ {
+		known := i < len(feed.Agents)
+		if known && !feed.Agents[i].Status.Active() && feed.Agents[i].RunID != "" {
+			continue
+		}
+		record, err := dir.Agent(i)
+		if !known {
+			if err != nil && i >= total {
+				return
+			}
+			feed.Agents = append(feed.Agents, hostabi.AgentView{Index: i, Status: hostabi.AgentQueued})
+		}
+		a := &feed.Agents[i]
+		a.RunID, a.Directory, a.ParentSessionID = feed.Run.RunID, feed.Run.Directory, feed.Run.ParentSessionID
+		if err != nil || known && record.Status.Active() {
+			continue
+		}
+		a.Label, a.Phase = cmp.Or(a.Label, preview(record.Label)), cmp.Or(a.Phase, preview(record.Phase))
+		a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
+		a.Spend, a.QueuedAt, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.QueuedAt, record.StartedAt, record.EndedAt
+		a.Prompt, a.Result, a.Error = preview(record.Prompt), preview(Value(string(record.Result))), preview(record.Error)
+	}
+}
+
+func preview(s string) string { return text.Line(s, previewLength) }
+
+// closeAgents ends the run, and each agent still active, at the last moment on record.
+func closeAgents(feed *store.Feed) {
+	if feed.Run.EndedAt == 0 {
+		last := feed.Run.StartedAt
+		for i := range feed.Agents {
+			a := &feed.Agents[i]
+			last = max(last, a.QueuedAt, a.StartedAt, a.EndedAt)
+		}
+		for _, log := range feed.Logs {
+			last = max(last, log.At)
+		}
+		feed.Run.EndedAt = last
+	}
+	for i := range feed.Agents {
+		a := &feed.Agents[i]
+		a.Activity, a.Waiting, a.Held = "", "", ""
+		if a.Status.Active() {
+			a.Status, a.EndedAt, a.Error = hostabi.AgentStopped, feed.Run.EndedAt, "the run ended before this agent did"
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+const (
+	maxLine = 8 * hostabi.MaxValueBytes
+	// maxResident bounds the results that a history holds in memory. The rest are read when reused.
+	maxResident = 32 << 20
+	never       = math.MaxInt32 // the barrier once a live agent has written
+)
+
+// Entry is an old result or timer.
+type Entry struct {
+	ID
+	Position, Began, Index int
+	Timer                  bool
+	Succeeded, Steered     bool
+	Edited, Wrote          bool
+	Stale                  bool // a run that never reached it has written since
+	Waiting                uint32
+	Model, Run             string
+
+	value  string
+	dir    store.Dir
+	offset int64
+	size   int64
+}
+
+// Size is about how large the result is.
+func (e *Entry) Size() int { return int(e.size) }
+
+// Value returns the result as JSON.
+func (e *Entry) Value() (string, error) {
+	if e.value != "" {
+		return e.value, nil
+	}
+	var line Line
+	data, err := e.dir.Disk.ReadAt(e.dir.File(store.JournalFile), e.offset, e.size)
+	if err == nil {
+		err = store.Decode(data, &line)
+	}
+	if err == nil && (line.ID != e.ID || line.Result == nil) {
+		err = errors.New("it has changed")
+	}
+	if err != nil {
+		return "", fmt.Errorf("the journal of run %s could not be read: %w", e.Run, err)
+	}
+	return string(line.Result), nil
+}
+
+// History is what a chain of runs, each resuming the one before, hands to the next.
+type History struct {
+	Entries  []*Entry    // by position
+	Started  map[ID]bool // calls that had a session
+	Sessions []string    // the children of the last run that have no result
+	Damage   []string    // where a journal stopped being readable
+	resident int
+}
+
+// HasResults reports whether any agent has finished.
+func (h *History) HasResults() bool {
+	for _, entry := range h.Entries {
+		if !entry.Timer {
+			return true
+		}
+	}
+	return false
+}
+
+// Extend adds the next run of the chain. Unless that run completed, the old
+// entries that it did not reach are handed on behind its own.
+func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
+	own := reading{history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, held: map[ID]int{}}
+	damage, err := own.read()
+	if err != nil {
+		return err
+	}
+	if damage != "" {
+		h.Damage = append(h.Damage, damage)
+	}
+	shift := len(own.entries)
+	for _, old := range h.Entries {
+		if own.reached[old.ID] || completed && damage == "" {
+			h.resident -= len(old.value)
+			continue
+		}
+		if began, held := own.held[old.ID]; held {
+			old.Began = began
+		} else {
+			old.Stale = !old.valid(own.barrier)
+			old.Began += shift
+		}
+		old.Position += shift
+		own.entries = append(own.entries, old)
+	}
+	h.Entries, h.Sessions = own.entries, nil
+	for _, start := range own.starts {
+		if !own.reached[start.ID] {
+			h.Sessions = append(h.Sessions, start.SessionID)
+		}
+	}
+	return nil
+}
+
+func (e *Entry) valid(barrier int) bool {
+	return !e.Stale && (e.Began > barrier || e.Edited && barrier < never)
+}
+
+// reading is one journal being read.
+type reading struct {
+	history *History
+	dir     store.Dir
+	runID   string
+	entries []*Entry
+	starts  []Line
+	reached map[ID]bool
+	held    map[ID]int
+	barrier int // in the positions of the run before
+}
+
+var errDamaged = errors.New("damaged")
+
+func (r *reading) read() (damage string, err error) {
+	file, number := r.dir.File(store.JournalFile), 0
+	err = r.dir.Disk.Lines(file, maxLine, func(data []byte, offset int64, torn bool) error {
+		number++
+		if len(bytes.TrimSpace(data)) == 0 {
+			return nil
+		}
+		var line Line
+		err := store.Decode(data, &line)
+		if newer := store.CheckFormat(file, line.Format); newer != nil {
+			return newer
+		}
+		if err == nil && r.take(&line, offset, len(data)) || torn {
+			return nil
+		}
+		return errDamaged
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return file + " is missing", nil
+	case errors.Is(err, disk.ErrTooLarge):
+		number++
+	case !errors.Is(err, errDamaged):
+		return "", err
+	}
+	return fmt.Sprintf("%s is damaged at line %d; only the lines before it are used", file, number), nil
+}
+
+// take adds a line, and reports whether it is well formed.
+func (r *reading) take(line *Line, offset int64, size int) bool {
+	switch line.Type {
+	case TypeRun, TypeMessage, TypeLoad:
+		return true
+	case TypeStart:
+		if r.history.Started == nil {
+			r.history.Started = map[ID]bool{}
+		}
+		r.history.Started[line.ID] = true
+		r.starts = append(r.starts, *line)
+		return true
+	}
+	if line.Key == "" || line.Occurrence < 1 || line.Began == nil || *line.Began < 0 || *line.Began >= never {
+		return false
+	}
+	entry := &Entry{
+		ID: line.ID, Position: len(r.entries), Began: *line.Began, Waiting: line.Waiting, Steered: line.Steered,
+		Edited: line.Edited, Wrote: line.Wrote || line.Edited, Model: line.Model, Run: r.runID,
+		dir: r.dir, offset: offset, size: int64(size),
+	}
+	switch line.Type {
+	case TypeHeld:
+		r.held[line.ID] = *line.Began
+		return true
+	case TypeTimer:
+		entry.Timer, entry.Succeeded = true, true
+	case TypeResult:
+		entry.Succeeded = line.Status == hostabi.AgentCompleted
+		if line.Index == nil || line.Status == "" || entry.Succeeded && line.Result == nil {
+			return false
+		}
+		entry.Index = *line.Index
+	default:
+		return false
+	}
+	if r.history.resident+len(line.Result) <= maxResident {
+		entry.value = string(line.Result)
+		r.history.resident += len(entry.value)
+	}
+	if entry.Wrote && line.From != nil {
+		r.barrier = max(r.barrier, *line.From)
+	} else if entry.Wrote {
+		r.barrier = never
+	}
+	r.reached[line.ID] = true
+	r.entries = append(r.entries, entry)
+	return true
+}

@@ -1,0 +1,93 @@
+// Package journal records the results of a run in the order its script receives
+// them, and decides which of them a resumed run may reuse. docs/resume.md gives the rule.
+package journal
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+// The types of line. Only results and timers have a position.
+const (
+	TypeRun     = "run"     // the first line
+	TypeResult  = "result"  // an agent call ended
+	TypeTimer   = "timer"   // a timer fired
+	TypeHeld    = "held"    // a call had been granted an old result when a write moved the barrier
+	TypeStart   = "start"   // a child session was created
+	TypeMessage = "message" // an agent accepted a steering message
+	TypeLoad    = "load"    // a nested workflow was loaded
+)
+
+// ID is a call's identity: its key, and which call with that key it is, from 1.
+type ID struct {
+	Key        string `json:"key,omitempty"`
+	Occurrence int    `json:"occurrence,omitempty"`
+}
+
+// Sum is the call's share of a Line.Waiting.
+func (id ID) Sum() uint32 {
+	hash := fnv.New32a()
+	hash.Write([]byte(id.Key))
+	return hash.Sum32() * (2*uint32(id.Occurrence) + 1)
+}
+
+// Line is a line of journal.jsonl.
+type Line struct {
+	Type   string `json:"type"`
+	Format int    `json:"format,omitempty"`
+	RunID  string `json:"runId,omitempty"`
+
+	Index *int `json:"index,omitempty"`
+	ID
+	Began   *int                `json:"began,omitempty"` // how many positions the script had received when it made the call
+	From    *int                `json:"from,omitempty"`  // for a reused line, its position in the run that was resumed
+	Status  hostabi.AgentStatus `json:"status,omitempty"`
+	Edited  bool                `json:"edited,omitempty"`
+	Wrote   bool                `json:"wrote,omitempty"`
+	Steered bool                `json:"steered,omitempty"`
+	Waiting uint32              `json:"waiting,omitempty"` // for a timer, the XOR of the Sums of the agent calls then unfinished
+
+	Label     string          `json:"label,omitempty"`
+	Model     string          `json:"model,omitempty"`
+	SessionID string          `json:"sessionID,omitempty"`
+	Text      string          `json:"text,omitempty"` // a message, or a nested workflow's file
+	Error     string          `json:"error,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+}
+
+// Writer appends to a run's journal.
+type Writer struct {
+	dir    store.Dir
+	buffer []byte
+	err    error
+}
+
+// Create starts a journal, durably.
+func Create(dir store.Dir, runID string) (*Writer, error) {
+	w := &Writer{dir: dir}
+	w.Add(Line{Type: TypeRun, Format: store.Format, RunID: runID})
+	return w, w.Flush(true)
+}
+
+// Add queues a line for the next Flush.
+func (w *Writer) Add(line Line) {
+	if w.err == nil {
+		w.buffer = append(w.buffer, store.Encode(&line)...)
+	}
+}
+
+// Flush writes the queued lines. With sync, they and all before them are durable
+// on return. After a failure nothing more is written, so a torn line stays the last.
+func (w *Writer) Flush(sync bool) error {
+	if w.err == nil && len(w.buffer) > 0 {
+		if err := w.dir.Disk.Append(w.dir.File(store.JournalFile), w.buffer, sync); err != nil {
+			w.err = fmt.Errorf("the journal could not be written: %w", err)
+		}
+		w.buffer = nil
+	}
+	return w.err
+}

@@ -1,0 +1,130 @@
+// Package prompts holds what Weft says to a child session's model.
+package prompts
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	setting = "You are a subagent of a workflow script, running non-interactively. No human reads this session, " +
+		"so ask no questions and wait for no confirmation: make a reasonable assumption and go on. You cannot launch workflows. "
+	steering  = "An <orchestrator-message> block may arrive while you work. It comes from whoever runs the workflow, and amends your task."
+	plainEnd  = "Your final message is returned verbatim to the script as data. Give only the requested content in the requested format, and mention assumptions only if that format has room for them. "
+	schemaEnd = "Your answer is one call of the workflow_submit tool, whose input is returned to the script as data. "
+	submit    = "When you are done, call workflow_submit once, with your answer as its input. If it reports errors, correct them and call it again."
+)
+
+// Messages to a child in mid-task.
+const (
+	SubmitTool   = "Submits your answer to the workflow script and ends your work. The input is the answer itself."
+	Accepted     = "Accepted. Your work is done."
+	ReadFirst    = "Not submitted yet: an orchestrator message has just arrived. Read it, then call workflow_submit again."
+	OutOfTries   = "Rejected, and no attempts are left."
+	Continue     = "Your last step was cut short. Continue the task from where you were. When you finish, give your whole answer, including any part that you had already written."
+	ReadMessage  = "Act on the orchestrator message above, and then give your whole answer."
+	AfterRefusal = "That permission was not granted. Do not ask for it again. Finish the task without it, and say what you could not do if the answer's format has room."
+	NotApproved  = "The user did not approve this. Go on without it."
+	CannotAsk    = "This needs the user's approval, and the request cannot be shown to them. Go on without it."
+)
+
+// Task is what a child is asked to do.
+type Task struct {
+	Instructions string // of its agent type
+	Diff         *Diff
+	Prompt       string
+	Structured   bool
+	Schema       string // spelled out, for a host that cannot show it as the tool's input
+}
+
+// Diff is the change to the working tree since the run began.
+type Diff struct {
+	Text        string
+	Cut         bool
+	Unavailable string
+}
+
+// First is a child's first message. What all children share comes first, for the provider's prompt cache.
+func First(task Task) string {
+	parts := []string{setting + plainEnd + steering}
+	if task.Structured {
+		parts[0] = setting + schemaEnd + steering
+	}
+	if task.Instructions != "" {
+		parts = append(parts, task.Instructions)
+	}
+	if task.Diff != nil {
+		parts = append(parts, task.Diff.String())
+	}
+	parts = append(parts, task.Prompt)
+	if task.Structured {
+		parts = append(parts, submit)
+	}
+	if task.Schema != "" {
+		parts = append(parts, "The input must fit this JSON Schema:\n"+fence("json", task.Schema))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (d *Diff) String() string {
+	switch {
+	case d.Unavailable != "":
+		return "The diff of the working tree since this workflow began is not available: " + d.Unavailable
+	case d.Text == "":
+		return "The working tree has not changed since this workflow began."
+	}
+	out := "The diff of the working tree since this workflow began, new files included:\n" + fence("diff", d.Text)
+	if d.Cut {
+		out += "\nThe diff was too long and is truncated here. Read the files for the rest."
+	}
+	return out
+}
+
+// fence quotes text in a code fence that is longer than any run of backticks inside it.
+func fence(language, text string) string {
+	longest, run := 2, 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	ticks := strings.Repeat("`", longest+1)
+	return ticks + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + ticks
+}
+
+// Invalid answers a submission that its schema refused.
+func Invalid(problem string, left int) string {
+	return fmt.Sprintf("The input does not fit the schema: %s\nCorrect it and call workflow_submit again. Attempts left: %d.", problem, left)
+}
+
+// NotSubmitted follows a turn that ended without an accepted submission.
+func NotSubmitted(problem string) string {
+	return fmt.Sprintf("You ended without an accepted answer (%s). Call workflow_submit now, with your answer as its input.", problem)
+}
+
+// Unanswered explains a permission request that timed out.
+func Unanswered(waitMs int64) string {
+	return fmt.Sprintf("Nobody answered this permission request within %g s, so it is denied. Go on without it.", float64(waitMs)/1000)
+}
+
+var (
+	entityLike = regexp.MustCompile(`&(#?[0-9A-Za-z]+;)`)
+	tagLike    = regexp.MustCompile(`<(\s*/|[\pL_!?]|\s+(?i:orchestrator-message))`)
+)
+
+// Frame wraps a steering message so that its text can neither close the frame nor fake a tag.
+func Frame(from, message string) string {
+	message = norm.NFKC.String(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) || unicode.IsControl(r) && !unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, message))
+	message = tagLike.ReplaceAllString(entityLike.ReplaceAllString(message, "&amp;$1"), "&lt;$1")
+	return "<orchestrator-message from=\"" + from + "\">\n" + message + "\n</orchestrator-message>"
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// wasm builds a WASI reactor whose bytes depend only on the source and Go's version.
+func wasm(file, pkg string, rewrite func([]byte) ([]byte, error)) target {
+	inputs := func() ([]string, error) {
+		sources, err := listDeps(`{{if and .Module .Module.Main}}
+			{{range .GoFiles}}{{$.Dir}}/{{.}}
+			{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}
+			{{end}}{{end}}`, pkg)
+		return append(sources, "go.mod"), err
+	}
+	produce := func() ([]byte, error) {
+		module, err := compile(pkg)
+		if err != nil || rewrite == nil {
+			return module, err
+		}
+		return rewrite(module)
+	}
+	return target{file, inputs, produce}
+}
+
+func compile(pkg string) ([]byte, error) {
+	scratch, err := os.MkdirTemp("", "weft-build-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	module := filepath.Join(scratch, "module.wasm")
+	_, err = goForWasm("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", module, pkg)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(module)
+}
+
+// listDeps applies a `go list` template to the packages and all that they import, and returns the lines.
+func listDeps(template string, pkgs ...string) (lines []string, err error) {
+	text, err := goForWasm(append([]string{"list", "-buildvcs=false", "-deps", "-f", template}, pkgs...)...)
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines, err
+}
+
+func goForWasm(args ...string) ([]byte, error) {
+	command := exec.Command("go", args...)
+	command.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0",
+		"GOWORK=off", "GOFLAGS=-mod=readonly", "GOWASM=", "GOEXPERIMENT=")
+	return output(command)
+}

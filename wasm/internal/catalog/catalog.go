@@ -1,0 +1,139 @@
+// Package catalog finds, loads and saves named workflows.
+package catalog
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/options"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/textfile"
+)
+
+// Inspector reads a script in a sandbox. It calls back exactly once, maybe at once.
+type Inspector func(hostabi.Source, func(*hostabi.Inspection, error))
+
+// Where a workflow comes from. One from the option workflowDirs has its namespace as its origin.
+const (
+	Project  = "project"
+	Personal = "personal"
+	Bundled  = "bundled"
+)
+
+// Workflow is a script that runs by name.
+type Workflow struct {
+	Name   string // also its command's
+	Origin string
+	Path   string // empty for a bundled one
+	Meta   hostabi.Meta
+}
+
+// Skipped is a file that got no command.
+type Skipped struct{ Path, Reason string }
+
+// Listing is what a location offers, nearest first.
+type Listing struct {
+	Workflows []Workflow
+	Skipped   []Skipped
+}
+
+// Catalog is the saved and bundled workflows of one location.
+type Catalog struct {
+	disk               disk.Disk
+	options            *options.Options
+	directory, project string
+	folders            []folder
+	inspect            Inspector
+
+	seen     map[string]*reading // by path
+	waiting  []func([]entry)
+	scanning bool
+}
+
+// New reads nothing yet.
+func New(d disk.Disk, o *options.Options, directory, project, home string, inspect Inspector) *Catalog {
+	return &Catalog{disk: d, options: o, directory: directory, project: project, folders: folders(o, directory, home), inspect: inspect}
+}
+
+// Scan lists the workflows as they are now. When no file has changed, it only
+// lists folders and calls done at once.
+func (c *Catalog) Scan(done func(Listing)) {
+	c.scan(func(entries []entry) { done(listing(entries)) })
+}
+
+func listing(entries []entry) Listing {
+	var l Listing
+	owners := map[string]entry{}
+	for _, e := range entries {
+		reason := e.problem
+		if reason == "" {
+			reason = unusable(e.meta.Name, e.name())
+		}
+		if owner, taken := owners[e.name()]; reason == "" && taken {
+			reason = fmt.Sprintf("the name %q belongs to %s", e.name(), owner.place())
+		}
+		if reason == "" {
+			owners[e.name()] = e
+			l.Workflows = append(l.Workflows, Workflow{e.name(), e.origin, e.path, e.meta})
+		} else if e.path != "" {
+			l.Skipped = append(l.Skipped, Skipped{e.path, reason})
+		}
+	}
+	return l
+}
+
+var commandName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._:-]{0,99}$`)
+
+// unusable says why a workflow cannot have a command, or gives "".
+func unusable(metaName, command string) string {
+	switch {
+	case !commandName.MatchString(metaName):
+		return fmt.Sprintf(`meta.name %q cannot be a command: use at most 100 letters, digits, ".", "_" and "-"`, text.Line(metaName, 60))
+	case strings.EqualFold(command, "workflows"), strings.EqualFold(command, "workflow-authoring"):
+		return fmt.Sprintf("the name %q would hide Weft's own /%s command", command, strings.ToLower(command))
+	}
+	return ""
+}
+
+// Load reads a workflow afresh, by its name or else its file's. A file with
+// errors loads too, so that the launch can point at them.
+func (c *Catalog) Load(name string, done func(hostabi.Source, error)) {
+	c.scan(func(entries []entry) {
+		e := find(entries, strings.TrimPrefix(strings.TrimSpace(name), "/"))
+		switch {
+		case e == nil:
+			done(hostabi.Source{}, unknown(name, listing(entries)))
+		case e.path == "":
+			done(bundledSource(e.meta.Name), nil)
+		default:
+			data, err := textfile.Read(c.disk, e.path, hostabi.MaxScriptBytes)
+			done(hostabi.Source{File: e.path, Text: data}, err)
+		}
+	})
+}
+
+func find(entries []entry, name string) *entry {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		// A broken file keeps its place, or a typo in it would run another script of that name.
+		at := slices.IndexFunc(entries, func(e entry) bool { return same(e.name(), name) })
+		if at < 0 {
+			at = slices.IndexFunc(entries, func(e entry) bool { return same(e.prefix+e.stem, name) || same(e.prefix+e.file, name) })
+		}
+		if at >= 0 {
+			return &entries[at]
+		}
+	}
+	return nil
+}
+
+func unknown(name string, l Listing) error {
+	var names []string
+	for _, w := range l.Workflows {
+		names = append(names, w.Name)
+	}
+	return fmt.Errorf("unknown workflow %q.%s Available: %s", text.Line(name, 100), text.Suggest(name, names), text.Line(strings.Join(names, ", "), 1000))
+}

@@ -1,0 +1,95 @@
+// Package manual holds all text that teaches the parent model to use Weft.
+package manual
+
+import (
+	_ "embed"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/catalog"
+	"github.com/opencode-weft/weft/wasm/internal/options"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+var (
+	//go:embed workflow.md
+	description string
+	//go:embed authoring.md
+	authoring string
+)
+
+const authoringName = "workflow-authoring"
+
+// Surface gives the tools, commands and skill of a location.
+func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
+	if o.Disabled {
+		return hostabi.Surface{}
+	}
+	surface := hostabi.Surface{
+		Tools: []hostabi.Tool{{Name: "workflow", Description: describe(o, l), Schema: launchSchema}, controlTool, submitTool},
+		Commands: []hostabi.Command{
+			{Name: "workflows", Description: "List this session's workflow runs, show one, or stop, pause, resume, restart, msg or save it"},
+			{Name: authoringName, Description: "Load the reference for writing workflow scripts"},
+		},
+		Skills: []hostabi.Skill{{
+			Name:        authoringName,
+			Description: "Reference for workflow scripts: every option, resume, worktrees and patterns. Load it before writing more than a simple fan-out.",
+			Content:     authoring,
+		}},
+		DataDir: o.DataDir,
+	}
+	if o.Compat.Tools {
+		surface.Tools = append(surface.Tools, drawersTools...)
+	}
+	for _, w := range l.Workflows {
+		surface.Commands = append(surface.Commands, hostabi.Command{Name: w.Name, Description: summary(w)})
+	}
+	return surface
+}
+
+func describe(o *options.Options, l catalog.Listing) string {
+	var out strings.Builder
+	out.WriteString(description)
+	if under := options.Guidelines[o.SizeGuideline]; under > 0 {
+		fmt.Fprintf(&out, "\nSize guideline: %s. Aim for fewer than %d agents unless the user asks for more.\n", o.SizeGuideline, under)
+	} else {
+		fmt.Fprintf(&out, "\nSize guideline: %s. Use as many agents as the task needs.\n", o.SizeGuideline)
+	}
+	if len(l.Workflows) > 0 {
+		out.WriteString("\nSaved workflows, run by name:\n")
+	}
+	for _, w := range l.Workflows {
+		fmt.Fprintf(&out, "- %s (%s): %s\n", w.Name, w.Origin, summary(w))
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// summary is one line, so that a file cannot add entries or sections to a description.
+func summary(w catalog.Workflow) string {
+	line := text.Line(w.Meta.Description, 500)
+	if when := text.Line(w.Meta.WhenToUse, 1000); when != "" {
+		return line + " | " + when
+	}
+	return line
+}
+
+// Invoke gives the prompt for a saved workflow's command and the rest of its line.
+func Invoke(w catalog.Workflow, line string) string {
+	prompt := fmt.Sprintf("Run the saved workflow %s: call the workflow tool with name %s, then end your turn.\n\nIts description: %s\n\n",
+		w.Name, strconv.Quote(w.Name), summary(w))
+	if line = strings.TrimSpace(line); line == "" {
+		return prompt + "I gave no input, so leave args out. If the description says that input is needed, take it from our conversation or ask me."
+	}
+	return prompt + "My input follows. If the description asks for structured args, shape the input into that JSON value; " +
+		"otherwise pass it unchanged as the string args.\n\n" + line
+}
+
+// Authoring gives the prompt for /workflow-authoring and the rest of its line.
+func Authoring(line string) string {
+	if line = strings.TrimSpace(line); line == "" {
+		return authoring + "\n---\n\nKeep this reference in mind and ask me what the workflow should do. Launch nothing yet."
+	}
+	return authoring + "\n---\n\nUse this reference for my request:\n\n" + line
+}

@@ -1,0 +1,76 @@
+package manual
+
+import (
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+// opencode 2 refuses input that breaks a schema before Weft sees it. So these
+// schemas only guide: they let through aliases, blank strings and quoted
+// numbers, and leave the judging to the engine, whose errors say more.
+
+var launchSchema = object("",
+	`"script":{"type":"string","description":"The whole script"}`,
+	`"name":{"type":"string","description":"A saved workflow"}`,
+	`"scriptPath":{"type":"string","description":"A script file; wins over script and name"}`,
+	`"args":{"description":"The script's args, as real JSON"}`,
+	`"resumeFromRunId":{"type":"string"}`,
+	`"resumeMode":{"type":"string","description":"safe, prefix or keyed; rarely needed"}`,
+	`"budget":{"type":["number","string"],"description":"Output token ceiling, only if the user gave one"}`,
+	`"maxCost":{"type":["number","string"],"description":"Dollars at which to pause, only if the user gave one"}`,
+	`"title":{"type":"string"}`,
+	`"description":{"type":"string"}`,
+)
+
+var controlTool = hostabi.Tool{
+	Name: "workflow_control",
+	Description: "Manage this session's workflow runs when the user asks. Never use it to wait: after a launch, end your turn. " +
+		"list and status show progress, never results. result lists each agent's value for a finished run; " +
+		`with agent, that one in full (agent "result": the run's own). ` +
+		"message steers running agents. resume continues a paused run, only with the user's consent. save makes the script a /command.",
+	Schema: object("action",
+		`"action":{"type":"string","enum":["list","status","result","stop","stop_agent","restart_agent","pause","resume","message","save"]}`,
+		`"runId":{"type":"string"}`,
+		`"agent":{"type":["string","number"],"description":"Index or label; for message also @phase or *"}`,
+		`"text":{"type":"string","description":"The message"}`,
+		`"urgent":{"type":"boolean","description":"Cut the agent's current step"}`,
+		`"offset":{"type":"number","description":"Next page of result"}`,
+		`"name":{"type":"string","description":"Name to save under"}`,
+		`"scope":{"type":"string","description":"project (default) or personal"}`,
+		`"overwrite":{"type":"boolean"}`,
+	),
+}
+
+// submitTool is what the host registers. A child sees its own schema in its place.
+var submitTool = hostabi.Tool{
+	Name:        "workflow_submit",
+	Description: "Submit your final answer to the workflow. Only for workflow agents told to use it.",
+	Schema:      object(""),
+}
+
+var drawersTools = []hostabi.Tool{
+	{
+		Name:        "workflow_status",
+		Description: "A run's progress, or its result once finished. wait_ms (up to 120000) waits for it.",
+		Schema:      object("run_id", `"run_id":{"type":"string"}`, `"wait_ms":{"type":["number","string"]}`),
+	},
+	{
+		Name:        "workflow_stop",
+		Description: "Stop a run.",
+		Schema:      object("run_id", `"run_id":{"type":"string"}`),
+	},
+	{
+		Name:        "workflow_save_run",
+		Description: "Save a run's script under a name.",
+		Schema:      object("run_id", `"run_id":{"type":"string"}`, `"name":{"type":"string"}`, `"overwrite":{"type":"boolean"}`),
+	},
+}
+
+func object(required string, properties ...string) string {
+	schema := `{"type":"object","properties":{` + strings.Join(properties, ",") + `},"additionalProperties":true`
+	if required != "" {
+		schema += `,"required":["` + required + `"]`
+	}
+	return schema + "}"
+}

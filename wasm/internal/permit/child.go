@@ -1,0 +1,89 @@
+package permit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+// Child is what decides a child session's permissions, beside its parent.
+type Child struct {
+	Agent string
+	// ToolLists each narrow the child to the tools named. "*" is every tool, and
+	// a name after "!" is taken away again.
+	ToolLists [][]string
+	Submit    bool // it answers through workflow_submit
+}
+
+const submitTool = "workflow_submit"
+
+// forbidden lists the tools that no child gets: nobody answers its questions,
+// and it must not start agents or change mode behind the run's back.
+func (d Dialect) forbidden(c Child) []string {
+	tools := []string{
+		"workflow", "workflow_control", "workflow_status", "workflow_stop", "workflow_save_run",
+		"question", d.Subagent, "plan_enter", "plan_exit",
+	}
+	if !c.Submit {
+		tools = append(tools, submitTool)
+	}
+	return tools
+}
+
+// ForChild gives a child's session rules: the strictest of the parent's rules,
+// the chosen agent's and each tool list. They decide every request by
+// themselves, because they follow rules that may be laxer, such as those of a
+// worktree's configuration.
+func ForChild(d Dialect, p *hostabi.Parent, c Child) []hostabi.Rule {
+	limits := [][]hostabi.Rule{complete(Effective(p))}
+	if c.Agent != "" && c.Agent != p.Agent {
+		limits = append(limits, complete(agentRules(p, c.Agent)))
+	}
+	for _, list := range c.ToolLists {
+		limits = append(limits, complete(d.listRules(list)))
+	}
+	rules := limits[0]
+	for _, limit := range limits[1:] {
+		rules = product(rules, limit)
+	}
+	for _, action := range namedActions(d, limits) {
+		if !hides(rules, action) && slices.ContainsFunc(limits, func(limit []hostabi.Rule) bool { return hides(limit, action) }) {
+			rules = append(rules, whole(action, hostabi.Deny))
+		}
+	}
+	for _, tool := range d.forbidden(c) {
+		rules = append(rules, whole(tool, hostabi.Deny))
+	}
+	if c.Submit {
+		rules = append(rules, whole(submitTool, hostabi.Allow))
+	}
+	return unshadowed(rules)
+}
+
+// namedActions lists the built-in actions and those that a rule names outright.
+func namedActions(d Dialect, lists [][]hostabi.Rule) []string {
+	var actions []string
+	for _, tool := range d.builtIn() {
+		actions = append(actions, actionOf(tool))
+	}
+	for _, rule := range slices.Concat(lists...) {
+		if !strings.ContainsAny(rule.Action, "*?") {
+			actions = append(actions, rule.Action)
+		}
+	}
+	slices.Sort(actions)
+	return slices.Compact(actions)
+}
+
+// Hidden lists the built-in tools to leave out of a child's requests. Rules
+// alone cannot tell apart the tools that share the edit permission.
+func Hidden(d Dialect, c Child) []string {
+	hidden := d.forbidden(c)
+	for _, tool := range d.builtIn() {
+		if slices.ContainsFunc(c.ToolLists, func(list []string) bool { return !d.offers(list, tool) }) {
+			hidden = append(hidden, tool)
+		}
+	}
+	return hidden
+}

@@ -1,0 +1,43 @@
+import type { Activity, Create } from "../abi.gen.ts"
+import type { Attachment } from "../host/engine.ts"
+
+/** What a child did, without the session that did it. */
+export type News = Omit<Activity, "session">
+
+/** A session that the engine has created and not yet released. */
+export class Child {
+  /** Set from an Interrupt until the next Prompt, so that a turn which had yet to start makes no request. */
+  cut = false
+  #last: Promise<unknown> = Promise.resolve()
+
+  constructor(
+    readonly id: string,
+    readonly spec: Create,
+    readonly owner: Attachment,
+  ) {}
+
+  /** Runs a call after the earlier ones, so that opencode sees them in the engine's order. */
+  inOrder<T>(call: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(call)
+    this.#last = result.catch(() => {})
+    return result
+  }
+
+  report(news: News): void {
+    this.owner.activity({ session: this.id, ...news })
+  }
+}
+
+/**
+ * A map shared by every plugin instance in the process. A worktree has an
+ * instance of its own, which may also have its own copy of this module.
+ */
+export function processMap<V>(name: string): Map<string, V> {
+  const realm = globalThis as Record<symbol, Map<string, V> | undefined>
+  const key = Symbol.for(`opencode-weft.${name}`)
+  realm[key] ??= new Map()
+  return realm[key]
+}
+
+/** The live children of all locations, by session. */
+export const children = processMap<Child>("children")

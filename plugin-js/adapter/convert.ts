@@ -1,0 +1,55 @@
+import type { Model, Usage } from "../abi.gen.ts"
+
+/** Token counts, as both hosts give them. */
+export interface Tokens {
+  input: number
+  output: number
+  reasoning: number
+  cache: { read: number; write: number }
+}
+
+/** Something that has consumed tokens and dollars. */
+export interface Spent {
+  tokens: Tokens
+  cost: number
+}
+
+/** A session's model, as both hosts give it. */
+export interface ModelRef {
+  providerID: string
+  id: string
+  variant?: string
+}
+
+export function toUsage(items: Iterable<Spent>): Usage {
+  const usage = { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0, nanoUSD: 0 }
+  for (const { tokens, cost } of items) {
+    usage.input += Math.round(tokens.input)
+    usage.output += Math.round(tokens.output)
+    usage.reasoning += Math.round(tokens.reasoning)
+    usage.cacheRead += Math.round(tokens.cache.read)
+    usage.cacheWrite += Math.round(tokens.cache.write)
+    usage.nanoUSD += Math.round(cost * 1e9)
+  }
+  return usage
+}
+
+/** Both hosts write "default" where a session has no variant. */
+export function toModel({ providerID, id, variant }: ModelRef): Model {
+  return { provider: providerID, id, ...(variant && variant !== "default" ? { variant } : {}) }
+}
+
+export function toModelRef({ provider, id, variant }: Model): ModelRef {
+  return { providerID: provider, id, ...(variant ? { variant } : {}) }
+}
+
+/** The text of a message's parts. */
+export function textOf(parts: { type: string; text?: string }[]): string {
+  return parts.flatMap((part) => (part.type === "text" && part.text ? [part.text] : [])).join("\n")
+}
+
+/** Never empty: opencode's errors are often bare tags, and an empty Reply.error means success. */
+export function messageOf(error: unknown): string {
+  const { message, _tag, name } = Object(error) as Record<string, string | undefined>
+  return message || _tag || name || String(error) || "unknown error"
+}

@@ -1,0 +1,39 @@
+import type { Answer, Ask, Create, Deliver, Parent, Publish, Show, Surface, Turn } from "../abi.gen.ts"
+import type { Child } from "./children.ts"
+
+/** What the two hosts' tool contexts have in common. */
+export interface Caller {
+  sessionID: string
+  agent: string
+}
+
+/** A permission request that waits for the user. */
+export interface OpenPrompt {
+  id: string
+  metadata?: Record<string, unknown>
+}
+
+/**
+ * One version of opencode, at one location. Each method carries out the effect
+ * of its name in hostabi/effect.go, and throws if it cannot.
+ */
+export interface Host<C extends Caller> {
+  describe(session: string): Promise<Parent>
+  /** Gives the new session's ID. */
+  create(spec: Create): Promise<string>
+  /** Starts the turn, and gives a function that waits for its end. */
+  prompt(child: Child, text: string): Promise<() => Promise<Turn>>
+  steer(child: Child, text: string): Promise<void>
+  interrupt(session: string): Promise<void>
+  release?(child: Child): Promise<void>
+  /** Throws on a refusal. The prompt carries `metadata`, by which `prompts` finds it. */
+  ask(ask: Ask, metadata: Record<string, unknown>, caller: C | undefined): Promise<void>
+  prompts(session: string): Promise<OpenPrompt[]>
+  answer(answer: Answer): Promise<void>
+  deliver(deliver: Deliver): Promise<void>
+  show(show: Show): Promise<void>
+  /** Offers the location's surface, when it first arrives and whenever it changes. */
+  offer?(surface: Surface): Promise<void>
+  publish?(publish: Publish): Promise<void>
+  keepAlive?(session: string): Promise<void>
+}

@@ -1,0 +1,170 @@
+import type { Ask, Close, Create, Effect, Open, Reply, Request, Response, StepPlan, Surface } from "../abi.gen.ts"
+import { type Attachment, attach } from "../host/engine.ts"
+import { Asks } from "./asks.ts"
+import { Child, children } from "./children.ts"
+import { messageOf } from "./convert.ts"
+import type { Caller, Host } from "./host.ts"
+
+type Outcome = Omit<Reply, "id">
+
+interface PendingCall<C> {
+  caller: C
+  /** opencode's own error for a prompt that the user rejected during this call. */
+  refusal?: unknown
+}
+
+/** A plugin instance: passes opencode's requests to the engine, and the engine's effects to a Host. */
+export class Location<C extends Caller> {
+  surface: Surface = { tools: [], commands: [], skills: [], rules: [], dataDir: "" }
+  /** Settles once the first surface is on offer. It never rejects, so a hook may await it. */
+  readonly ready: Promise<void>
+  readonly #engine: Attachment
+  readonly #asks: Asks<C>
+  readonly #calls = new Map<number, PendingCall<C>>()
+  /** The user's sessions that are in mid-turn. */
+  readonly #busy = new Set<string>()
+
+  constructor(
+    open: Open,
+    private readonly host: Host<C>,
+  ) {
+    this.#asks = new Asks(host)
+    this.#engine = attach(open, (effect) => this.#carry(effect).catch((error) => ({ error: messageOf(error) })))
+    this.ready = this.#engine.surface
+      .then((surface) => this.#offer(surface))
+      .catch((error) => console.error(`opencode-weft: ${messageOf(error)}`))
+  }
+
+  /** False until the engine has answered, and for good when Weft is disabled. */
+  get enabled(): boolean {
+    return this.surface.tools.length > 0
+  }
+
+  /** The child with this session, if this location created it. */
+  own(session: string | undefined): Child | undefined {
+    const child = children.get(session ?? "")
+    return child?.owner === this.#engine ? child : undefined
+  }
+
+  request(body: Omit<Request, "id" | "location">): Promise<Response> {
+    return this.#engine.request(body).response
+  }
+
+  /** Gives a tool call's text, or throws what the model should see. */
+  async tool(name: string, input: unknown, caller: C, signal: AbortSignal): Promise<string> {
+    const session = caller.sessionID
+    const tool = { name, input: JSON.stringify(input ?? {}), agent: caller.agent }
+    const { id, response } = this.#engine.request({ session, tool })
+    const call: PendingCall<C> = { caller }
+    const abort = () => void this.request({ session, abort: { request: id } })
+    this.#calls.set(id, call)
+    if (signal.aborted) abort()
+    signal.addEventListener("abort", abort)
+    const { text = "", error } = await response
+    signal.removeEventListener("abort", abort)
+    this.#calls.delete(id)
+    // opencode ends the turn when it gets its own rejection back, as it does for a built-in tool.
+    if (error) throw call.refusal ?? new Error(error)
+    return text
+  }
+
+  /** Holds a model request until the engine has a plan for it. */
+  async step(session: string): Promise<StepPlan> {
+    await this.ready
+    if (!this.enabled) return {}
+    const child = children.get(session)
+    if (!child) this.#busy.add(session)
+    const plan = child?.cut ? undefined : (await this.request({ session, step: {} })).step
+    return child?.cut ? { halt: true } : (plan ?? {})
+  }
+
+  isBusy(session: string): boolean {
+    return this.#busy.has(session)
+  }
+
+  /** Reports the end of a turn once, however often opencode announces it. */
+  async idle(session: string): Promise<void> {
+    if (this.#busy.delete(session)) await this.request({ session, idle: {} })
+  }
+
+  async close(close: Close): Promise<void> {
+    await this.#engine.close(close)
+    for (const id of children.keys()) if (this.own(id)) children.delete(id)
+  }
+
+  async #carry(effect: Effect): Promise<Outcome | undefined> {
+    const { host } = this
+    if (effect.describe) return { parent: await host.describe(effect.describe.session) }
+    if (effect.create) return this.#create(effect.create)
+    if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt.text)
+    if (effect.steer) await this.#steer(this.#child(effect.steer), effect.steer.text)
+    else if (effect.interrupt) await this.#interrupt(effect.interrupt.session)
+    else if (effect.release) await this.#release(effect.release.session)
+    else if (effect.ask) await this.#ask(effect.id ?? 0, effect.ask)
+    else if (effect.withdraw) await this.#asks.withdraw(effect.withdraw.ask)
+    else if (effect.answer) await host.answer(effect.answer)
+    else if (effect.deliver) await host.deliver(effect.deliver)
+    else if (effect.show) await host.show(effect.show)
+    else if (effect.surface) await this.#change(effect.surface)
+    else if (effect.publish) await host.publish?.(effect.publish)
+    else if (effect.keepAlive) await host.keepAlive?.(effect.keepAlive.session)
+    return undefined
+  }
+
+  #child({ session }: { session: string }): Child {
+    const child = children.get(session)
+    if (!child) throw new Error(`${session} is not a live child session`)
+    return child
+  }
+
+  async #create(spec: Create): Promise<Outcome> {
+    const session = await this.host.create(spec)
+    children.set(session, new Child(session, spec, this.#engine))
+    return { session }
+  }
+
+  async #prompt(child: Child, text: string): Promise<Outcome> {
+    child.cut = false
+    const finish = await child.inOrder(() => this.host.prompt(child, text))
+    return { turn: await finish() }
+  }
+
+  #steer(child: Child, text: string): Promise<void> {
+    return child.inOrder(() => this.host.steer(child, text))
+  }
+
+  /** The session may be a child from before a restart, which opencode has revived. */
+  #interrupt(session: string): Promise<void> {
+    const child = children.get(session)
+    if (!child) return this.host.interrupt(session)
+    child.cut = true
+    return child.inOrder(() => this.host.interrupt(session))
+  }
+
+  async #release(session: string): Promise<void> {
+    const child = children.get(session)
+    children.delete(session)
+    await child?.inOrder(async () => this.host.release?.(child))
+  }
+
+  async #ask(id: number, ask: Ask): Promise<void> {
+    const call = this.#calls.get(ask.request ?? 0)
+    try {
+      await this.#asks.raise(id, ask, call?.caller)
+    } catch (refusal) {
+      if (call) call.refusal = refusal
+      throw refusal
+    }
+  }
+
+  /** Takes effect before the response that follows it, unless the first surface is still on its way. */
+  async #change(surface: Surface): Promise<void> {
+    if (!this.enabled) await this.ready
+    await this.#offer(surface)
+  }
+
+  async #offer(surface: Surface): Promise<void> {
+    this.surface = surface
+    await this.host.offer?.(surface)
+  }
+}

@@ -1,0 +1,134 @@
+// The parts of opencode v1's plugin and HTTP APIs that Weft uses. The published
+// types (@opencode-ai/plugin) are heavy, and lag behind the server.
+
+import type { Verdict } from "../abi.gen.ts"
+import type { ModelRef, Spent } from "../adapter/convert.ts"
+import type { Caller } from "../adapter/host.ts"
+
+export interface Rule {
+  permission: string
+  pattern: string
+  action: Verdict
+}
+
+export interface NamedError {
+  name: string
+  data?: { message?: string; statusCode?: number; responseBody?: string }
+}
+
+export interface Session {
+  id: string
+  agent?: string
+  model?: ModelRef
+  permission?: Rule[]
+}
+
+export interface Agent {
+  name: string
+  mode: string
+  permission: Rule[]
+  model?: { providerID: string; modelID: string }
+  variant?: string
+}
+
+export interface Provider {
+  id: string
+  models: Record<string, { variants?: Record<string, unknown> }>
+}
+
+export interface UserInfo {
+  role: "user"
+  id: string
+  sessionID: string
+  agent: string
+  tools?: Record<string, boolean>
+}
+
+export interface AssistantInfo extends Spent {
+  role: "assistant"
+  id: string
+  sessionID: string
+  /** The newest user message that this step was given. */
+  parentID: string
+  providerID: string
+  modelID: string
+  variant?: string
+  finish?: string
+  summary?: boolean
+  error?: NamedError
+}
+
+export interface Part {
+  id?: string
+  type: string
+  text?: string
+  /** Sent to the model, and hidden from the user. */
+  synthetic?: boolean
+  /** Shown to the user, and hidden from the model. */
+  ignored?: boolean
+  metadata?: Record<string, unknown>
+  tool?: string
+  callID?: string
+  state?: { status: string; input?: unknown }
+}
+
+export interface Message {
+  info: UserInfo | AssistantInfo
+  parts: Part[]
+}
+
+/** Each event type has only some of these properties. */
+export interface EventProperties {
+  sessionID?: string
+  id: string
+  info: UserInfo | AssistantInfo
+  part: Part
+  partID: string
+  delta: string
+  status: { type: string; message: string; next: number }
+  error?: NamedError
+  permission: string
+  patterns: string[]
+  requestID: string
+  reply: string
+}
+
+export interface ToolContext extends Caller {
+  abort: AbortSignal
+  ask(request: { permission: string; patterns: string[]; always: string[]; metadata: object }): Promise<void>
+}
+
+export type Permissions = Record<string, Verdict | Record<string, Verdict>>
+
+export interface Config {
+  permission?: Permissions
+  agent?: Record<string, { permission?: Permissions; disable?: boolean; options?: object }>
+  command?: Record<string, { template: string; description: string; subtask?: boolean }>
+  skills?: { paths?: string[] }
+}
+
+interface Call {
+  url: string
+  query?: { directory?: string }
+  body?: object
+  headers?: Record<string, string>
+}
+
+export interface Input {
+  /** The generated methods lack routes that the server has, so Weft uses the transport beneath them. */
+  client: { _client: Record<"get" | "post" | "delete", (call: Call) => Promise<{ data?: unknown; error?: unknown }>> }
+  directory: string
+  /** The project's root, or "/" outside git. */
+  worktree: string
+}
+
+/** Calls opencode's HTTP API at a directory, and throws the error that it answers with. */
+export type Send = <T>(method: "get" | "post" | "delete", url: string, body?: object, directory?: string) => Promise<T>
+
+export function connect({ client, directory: home }: Input): Send {
+  return async <T>(...[method, url, body, directory = home]: Parameters<Send>) => {
+    const { data, error } = await client._client[method]({ url, query: { directory }, body })
+    if (error === undefined) return data as T
+    throw error instanceof Error ? error : new Error((error as NamedError).data?.message ?? JSON.stringify(error))
+  }
+}

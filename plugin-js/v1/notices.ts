@@ -1,0 +1,22 @@
+import type { Message, Part } from "./api.ts"
+import { isVoid } from "./history.ts"
+
+/** Text for the user alone. opencode v1 has no other place for it than a user message. */
+export function notice(text: string, betweenTurns = false): Part {
+  return { type: "text", text, ignored: true, metadata: { weftNotice: true, betweenTurns } }
+}
+
+/**
+ * Whether a request would answer nothing but notices. opencode makes one after
+ * every command, and after any message that arrives during a turn's last step.
+ */
+export function onlyNotices(messages: Message[]): boolean {
+  const isNotice = ({ parts }: Message) => parts.length > 0 && parts.every((part) => part.metadata?.weftNotice)
+  const newest = messages.findLast(({ info }) => info.role === "user")
+  if (!newest || !isNotice(newest)) return false
+  const last = messages.findLast((message) => !isNotice(message) && !isVoid(message))
+  if (!last) return true
+  if (last.info.role === "user") return messages.slice(messages.indexOf(last)).some(isVoid)
+  if (newest.parts.some((part) => part.metadata?.betweenTurns)) return true
+  return !!last.info.error || !last.parts.some((part) => part.type === "tool")
+}

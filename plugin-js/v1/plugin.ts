@@ -1,0 +1,110 @@
+import type { Tool } from "../abi.gen.ts"
+import { children } from "../adapter/children.ts"
+import { Location } from "../adapter/location.ts"
+import { isOneShot } from "../adapter/oneshot.ts"
+import type { Config, EventProperties, Input, Message, Part, ToolContext, UserInfo } from "./api.ts"
+import { connect } from "./api.ts"
+import { configure } from "./config.ts"
+import { report } from "./events.ts"
+import { notice, onlyNotices } from "./notices.ts"
+import { Sessions } from "./sessions.ts"
+
+interface ToolResult {
+  output: string
+  metadata: { whole?: string; truncated?: boolean }
+}
+
+/** The entry for opencode v1, which reads a plugin's tools and commands once: it waits for the engine. */
+export async function server(input: Input, options: unknown): Promise<object> {
+  const { directory, worktree } = input
+  const sessions = new Sessions(connect(input))
+  const open = {
+    directory,
+    project: worktree === "/" ? directory : worktree,
+    // v1 tells a plugin no version, and only v1 calls this entry.
+    hostVersion: "1",
+    options: JSON.stringify(options ?? {}),
+    oneShot: isOneShot(process.argv.slice(2)),
+  }
+  const location = new Location(open, sessions)
+  await location.ready
+  // A call to the disposed instance would start a new one.
+  const dispose = () => location.close({ exiting: true })
+  if (!location.enabled) return { dispose }
+  return {
+    dispose,
+    ...toolHooks(location, sessions),
+    ...commandHooks(location),
+    ...stepHooks(location),
+    async event({ event }: { event: { type: string; properties: EventProperties } }) {
+      if (event.type === "session.deleted") sessions.askers.delete(event.properties.info.id)
+      if (event.type === "session.idle") void location.idle(event.properties.sessionID ?? "")
+      report(event.type, event.properties)
+    },
+  }
+}
+
+function toolHooks(location: Location<ToolContext>, sessions: Sessions) {
+  const find = (name: string) => location.surface.tools.find((tool) => tool.name === name)
+  const define = ({ name, description }: Tool) => ({
+    description,
+    args: {},
+    async execute(input: unknown, caller: ToolContext): Promise<ToolResult> {
+      if (!children.has(caller.sessionID)) sessions.askers.set(caller.sessionID, caller.ask)
+      return { output: "", metadata: { whole: await location.tool(name, input, caller, caller.abort) } }
+    },
+  })
+  return {
+    tool: Object.fromEntries(location.surface.tools.map((tool) => [tool.name, define(tool)])),
+    async "tool.definition"({ toolID }: { toolID: string }, output: { description: string; jsonSchema: unknown }) {
+      const tool = find(toolID)
+      if (tool) Object.assign(output, { description: tool.description, jsonSchema: JSON.parse(tool.schema) })
+    },
+    // opencode cuts long output between `execute` and this hook. The engine pages its own.
+    async "tool.execute.after"({ tool }: { tool: string }, result: ToolResult) {
+      if (!find(tool) || result.metadata.whole === undefined) return
+      result.output = result.metadata.whole
+      delete result.metadata.whole
+    },
+  }
+}
+
+function commandHooks(location: Location<ToolContext>) {
+  let commands = new Set<string>()
+  return {
+    async config(config: Config) {
+      commands = configure(config, location.surface)
+    },
+    async "command.execute.before"(
+      call: { command: string; sessionID: string; arguments: string },
+      { parts }: { parts: Part[] },
+    ) {
+      if (!commands.has(call.command)) return
+      const command = { name: call.command, text: call.arguments }
+      const { prompt, text = "", error } = await location.request({ session: call.sessionID, command })
+      const files = parts.filter((part) => part.type === "file")
+      const shown = notice(error ?? text, !location.isBusy(call.sessionID))
+      parts.splice(0, parts.length, ...(prompt ? [{ type: "text", text: prompt }, ...files] : [shown]))
+    },
+  }
+}
+
+function stepHooks(location: Location<ToolContext>) {
+  // The two hooks are given the same message object for one request.
+  const pointless = new WeakSet<object>()
+  return {
+    async "experimental.chat.messages.transform"(_: unknown, { messages }: { messages: Message[] }) {
+      const newest = messages.findLast(({ info }) => info.role === "user")
+      if (newest && onlyNotices(messages)) pointless.add(newest.info)
+    },
+    async "chat.params"({ sessionID, agent, message }: { sessionID: string; agent: string; message: UserInfo }) {
+      // Titles and compaction pass through here under agents of their own.
+      if (agent !== message.agent) return
+      const plan = pointless.has(message) ? { halt: true } : await location.step(sessionID)
+      // opencode takes this error for an abort: the turn ends with no request and no retry.
+      if (plan.halt) throw new DOMException("Aborted", "AbortError")
+      // opencode filters the request's tools by this copy of the message, and does not store it.
+      message.tools = { ...message.tools, ...Object.fromEntries((plan.hide ?? []).map((name) => [name, false])) }
+    },
+  }
+}

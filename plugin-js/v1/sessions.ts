@@ -1,0 +1,154 @@
+import type { Answer, Ask, Create, Deliver, Model, Parent, Show, Turn } from "../abi.gen.ts"
+import { type Child, children } from "../adapter/children.ts"
+import { messageOf, toModel } from "../adapter/convert.ts"
+import type { Host, OpenPrompt } from "../adapter/host.ts"
+import type { Agent, Message, Part, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
+import { forget, lastFault } from "./events.ts"
+import { toTurn } from "./history.ts"
+import { notice } from "./notices.ts"
+
+/** The effects on sessions, as calls into opencode v1. */
+export class Sessions implements Host<ToolContext> {
+  /** Only a tool call can raise a prompt, and it still can after it has returned. By session. */
+  readonly askers = new Map<string, ToolContext["ask"]>()
+  #delivered: Promise<unknown> = Promise.resolve()
+
+  constructor(private readonly send: Send) {}
+
+  async describe(id: string): Promise<Parent> {
+    const [session, agents, { providers }] = await Promise.all([
+      this.send<Session>("get", `/session/${id}`),
+      this.send<Agent[]>("get", "/agent"),
+      this.send<{ providers: Provider[] }>("get", "/config/providers"),
+    ])
+    return {
+      agent: session.agent ?? "",
+      model: toModel(session.model ?? { providerID: "", id: "" }),
+      rules: toRules(session.permission ?? []),
+      agents: agents.map(({ name, mode, permission, model, variant }) => ({
+        id: name,
+        mode,
+        rules: toRules(permission),
+        model: model && toModel({ providerID: model.providerID, id: model.modelID, variant }),
+      })),
+      models: providers.flatMap(({ id: provider, models }) =>
+        Object.entries(models).map(([id, model]) => ({ provider, id, variants: Object.keys(model.variants ?? {}) })),
+      ),
+    }
+  }
+
+  async create({ title, parent, directory, rules, runID }: Create): Promise<string> {
+    const permission = rules.map((rule) => ({ permission: rule.action, pattern: rule.resource, action: rule.effect }))
+    const body = { title, parentID: parent, permission, metadata: { workflowRunId: runID } }
+    return (await this.send<Session>("post", "/session", body, directory)).id
+  }
+
+  async prompt(child: Child, text: string): Promise<() => Promise<Turn>> {
+    // Sending a stored message's ID again, with no parts, starts the loop and adds nothing.
+    const body = text
+      ? { parts: [{ type: "text", text }] }
+      : { parts: [], messageID: (await this.#messages(child.id)).findLast((m) => m.info.role === "user")?.info.id }
+    const failure = this.#post(child, body).then(
+      () => undefined,
+      (error) => lastFault(child) ?? { type: "unknown", message: messageOf(error) },
+    )
+    return async () => {
+      const fault = await failure
+      const turn = toTurn(await this.#messages(child.id))
+      return fault ? { ...turn, interrupted: false, fault } : turn
+    }
+  }
+
+  async steer(child: Child, text: string): Promise<void> {
+    await this.#post(child, { parts: [{ type: "text", text }], noReply: true })
+  }
+
+  async interrupt(session: string): Promise<void> {
+    await this.send("post", `/session/${session}/abort`, undefined, directoryOf(session))
+  }
+
+  /** Frees the instance that opencode started for the child's worktree. */
+  async release(child: Child): Promise<void> {
+    const { directory } = child.spec
+    forget(child)
+    if (directory && ![...children.values()].some((other) => other.spec.directory === directory)) {
+      await this.send("post", "/instance/dispose", undefined, directory)
+    }
+  }
+
+  async ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
+    const ask = caller?.ask ?? this.askers.get(session)
+    if (!ask) throw new Error(`opencode v1 cannot prompt in ${session} before it has called a workflow tool`)
+    await ask({ permission: action, patterns: resources, always: [], metadata })
+  }
+
+  prompts(): Promise<OpenPrompt[]> {
+    return this.send("get", "/permission")
+  }
+
+  async answer({ session, request, allow, message }: Answer): Promise<void> {
+    const body = { reply: allow ? "once" : "reject", message }
+    await this.send("post", `/permission/${request}/reply`, body, directoryOf(session))
+  }
+
+  /** One at a time, so that looking for the key and storing it are a single step. */
+  deliver(deliver: Deliver): Promise<void> {
+    const done = this.#delivered.then(() => this.#deliver(deliver))
+    this.#delivered = done.catch(() => {})
+    return done
+  }
+
+  async show({ session, text }: Show): Promise<void> {
+    await this.#store(session, [notice(text)])
+  }
+
+  async #deliver({ session, key, text, summary }: Deliver): Promise<void> {
+    // opencode cannot list a session that has used its structured output; twice is better than never.
+    const messages = await this.#messages(session).catch(() => [])
+    if (messages.some(({ parts }) => parts.some((part) => part.metadata?.weftKey === key))) return
+    const stored = await this.#store(session, [
+      { type: "text", text, synthetic: true, metadata: { weftKey: key } },
+      notice(summary),
+    ])
+    await this.send("post", `/session/${session}/prompt_async`, { ...stored, parts: [] })
+    await this.send("post", "/tui/show-toast", { message: summary, variant: "info" }).catch(() => {})
+  }
+
+  /** Adds a message to a user's session without waking it, and gives the fields that name it again. */
+  async #store(id: string, parts: Part[]): Promise<object> {
+    const { agent, model } = await this.send<Session>("get", `/session/${id}`)
+    const speaker = speakingAs(agent, model && toModel(model))
+    const { info } = await this.send<Message>("post", `/session/${id}/message`, { ...speaker, parts, noReply: true })
+    return { ...speaker, messageID: info.id }
+  }
+
+  #post({ id, spec }: Child, body: object): Promise<unknown> {
+    return this.send(
+      "post",
+      `/session/${id}/message`,
+      { ...speakingAs(spec.agent, spec.model), ...body },
+      spec.directory,
+    )
+  }
+
+  #messages(session: string): Promise<Message[]> {
+    return this.send("get", `/session/${session}/message`, undefined, directoryOf(session))
+  }
+}
+
+/** Every message repeats these, or opencode moves the session to its default agent. */
+function speakingAs(agent: string | undefined, model: Model | undefined): object {
+  return {
+    agent: agent || undefined,
+    model: model?.id ? { providerID: model.provider, modelID: model.id } : undefined,
+    variant: model?.variant,
+  }
+}
+
+function directoryOf(session: string): string | undefined {
+  return children.get(session)?.spec.directory
+}
+
+function toRules(rules: Rule[]): Parent["rules"] {
+  return rules.map(({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action }))
+}

@@ -1,0 +1,135 @@
+// The parts of opencode v2's plugin API that Weft uses. The published types
+// (@opencode/plugin) bring in too much to be a dependency.
+
+import type { Rule } from "../abi.gen.ts"
+import type { ModelRef, Spent } from "../adapter/convert.ts"
+import type { Caller, OpenPrompt } from "../adapter/host.ts"
+
+export interface SessionError {
+  type: string
+  message: string
+  status?: number
+  response?: { body?: string }
+}
+
+export interface Session extends Spent {
+  id: string
+  title?: string
+  agent?: string
+  model?: ModelRef
+  permissions?: Rule[]
+  outcome?: "succeeded" | "failed" | "interrupted"
+}
+
+export interface AssistantMessage {
+  type: "assistant"
+  agent: string
+  model: ModelRef
+  content: { type: string; text?: string; name?: string; state?: { status: string } }[]
+  finish?: string
+  error?: SessionError
+}
+
+export type Message =
+  AssistantMessage | { type: "user" | "synthetic"; text: string } | { type: "idle"; error?: SessionError }
+
+export interface ToolContext extends Caller {
+  messageID: string
+  id: string
+  signal: AbortSignal
+}
+
+export interface ToolDefinition {
+  name: string
+  description: string
+  input: unknown
+  options: { codemode: boolean }
+  execute(input: unknown, context: ToolContext): Promise<{ content: string; metadata: { truncated: boolean } }>
+}
+
+export interface Invocation {
+  sessionID: string
+  prompt: { text: string; files?: unknown[] }
+  delivery: string
+}
+
+export interface CommandDefinition {
+  name: string
+  description: string
+  execute(invocation: Invocation): Promise<void>
+}
+
+export interface ModelRequest {
+  sessionID: string
+  tools: Record<string, { description: string; input: unknown }>
+}
+
+export interface Evaluation {
+  metadata?: Record<string, unknown>
+  effect: string
+}
+
+/** Each event type has only some of these fields. */
+export interface EventData extends Spent {
+  sessionID?: string
+  id: string
+  name: string
+  delta: string
+  input: unknown
+  model: ModelRef
+  at: number
+  error: SessionError
+  action: string
+  resources: string[]
+  requestID: string
+  reply: string
+}
+
+export interface RpcRegistration {
+  events: { emit(event: string, data: unknown): Promise<void> }
+}
+
+interface Registry<T> {
+  transform(edit: (list: { add(item: T): void }) => void): Promise<unknown>
+  reload(): Promise<void>
+}
+
+type At<T = unknown> = T & { sessionID: string }
+
+export interface Context {
+  app: { version: string }
+  location: { directory: string; project: { directory: string } }
+  options?: unknown
+  agent: { list(): Promise<{ data: { id: string; mode: string; permissions: Rule[]; model?: ModelRef }[] }> }
+  model: { list(): Promise<{ data: { providerID: string; id: string; variants?: { id: string }[] }[] }> }
+  tool: Registry<ToolDefinition>
+  command: Registry<CommandDefinition>
+  skill: Registry<{ id: string; name: string; description: string; path: string; content: string }>
+  event: {
+    subscribe(options: { types: string[]; signal: AbortSignal }): AsyncIterable<{ type: string; data: EventData }>
+  }
+  rpc?: {
+    register(definition: unknown, methods: Record<string, (input: unknown) => unknown>): Promise<RpcRegistration>
+  }
+  permission: {
+    hook(name: "evaluate", run: (evaluation: Evaluation) => void): Promise<unknown>
+    assert(
+      request: At<{ agent?: string; action: string; resources: string[]; metadata: object; source?: object }>,
+    ): Promise<void>
+    list(at: At): Promise<OpenPrompt[]>
+    reply(reply: At<{ requestID: string; decision: "once" | "reject"; message?: string }>): Promise<void>
+  }
+  session: {
+    hook(name: "context", run: (request: ModelRequest) => Promise<void>): Promise<unknown>
+    hook(name: "prompt" | "experimental.idle", run: (at: At) => Promise<void>): Promise<unknown>
+    create(session: object): Promise<Session>
+    get(at: At): Promise<Session>
+    context(at: At): Promise<Message[]>
+    update(change: At<{ title?: string }>): Promise<void>
+    move(to: At<{ directory: string }>): Promise<void>
+    prompt(prompt: At<{ text: string; files?: unknown[]; delivery?: string }>): Promise<unknown>
+    synthetic(message: At<{ id?: string; text: string; description: string; resume?: boolean }>): Promise<unknown>
+    interrupt(at: At<{ resume?: boolean }>): Promise<unknown>
+    wait(at: At): Promise<void>
+  }
+}

@@ -1,0 +1,33 @@
+import type { News } from "../adapter/children.ts"
+import { toModel, toUsage } from "../adapter/convert.ts"
+import type { Location } from "../adapter/location.ts"
+import type { Context, EventData, ToolContext } from "./api.ts"
+import { toFault } from "./history.ts"
+
+const NEWS: Record<string, (data: EventData) => News> = {
+  "session.step.started": (d) => ({ kind: "step", model: toModel(d.model) }),
+  "session.text.delta": (d) => ({ kind: "text", text: d.delta }),
+  "session.reasoning.delta": (d) => ({ kind: "reasoning", text: d.delta }),
+  "session.tool.input.started": (d) => ({ kind: "toolInput", id: d.id, tool: d.name }),
+  "session.tool.input.delta": (d) => ({ kind: "toolInput", id: d.id }),
+  "session.tool.called": (d) => ({ kind: "toolStart", id: d.id, text: JSON.stringify(d.input) }),
+  "session.tool.success": (d) => ({ kind: "toolEnd", id: d.id }),
+  "session.tool.failed": (d) => ({ kind: "toolEnd", id: d.id, failed: true }),
+  "session.usage.updated": (d) => ({ kind: "usage", usage: toUsage([d]) }),
+  "session.retry.scheduled": (d) => ({ kind: "retry", fault: toFault(d.error), at: Math.round(d.at) }),
+  "permission.asked": (d) => ({ kind: "asked", id: d.id, tool: d.action, resources: d.resources }),
+  "permission.replied": (d) => ({ kind: "answered", id: d.requestID, failed: d.reply === "reject" }),
+}
+
+/** The ends of a turn for which opencode does not run the idle hook. */
+const CUT_SHORT = ["session.execution.failed", "session.execution.interrupted"]
+
+/** Every instance gets the events of all locations, so each reports only its own children's. */
+export async function watch(ctx: Context, location: Location<ToolContext>, signal: AbortSignal): Promise<void> {
+  const types = [...Object.keys(NEWS), ...CUT_SHORT]
+  for await (const { type, data } of ctx.event.subscribe({ types, signal })) {
+    const toNews = NEWS[type]
+    if (toNews) location.own(data.sessionID)?.report(toNews(data))
+    else if (CUT_SHORT.includes(type)) void location.idle(data.sessionID ?? "")
+  }
+}

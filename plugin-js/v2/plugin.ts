@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import type { Publish, Surface, Tool } from "../abi.gen.ts"
+import { messageOf } from "../adapter/convert.ts"
+import { Location } from "../adapter/location.ts"
+import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
+import { RPC } from "../adapter/rpc.ts"
+import type { Context, Invocation, ModelRequest, RpcRegistration, ToolContext, ToolDefinition } from "./api.ts"
+import { watch } from "./events.ts"
+import { instances, Sessions } from "./sessions.ts"
+
+/** How long a halted request is held for the interrupt to take it down. */
+const HALT_HOLD_MS = 5000
+
+/** The entry for opencode v2. It returns before the engine is up; what needs the engine waits for it. */
+export async function setup(ctx: Context): Promise<(() => Promise<void>) | undefined> {
+  // opencode v1 also calls this, with a context that has no sessions.
+  if (!ctx.session) return undefined
+  // A private server is a child of the client that it serves, which may be a TUI.
+  const plugin = new Plugin(ctx, process.argv.includes("--stdio") && isOneShot(await parentArguments()))
+  try {
+    await plugin.register()
+  } catch (error) {
+    await plugin.close()
+    throw error
+  }
+  return () => plugin.close()
+}
+
+/** One location of opencode v2: what it offers, and the hooks that tell the engine what happens. */
+class Plugin extends Sessions {
+  readonly #location: Location<ToolContext>
+  readonly #closed = new AbortController()
+  #rpc: Promise<RpcRegistration> | undefined
+
+  constructor(ctx: Context, oneShot: boolean) {
+    super(ctx)
+    const { directory, project } = ctx.location
+    const options = JSON.stringify(ctx.options ?? {})
+    this.#location = new Location(
+      { directory, project: project.directory, hostVersion: ctx.app.version, options, oneShot },
+      this,
+    )
+    instances.set(directory, ctx)
+  }
+
+  async register(): Promise<void> {
+    const { tool, command, skill, session, permission } = this.ctx
+    const location = this.#location
+    watch(this.ctx, location, this.#closed.signal).catch((error) => console.error(`opencode-weft: ${messageOf(error)}`))
+    await Promise.all([
+      tool.transform((list) => {
+        for (const t of location.surface.tools) list.add(this.#tool(t))
+      }),
+      command.transform((list) => {
+        for (const c of location.surface.commands) list.add({ ...c, execute: (call) => this.#command(c.name, call) })
+      }),
+      skill.transform((list) => {
+        for (const s of location.surface.skills) list.add({ ...s, id: s.name })
+      }),
+      session.hook("prompt", () => location.ready),
+      session.hook("context", (request) => this.#step(request)),
+      session.hook("experimental.idle", ({ sessionID }) => location.idle(sessionID)),
+      permission.hook("evaluate", (evaluation) => {
+        if (evaluation.metadata?.weftForce && evaluation.effect === "allow") evaluation.effect = "ask"
+      }),
+    ])
+  }
+
+  /** opencode can still store a message during cleanup, also when it is shutting down. */
+  async close(): Promise<void> {
+    const { directory } = this.ctx.location
+    if (instances.get(directory) === this.ctx) instances.delete(directory)
+    await this.#location.close({})
+    this.#closed.abort()
+  }
+
+  async offer(surface: Surface): Promise<void> {
+    if (surface.tools.length === 0 || this.#closed.signal.aborted) return
+    const { tool, command, skill, rpc } = this.ctx
+    const methods = Object.keys(RPC.methods).map((method) => [method, (input: unknown) => this.#call(method, input)])
+    this.#rpc ??= rpc?.register(RPC, Object.fromEntries(methods))
+    await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc])
+  }
+
+  async publish({ event, data }: Publish): Promise<void> {
+    await (await this.#rpc)?.events.emit(event, JSON.parse(data))
+  }
+
+  #tool({ name, description, schema }: Tool): ToolDefinition {
+    return {
+      name,
+      description,
+      input: JSON.parse(schema),
+      options: { codemode: false },
+      execute: async (input, caller) => ({
+        content: await this.#location.tool(name, input, caller, caller.signal),
+        // The engine pages its own output; this keeps opencode from cutting it.
+        metadata: { truncated: false },
+      }),
+    }
+  }
+
+  async #command(name: string, { sessionID, prompt, delivery }: Invocation): Promise<void> {
+    const response = await this.#location.request({ session: sessionID, command: { name, text: prompt.text } })
+    if (response.prompt)
+      await this.ctx.session.prompt({ sessionID, text: response.prompt, files: prompt.files, delivery })
+    else await this.show({ session: sessionID, text: response.error ?? response.text ?? "" })
+  }
+
+  async #call(method: string, input: unknown): Promise<unknown> {
+    const { text, error } = await this.#location.request({ rpc: { method, input: JSON.stringify(input) } })
+    return text ? JSON.parse(text) : { ok: false, message: error ?? "" }
+  }
+
+  async #step({ sessionID, tools }: ModelRequest): Promise<void> {
+    const plan = await this.#location.step(sessionID)
+    if (plan.halt) {
+      this.interrupt(sessionID).catch(() => {})
+      return sleep(HALT_HOLD_MS, undefined, { ref: false })
+    }
+    // The engine rescans saved workflows at each step, after opencode has chosen this request's tools.
+    for (const { name, description } of this.#location.surface.tools) {
+      if (tools[name]) tools[name] = { ...tools[name], description }
+    }
+    for (const { name, description, schema } of plan.tools ?? []) {
+      if (tools[name]) tools[name] = { description, input: JSON.parse(schema) }
+    }
+    for (const name of plan.hide ?? []) delete tools[name]
+  }
+}

@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto"
+import type { Answer, Ask, Create, Deliver, Parent, Show, Turn } from "../abi.gen.ts"
+import { type Child, children, processMap } from "../adapter/children.ts"
+import { toModel, toModelRef } from "../adapter/convert.ts"
+import type { Host } from "../adapter/host.ts"
+import type { Context, ToolContext } from "./api.ts"
+import { lastAnswer, toTurn } from "./history.ts"
+
+/** Plugin instances by directory. Only a worktree's own instance can answer its prompts. */
+export const instances = processMap<Context>("v2.instances")
+
+/** The effects on sessions, as calls into opencode v2. */
+export class Sessions implements Host<ToolContext> {
+  constructor(protected readonly ctx: Context) {}
+
+  async describe(sessionID: string): Promise<Parent> {
+    const { session, agent, model } = this.ctx
+    const [own, agents, models] = await Promise.all([session.get({ sessionID }), agent.list(), model.list()])
+    // A session that runs on the defaults names neither its agent nor its model.
+    const last = own.agent && own.model ? undefined : lastAnswer(await session.context({ sessionID }))
+    return {
+      agent: own.agent ?? last?.agent ?? "",
+      model: toModel(own.model ?? last?.model ?? { providerID: "", id: "" }),
+      rules: own.permissions ?? [],
+      agents: agents.data.map((a) => ({
+        id: a.id,
+        mode: a.mode,
+        rules: a.permissions,
+        model: a.model && toModel(a.model),
+      })),
+      models: models.data.map((m) => ({
+        provider: m.providerID,
+        id: m.id,
+        variants: (m.variants ?? []).map((v) => v.id),
+      })),
+    }
+  }
+
+  async create({ title, parent, directory, agent, model, rules, runID }: Create): Promise<string> {
+    const { session, location } = this.ctx
+    const { id: sessionID } = await session.create({
+      title,
+      ...(agent ? { agent } : {}),
+      ...(model.id ? { model: toModelRef(model) } : {}),
+      permissions: rules,
+      metadata: { workflowRunId: runID },
+      ...(parent ? { parentID: parent } : { location: { directory: directory ?? location.directory } }),
+    })
+    // A nested session starts where its parent is, whatever location it is given.
+    if (parent && directory) {
+      await session.move({ sessionID, directory })
+      await session.wait({ sessionID })
+    }
+    return sessionID
+  }
+
+  async prompt({ id: sessionID }: Child, text: string): Promise<() => Promise<Turn>> {
+    const { session } = this.ctx
+    await (text ? session.prompt({ sessionID, text }) : session.interrupt({ sessionID, resume: true }))
+    return async () => {
+      await session.wait({ sessionID })
+      return toTurn(...(await Promise.all([session.get({ sessionID }), session.context({ sessionID })])))
+    }
+  }
+
+  steer(child: Child, text: string): Promise<void> {
+    return this.show({ session: child.id, text })
+  }
+
+  async interrupt(sessionID: string): Promise<void> {
+    await this.ctx.session.interrupt({ sessionID })
+  }
+
+  ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
+    const call = caller && { agent: caller.agent, source: { type: "tool", messageID: caller.messageID, id: caller.id } }
+    return this.ctx.permission.assert({ sessionID: session, action, resources, metadata, ...call })
+  }
+
+  prompts(sessionID: string) {
+    return this.ctx.permission.list({ sessionID })
+  }
+
+  answer({ session, request, allow, message }: Answer): Promise<void> {
+    const { permission } = instances.get(children.get(session)?.spec.directory ?? "") ?? this.ctx
+    const decision = allow ? "once" : "reject"
+    return permission.reply({ sessionID: session, requestID: request, decision, ...(message ? { message } : {}) })
+  }
+
+  /** opencode admits a message ID once, in whichever session. */
+  async deliver({ session, key, text, summary }: Deliver): Promise<void> {
+    const id = `msg_${createHash("sha256").update(`${session} ${key}`).digest("hex").slice(0, 26)}`
+    await this.ctx.session.synthetic({ sessionID: session, id, text, description: summary })
+  }
+
+  /** The TUI shows a synthetic message's description, and the model reads its text. */
+  async show({ session, text }: Show): Promise<void> {
+    await this.ctx.session.synthetic({ sessionID: session, text, description: text, resume: false })
+  }
+
+  /** Any stored event of a session resets its location's idle clock; this one changes nothing. */
+  async keepAlive(sessionID: string): Promise<void> {
+    const { title } = await this.ctx.session.get({ sessionID })
+    await this.ctx.session.update({ sessionID, title })
+  }
+}

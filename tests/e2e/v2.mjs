@@ -1,0 +1,63 @@
+// How to configure and call opencode v2. v1.mjs has the same exports.
+const PASSWORD = "test"
+
+export const env = {
+  OPENCODE_DISABLE_AUTOUPDATE: "1",
+  OPENCODE_DISABLE_MODELS_FETCH: "1",
+  OPENCODE_DISABLE_FREE_MODELS: "1",
+  OPENCODE_PASSWORD: PASSWORD,
+}
+export const headers = { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}` }
+export const prefix = "/api"
+export const health = "/info"
+export const oneShot = ["run", "--standalone"]
+export const tools = { shell: "shell", pathKey: "path" }
+
+export function globalConfig(modelURL, ids) {
+  const model = { cost: { input: 1, output: 2 }, variants: [{ id: "high", body: { reasoning_effort: "high" } }] }
+  return {
+    update: "disable",
+    share: "disabled",
+    model: `fake/${ids[0]}`,
+    // The built-in provider plugins probe local ports for model servers.
+    plugins: ["-opencode.provider.*", "-opencode.websearch.*"],
+    providers: {
+      fake: {
+        package: "@opencode/ai/providers/openai-compatible",
+        settings: { baseURL: modelURL, apiKey: "unused" },
+        models: Object.fromEntries(ids.map((id) => [id, model])),
+      },
+    },
+  }
+}
+
+export const pluginConfig = (folder, options) => ({ plugins: [{ package: folder, options }] })
+
+/** The calls that tests make, given one that sends a request to a project. */
+export function client(api, directory) {
+  const data = async (...call) => (await api(...call)).data
+  const summary = (s) => ({ ...s, model: s.model?.id })
+  return {
+    async create({ agent, model, rules }) {
+      const session = { agent, model: model && { providerID: "fake", id: model }, permissions: rules }
+      return (await data("POST", "/session", { title: "parent", location: { directory }, ...session })).id
+    },
+    get: async (id) => summary(await data("GET", `/session/${id}`)),
+    prompt: (id, text) => api("POST", `/session/${id}/prompt`, { text }),
+    idle: (id) => api("POST", `/experimental/session/${id}/wait`),
+    commands: async () => (await data("GET", "/command")).map((command) => command.name),
+    command: (id, name, text) => api("POST", `/session/${id}/command`, { name, text }),
+    async shown(id) {
+      const parked = (await data("GET", `/session/${id}/inbox`)).map((item) => ({ id: item.id, ...item.payload }))
+      const all = new Map(
+        [...(await data("GET", `/session/${id}/context`)), ...parked].map((m) => [m.id, m.description]),
+      )
+      return [...all.values()].filter(Boolean)
+    },
+    prompts: (id) => data("GET", `/session/${id}/permission`),
+    reply: (prompt, decision) =>
+      api("POST", `/session/${prompt.sessionID}/permission/${prompt.id}/reply`, { decision }),
+    reload: () => api("POST", "/location/reload"),
+    rpc: async (method, input) => (await api("POST", `/rpc/dynamic-workflows/${method}`, { input })).output,
+  }
+}

@@ -1,0 +1,89 @@
+import stringWidth from "string-width"
+
+export type Tone = "text" | "muted" | "info" | "success" | "warning" | "error"
+
+/** A cell with no role is never dropped or shortened. */
+export type Role = "id" | "model" | "steered" | "activity" | "name"
+
+export interface Cell {
+  text: string
+  tone: Tone
+  role?: Role
+  bold?: boolean
+}
+
+/** One line that a terminal will not act on. The engine cleans its views too, but a feed is only a file. */
+export const clean = (text: string) => text.replace(/[\t-\r\u2028\u2029]+/g, " ").replace(/[\p{Cc}\p{Bidi_C}]/gu, "")
+
+const graphemes = new Intl.Segmenter()
+
+/** Shortens text to at most `width` columns, never inside a character. */
+export function clip(text: string, width: number): string {
+  if (stringWidth(text) <= width) return text
+  let kept = ""
+  let room = width - 1
+  for (const { segment } of graphemes.segment(text)) {
+    room -= stringWidth(segment)
+    if (room < 0) break
+    kept += segment
+  }
+  return width > 0 ? `${kept}…` : ""
+}
+
+/** What these roles may claim before anything is dropped for them. They get any room that is left over. */
+const CLAIMS: [Role, number][] = [
+  ["name", 40],
+  ["activity", 24],
+]
+
+const drop = () => ""
+const shorten = (least: number) => (text: string, excess: number) =>
+  clip(text, Math.max(least, stringWidth(text) - excess))
+
+/** What a row gives up, in order, until it fits. */
+const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
+  ["id", drop],
+  ["model", (text) => text.replace(/^\S*\//, "")],
+  ["model", (text) => text.replace(/#\S*$/, "")],
+  ["steered", drop],
+  ["activity", shorten(12)],
+  ["activity", drop],
+  ["model", shorten(8)],
+  ["model", drop],
+  ["name", shorten(1)],
+]
+
+/** Lays cells out in at most `width` columns, a space apart, with the `right` ones at the right edge. */
+export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
+  const cells = [...left, ...right].map((cell) => ({ ...cell, text: clean(cell.text) }))
+  const whole = cells.map((cell) => cell.text)
+  const excess = () => cells.reduce((sum, cell) => sum + (cell.text ? stringWidth(cell.text) + 1 : 0), -1) - width
+  const change = (role: Role, to: (text: string, original: string) => string) => {
+    for (const [i, cell] of cells.entries())
+      if (cell.role === role && cell.text) cell.text = to(cell.text, whole[i] ?? "")
+  }
+
+  for (const [role, claim] of CLAIMS) change(role, (text) => clip(text, claim))
+  for (const [role, give] of SACRIFICES) if (excess() > 0) change(role, (text) => give(text, excess()))
+  for (const [role] of CLAIMS)
+    if (excess() < 0) change(role, (text, original) => clip(original, stringWidth(text) - excess()))
+
+  const shown = (part: Cell[]) => part.filter((cell) => cell.text)
+  const tail = shown(cells.slice(left.length))
+  if (tail[0]) tail[0].text = " ".repeat(Math.max(0, -excess())) + tail[0].text
+  let room = width
+  return shown(
+    [...shown(cells.slice(0, left.length)), ...tail].map((cell, i) => {
+      const text = clip((i > 0 ? " " : "") + cell.text, room)
+      room -= stringWidth(text)
+      return { ...cell, text }
+    }),
+  )
+}
+
+/** Joins as many whole hints as fit. The last one, which says how to leave, is the last to go. */
+export function fitHints(hints: string[], width: number): string {
+  const kept = [...hints]
+  while (stringWidth(kept.join("  ")) > width && kept.length > 0) kept.splice(Math.max(0, kept.length - 2), 1)
+  return kept.join("  ")
+}

@@ -1,0 +1,103 @@
+import type { AgentView, ControlInput, ControlOutput, RunView } from "../abi.gen.ts"
+import { clean, clip } from "./fit.ts"
+import { agentName, messageOf, phaseName } from "./format.ts"
+import type { Row } from "./rows.ts"
+import { isActive } from "./runs.ts"
+import type { Tree } from "./tree.ts"
+
+/** What the keys need from a host. */
+export interface Desk {
+  control(input: ControlInput): Promise<ControlOutput>
+  confirm(title: string, message: string): Promise<boolean | undefined>
+  prompt(title: string, value?: string): Promise<string | undefined>
+  toast(message: string, variant: "info" | "success" | "error"): void
+  openSession(sessionID: string): void
+}
+
+export interface Key {
+  binds: string[]
+  hint?: string
+  run(): void | Promise<void>
+}
+
+/** The keys of both TUIs, in the order their hints should survive a narrow screen. */
+export function sharedKeys(tree: Tree, desk: Desk): Key[] {
+  const onRow = (act: (desk: Desk, row: Row) => void | Promise<void>) => () => tree.selected && act(desk, tree.selected)
+  return [
+    { binds: ["up", "k"], run: () => tree.move(-1) },
+    { binds: ["down", "j"], run: () => tree.move(1) },
+    { binds: ["pageup"], run: () => tree.page(-1) },
+    { binds: ["pagedown"], run: () => tree.page(1) },
+    { binds: ["home", "g"], run: () => tree.move(-Infinity) },
+    { binds: ["end", "shift+g"], run: () => tree.move(Infinity) },
+    { binds: ["space"], run: () => tree.fold() },
+    { binds: ["return"], hint: "enter open", run: onRow(open) },
+    { binds: ["x"], hint: "x stop", run: onRow(stop) },
+    { binds: ["p"], hint: "p pause", run: onRow(pause) },
+    { binds: ["m"], hint: "m message", run: onRow((desk, row) => message(desk, row.run.view, targetOf(row))) },
+    { binds: ["shift+m"], run: onRow((desk, row) => message(desk, row.run.view, targetOf(row), true)) },
+    { binds: ["r"], hint: "r restart", run: onRow(restart) },
+    { binds: ["s"], hint: "s save", run: onRow((desk, row) => save(desk, row.run.view, "project")) },
+    { binds: ["shift+s"], run: onRow((desk, row) => save(desk, row.run.view, "personal")) },
+    { binds: ["n"], hint: "n next", run: () => tree.seek() },
+  ]
+}
+
+const short = (text: string) => clip(clean(text), 32)
+
+const ask = (desk: Desk, input: ControlInput): Promise<ControlOutput> =>
+  desk.control(input).catch((error) => ({ ok: false, message: messageOf(error) }))
+
+const tell = (desk: Desk, output: ControlOutput) => desk.toast(clean(output.message), output.ok ? "success" : "error")
+
+const send = async (desk: Desk, input: ControlInput) => tell(desk, await ask(desk, input))
+
+function open(desk: Desk, row: Row): void {
+  const sessionID = row.kind === "agent" ? row.agent.sessionID : row.run.view.parentSessionID
+  if (sessionID) desk.openSession(sessionID)
+  else desk.toast("This agent has no session to open.", "info")
+}
+
+async function stop(desk: Desk, row: Row): Promise<void> {
+  const { runId, name } = row.run.view
+  if (row.kind === "agent") {
+    if (await desk.confirm(`Stop agent ${short(agentName(row.agent))}?`, "The script gets null for it and goes on."))
+      await send(desk, { action: "stop_agent", runId, agent: String(row.agent.index) })
+  } else if (
+    await desk.confirm(`Stop the run ${short(name)}?`, "All its agents stop. A resume reuses those that finished.")
+  )
+    await send(desk, { action: "stop", runId })
+}
+
+const pause = (desk: Desk, { run: { view } }: Row) =>
+  send(desk, { action: view.status === "paused" ? "resume" : "pause", runId: view.runId })
+
+async function restart(desk: Desk, row: Row): Promise<void> {
+  if (row.kind !== "agent" || !isActive(row.agent)) return desk.toast("Select a running agent to restart.", "info")
+  if (await desk.confirm(`Restart agent ${short(agentName(row.agent))}?`, "It starts again from its prompt."))
+    await send(desk, { action: "restart_agent", runId: row.agent.runId, agent: String(row.agent.index) })
+}
+
+type Target = [agent: string, name: string]
+
+export const agentTarget = (agent: AgentView): Target => [String(agent.index), agentName(agent)]
+
+function targetOf(row: Row): Target {
+  if (row.kind === "agent") return agentTarget(row.agent)
+  return row.kind === "phase" ? [`@${phaseName(row.phase)}`, `phase ${phaseName(row.phase)}`] : ["*", "every agent"]
+}
+
+export async function message(desk: Desk, { runId }: RunView, [agent, name]: Target, urgent = false): Promise<void> {
+  const text = await desk.prompt(`${urgent ? "Urgent message" : "Message"} to ${short(name)}`)
+  if (text?.trim()) await send(desk, { action: "message", runId, agent, text, urgent })
+}
+
+async function save(desk: Desk, run: RunView, scope: string): Promise<void> {
+  const name = (await desk.prompt(`Save as a ${scope} workflow`, clean(run.name)))?.trim()
+  if (!name) return
+  const input = { action: "save", runId: run.runId, name, scope }
+  const output = await ask(desk, input)
+  if (output.ok || !/\boverwrite\b/.test(output.message)) tell(desk, output)
+  else if (await desk.confirm(`Replace ${short(name)}?`, `A ${scope} workflow of that name exists.`))
+    await send(desk, { ...input, overwrite: true })
+}

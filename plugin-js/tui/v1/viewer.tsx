@@ -1,0 +1,223 @@
+// biome-ignore-all lint/a11y/noStaticElementInteractions: these are terminal boxes, which have no roles
+import { createMemo, Index, onCleanup, Show } from "solid-js"
+import { VIEWER_AGENT } from "../contract.ts"
+import { sidebarLine } from "../glance.ts"
+import { type Desk, type Key, sharedKeys } from "../keys.ts"
+import type { Run } from "../runs.ts"
+import { createPulse, Line, Measured, type Palette, press, Screen } from "../Screen.tsx"
+import { Tree } from "../tree.ts"
+import { Archive } from "./archive.ts"
+import type { Api, Route } from "./host.ts"
+
+const ROUTE = "workflows"
+const POLL_MS = 400
+
+/** Other sessions' folders are searched this often, and only while the viewer is open. */
+const SEARCH_MS = 5000
+
+class Plugin {
+  readonly pulse = createPulse()
+  readonly api: Api
+  archive?: Archive
+  /** The run on screen. */
+  shown?: string
+  /** Where the viewer was opened from. */
+  origin: Route = { name: "home" }
+  #searchedAt = 0
+  #polling = false
+
+  constructor(api: Api) {
+    this.api = api
+  }
+
+  readonly palette: Palette = () => {
+    const { text, textMuted, info, success, warning, error, backgroundElement } = this.api.theme.current
+    return { text, muted: textMuted, info, success, warning, error, selected: backgroundElement }
+  }
+
+  /** Newest first. Unlike the tree's order, this one does not change when a run ends. */
+  runs = (): Run[] => (this.archive?.runs.list() ?? []).sort((a, b) => b.view.startedAt - a.view.startedAt)
+
+  poll = async (): Promise<void> => {
+    const { state, route } = this.api
+    const root = state.config.agent?.[VIEWER_AGENT]?.options?.dataDir
+    if (!root || !state.path.directory || this.#polling) return
+    const project = state.path.worktree === "/" ? [] : [state.path.worktree]
+    this.archive ??= new Archive(
+      root,
+      [state.path.directory, ...project].map((path) => path.replaceAll("\\", "/")),
+    )
+    const viewing = route.current.name === ROUTE
+    const sessionID = (viewing ? this.origin : route.current).params?.sessionID
+    const wasBusy = this.archive.runs.active().length > 0
+    this.#polling = true
+    try {
+      if (sessionID) await this.archive.discover(sessionID)
+      if (viewing && Date.now() - this.#searchedAt > SEARCH_MS) {
+        await this.archive.discover()
+        this.#searchedAt = Date.now()
+      }
+      if (viewing) this.shown ??= this.#likeliest(sessionID)
+      await this.archive.follow(this.shown)
+    } finally {
+      this.#polling = false
+    }
+    if (viewing || wasBusy) this.pulse.changed()
+  }
+
+  #likeliest(sessionID?: string): string | undefined {
+    const runs = this.archive?.runs
+    return ((sessionID && (runs?.employing(sessionID) ?? runs?.list(sessionID)[0])) || runs?.list()[0])?.view.runId
+  }
+
+  open = (runId?: string): void => {
+    const { route, ui } = this.api
+    if (route.current.name === ROUTE) return
+    this.origin = { name: route.current.name, params: { ...route.current.params } }
+    this.shown = runId
+    this.#searchedAt = 0
+    ui.dialog.clear()
+    route.navigate(ROUTE)
+    void this.poll()
+  }
+
+  switchRun(by: number): void {
+    const runs = this.runs()
+    const at = runs.findIndex((run) => run.view.runId === this.shown)
+    this.shown = runs[(at + by + runs.length) % runs.length]?.view.runId
+    void this.poll()
+  }
+
+  desk(): Desk {
+    const { ui, route } = this.api
+    const { DialogConfirm, DialogPrompt } = ui
+    return {
+      control: async (input) => (await this.archive?.control(input)) ?? { ok: false, message: "Weft is not loaded." },
+      confirm: (title, message) =>
+        new Promise((answer) =>
+          ui.dialog.replace(
+            () => (
+              <DialogConfirm
+                title={title}
+                message={message}
+                onConfirm={() => answer(true)}
+                onCancel={() => answer(false)}
+              />
+            ),
+            () => answer(false),
+          ),
+        ),
+      prompt: (title, value) =>
+        new Promise((answer) => {
+          const submit = (text: string) => {
+            answer(text)
+            ui.dialog.clear()
+          }
+          ui.dialog.replace(
+            () => <DialogPrompt title={title} value={value} onConfirm={submit} />,
+            () => answer(undefined),
+          )
+        }),
+      toast: (message, variant) => ui.toast({ message, variant }),
+      openSession: (sessionID) => route.navigate("session", { sessionID }),
+    }
+  }
+}
+
+function Viewer(props: { plugin: Plugin }) {
+  const { plugin } = props
+  const { api, pulse } = plugin
+  const tree = new Tree()
+  const title = createMemo(
+    () => {
+      pulse.now()
+      const runs = plugin.runs()
+      const at = runs.findIndex((run) => run.view.runId === plugin.shown)
+      tree.update(runs.slice(at, at + 1))
+      return ["Workflows", at >= 0 && `run ${at + 1}/${runs.length}`, plugin.archive?.problem]
+        .filter(Boolean)
+        .join(" · ")
+    },
+    "",
+    { equals: false },
+  )
+  const keys: Key[] = [
+    ...sharedKeys(tree, plugin.desk()),
+    { binds: ["left", "h"], hint: "←→ run", run: () => plugin.switchRun(-1) },
+    { binds: ["right", "l"], run: () => plugin.switchRun(1) },
+    { binds: ["q", "escape"], hint: "q quit", run: () => api.route.navigate(plugin.origin.name, plugin.origin.params) },
+  ]
+  const bindings = keys.flatMap((key) => key.binds.map((bind) => ({ key: bind, cmd: () => press(key, pulse) })))
+  onCleanup(api.keymap.registerLayer({ mode: "base", priority: 1, bindings }))
+  return (
+    <Screen
+      title={title()}
+      empty={
+        title() &&
+        (plugin.archive
+          ? "No workflow runs in this project."
+          : "Weft's server plugin is not loaded: add opencode-weft to opencode.json.")
+      }
+      tree={tree}
+      keys={keys}
+      palette={plugin.palette}
+      pulse={{ now: () => (title() ? pulse.now() : 0), changed: pulse.changed }}
+    />
+  )
+}
+
+function Sidebar(props: { plugin: Plugin; sessionID: string }) {
+  const { plugin } = props
+  const views = createMemo(() => {
+    plugin.pulse.now()
+    return plugin.archive?.runs.active(props.sessionID).map((run) => run.view) ?? []
+  })
+  return (
+    <Show when={views().length > 0}>
+      <box flexShrink={0}>
+        <Line
+          cells={[
+            { text: "Workflows", tone: "text", bold: true },
+            { text: " ctrl+o", tone: "muted" },
+          ]}
+          palette={plugin.palette}
+        />
+        <Measured height={views().length}>
+          {(width) => (
+            <Index each={views()}>
+              {(view) => (
+                <box onMouseUp={() => plugin.open(view().runId)}>
+                  <Line cells={sidebarLine(view(), width(), plugin.pulse.now())} palette={plugin.palette} />
+                </box>
+              )}
+            </Index>
+          )}
+        </Measured>
+      </box>
+    </Show>
+  )
+}
+
+export async function tui(api: Api): Promise<void> {
+  const plugin = new Plugin(api)
+  api.route.register([{ name: ROUTE, render: () => <Viewer plugin={plugin} /> }])
+  api.slots.register({
+    order: 50,
+    slots: { sidebar_content: (_, props) => <Sidebar plugin={plugin} sessionID={props.session_id} /> },
+  })
+  api.keymap.registerLayer({
+    commands: [
+      {
+        name: "weft.tree",
+        title: "Workflows",
+        category: "Workflows",
+        namespace: "palette",
+        slashName: "wf",
+        run: () => plugin.open(),
+      },
+    ],
+    bindings: [{ key: "ctrl+o", cmd: "weft.tree" }],
+  })
+  const timer = setInterval(plugin.poll, POLL_MS)
+  api.lifecycle.onDispose(() => clearInterval(timer))
+}

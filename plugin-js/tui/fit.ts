@@ -15,15 +15,29 @@ export interface Cell {
 /** One line that a terminal will not act on. The engine cleans its views too, but a feed is only a file. */
 export const clean = (text: string) => text.replace(/[\t-\r\u2028\u2029]+/g, " ").replace(/[\p{Cc}\p{Bidi_C}]/gu, "")
 
+const widths = new Map<string, number>()
+const WIDTHS_KEPT = 10_000
+
+/** Measuring text that is not ASCII is slow, and each frame measures much the same text as the last. */
+function widthOf(text: string): number {
+  let width = widths.get(text)
+  if (width === undefined) {
+    if (widths.size >= WIDTHS_KEPT) widths.clear()
+    width = stringWidth(text)
+    widths.set(text, width)
+  }
+  return width
+}
+
 const graphemes = new Intl.Segmenter()
 
 /** Shortens text to at most `width` columns, never inside a character. */
 export function clip(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text
+  if (widthOf(text) <= width) return text
   let kept = ""
   let room = width - 1
   for (const { segment } of graphemes.segment(text)) {
-    room -= stringWidth(segment)
+    room -= widthOf(segment)
     if (room < 0) break
     kept += segment
   }
@@ -38,7 +52,7 @@ const CLAIMS: [Role, number][] = [
 
 const drop = () => ""
 const shorten = (least: number) => (text: string, excess: number) =>
-  clip(text, Math.max(least, stringWidth(text) - excess))
+  clip(text, Math.max(least, widthOf(text) - excess))
 
 /** What a row gives up, in order, until it fits. */
 const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
@@ -57,7 +71,7 @@ const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
 export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
   const cells = [...left, ...right].map((cell) => ({ ...cell, text: clean(cell.text) }))
   const whole = cells.map((cell) => cell.text)
-  const excess = () => cells.reduce((sum, cell) => sum + (cell.text ? stringWidth(cell.text) + 1 : 0), -1) - width
+  const excess = () => cells.reduce((sum, cell) => sum + (cell.text ? widthOf(cell.text) + 1 : 0), -1) - width
   const change = (role: Role, to: (text: string, original: string) => string) => {
     for (const [i, cell] of cells.entries())
       if (cell.role === role && cell.text) cell.text = to(cell.text, whole[i] ?? "")
@@ -66,7 +80,7 @@ export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
   for (const [role, claim] of CLAIMS) change(role, (text) => clip(text, claim))
   for (const [role, give] of SACRIFICES) if (excess() > 0) change(role, (text) => give(text, excess()))
   for (const [role] of CLAIMS)
-    if (excess() < 0) change(role, (text, original) => clip(original, stringWidth(text) - excess()))
+    if (excess() < 0) change(role, (text, original) => clip(original, widthOf(text) - excess()))
 
   const shown = (part: Cell[]) => part.filter((cell) => cell.text)
   const tail = shown(cells.slice(left.length))
@@ -75,7 +89,7 @@ export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
   return shown(
     [...shown(cells.slice(0, left.length)), ...tail].map((cell, i) => {
       const text = clip((i > 0 ? " " : "") + cell.text, room)
-      room -= stringWidth(text)
+      room -= widthOf(text)
       return { ...cell, text }
     }),
   )
@@ -84,6 +98,6 @@ export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
 /** Joins as many whole hints as fit. The last one, which says how to leave, is the last to go. */
 export function fitHints(hints: string[], width: number): string {
   const kept = [...hints]
-  while (stringWidth(kept.join("  ")) > width && kept.length > 0) kept.splice(Math.max(0, kept.length - 2), 1)
+  while (widthOf(kept.join("  ")) > width && kept.length > 0) kept.splice(Math.max(0, kept.length - 2), 1)
   return kept.join("  ")
 }

@@ -1,0 +1,173 @@
+import assert from "node:assert/strict"
+import { test } from "node:test"
+import stringWidth from "string-width"
+import { agent, counts, load, phase, run, textOf } from "./support.mjs"
+
+const { Runs, Tree, draw, detailOf, fitHints, footer, sharedKeys } = await load(
+  "runs",
+  "tree",
+  "rows",
+  "detail",
+  "fit",
+  "glance",
+  "keys",
+)
+
+function treeOf(view, agents) {
+  const runs = new Runs()
+  runs.put(view)
+  for (const one of agents) runs.putAgent(one)
+  const tree = new Tree()
+  tree.update(runs.list())
+  return { tree, runs }
+}
+
+const line = (row, width) => textOf(draw(row, width, 66_000))
+const words = (row, width) => line(row, width).trim().replace(/ +/g, " ")
+
+test("X19 an agent's row gives up its parts in order", () => {
+  const busy = {
+    label: "review auth",
+    model: "openai/gpt-5.4-mini#high",
+    messages: 2,
+    activity: "read src/auth/login.ts",
+  }
+  const row = treeOf(run(), [agent(0, busy)]).tree.rows[2]
+  const expected = {
+    100: "review auth openai/gpt-5.4-mini#high 2 msg read src/auth/login.ts",
+    90: "review auth gpt-5.4-mini#high 2 msg read src/auth/login.ts",
+    85: "review auth gpt-5.4-mini 2 msg read src/auth/login.ts",
+    78: "review auth gpt-5.4-mini read src/auth/login.ts",
+    70: "review auth gpt-5.4-mini read src/auth…",
+    60: "review auth gpt-5.4-mini",
+    48: "review auth gpt-5.4-…",
+    40: "review auth",
+    34: "review…",
+  }
+  for (const [width, middle] of Object.entries(expected))
+    assert.equal(words(row, Number(width)), `● #0 ${middle} 12.3k $0.42 1m05s`)
+})
+
+test("X15 rows fit every width, keep their figures, and hold nothing that a terminal acts on", () => {
+  const text = "检查 👨‍👩‍👧 e\u0301 \x1b[2J\x9b\u202e\n".repeat(9)
+  const agents = counts({ total: 1000, completed: 120, failed: 3, running: 8 })
+  const view = run({ name: text, agents, reason: text, phases: [phase(text, { agents, model: text })] })
+  const { rows } = treeOf(view, [agent(0, { label: text, phase: text, model: text, activity: text })]).tree
+  assert.deepEqual(
+    rows.map((row) => row.kind),
+    ["run", "note", "phase", "agent"],
+  )
+  for (const row of rows) {
+    assert.doesNotMatch(detailOf(row, 0).map(textOf).join() + line(row, 200), /[\p{Cc}\u202e]/u)
+    for (let width = 0; width <= 200; width++) {
+      assert.ok(stringWidth(line(row, width)) <= width, `${width}: ${line(row, width)}`)
+      if (width >= 42 && row.kind !== "note") assert.match(line(row, width), /12\.3k +\$0\.42 +1m05s$/)
+    }
+  }
+  assert.match(line(rows[0], 42), /running 123\/1000 ✗3/)
+})
+
+test("X15 the tree shows what holds a run up, and each agent's state", () => {
+  const view = run({
+    status: "paused",
+    reason: "maxCost reached",
+    throttled: "acme: 2 at once",
+    agents: counts({ waiting: 1 }),
+  })
+  const states = [
+    { status: "queued" },
+    { status: "completed", cached: true },
+    { waiting: "shell rm" },
+    { held: "rate limit" },
+    { status: "failed", error: "boom" },
+  ]
+  const screen = treeOf(
+    view,
+    states.map((state, i) => agent(i, state)),
+  ).tree.rows.map((row) => words(row, 100))
+  for (const part of [
+    "paused: maxCost reached",
+    "throttled: acme: 2 at once",
+    "1 waiting for permission: #2 agent-2",
+    "○ #0 agent-0 queued",
+    "↺ #1 agent-1 cached",
+    "? #2 agent-2 waiting shell rm",
+    "‖ #3 agent-3 held rate limit",
+    "✗ #4 agent-4 failed boom",
+  ])
+    assert.ok(
+      screen.some((text) => text.startsWith(part)),
+      `${part} in ${screen.join("\n")}`,
+    )
+})
+
+test("X15 the cursor keeps its row, skips notes and finds who waits", () => {
+  const { tree, runs } = treeOf(
+    run({ throttled: "slow" }),
+    Array.from({ length: 1000 }, (_, i) => agent(i, { waiting: i === 700 ? "shell" : "" })),
+  )
+  tree.move(1)
+  assert.equal(tree.selected.kind, "phase")
+  tree.fold()
+  assert.equal(tree.rows.length, 3)
+  tree.seek()
+  runs.put(run({ runId: "wf_2", startedAt: 2000 }))
+  runs.put(run({ status: "stopped" }))
+  tree.update(runs.list())
+  assert.deepEqual(
+    tree.window(3).map((row) => row.agent.index),
+    [698, 699, 700],
+  )
+  tree.fold(false)
+  tree.fold(false)
+  assert.deepEqual([tree.selected.key, tree.rows.length], ["wf_1", 3])
+})
+
+test("X15 messages go to the selected row, and nothing is stopped or replaced unconfirmed", async () => {
+  const { tree } = treeOf(run(), [agent(0)])
+  const sent = []
+  let agreed = false
+  const keys = sharedKeys(tree, {
+    control: async (input) => {
+      sent.push([input.action, input.agent, input.urgent || input.overwrite].filter(Boolean).join(" "))
+      return { ok: false, message: "It exists; pass overwrite." }
+    },
+    confirm: async () => agreed,
+    prompt: async () => "text",
+    toast() {},
+  })
+  const press = async (binds) => {
+    for (const bind of binds.split(" ")) await keys.find((key) => key.binds.includes(bind)).run()
+  }
+  await press("x m j m j shift+m x r s")
+  agreed = true
+  await press("x r s g x")
+  assert.deepEqual(sent, [
+    "message *",
+    "message @Find",
+    "message 0 true",
+    "save",
+    "stop_agent 0",
+    "restart_agent 0",
+    "save",
+    "save true",
+    "stop",
+  ])
+})
+
+test("X15 the help line drops whole hints, the way out last", () => {
+  const hints = ["x stop", "p pause", "q quit"]
+  assert.deepEqual(
+    [23, 22, 13, 5].map((width) => fitHints(hints, width)),
+    ["x stop  p pause  q quit", "x stop  q quit", "q quit", ""],
+  )
+})
+
+test("X14 a narrow footer shortens only the name", () => {
+  const views = [run({ name: "security-audit", agents: counts({ total: 8, completed: 3 }) }), run()]
+  const shown = [60, 32, 5].map((width) => textOf(footer(views, width)))
+  assert.deepEqual(
+    shown,
+    ["security-audit", "secur…", "…"].map((name) => `wf ${name} 3/8 · 12.3k · $0.42 +1`),
+  )
+})

@@ -40,7 +40,7 @@ test("output past the cap is drained, and input that is not read is dropped", as
 })
 
 test("a program that cannot start is an error", async () => {
-  await assert.rejects(run({ argv: ["weft-no-such-program"] }), /cannot run weft-no-such-program.*ENOENT/)
+  await assert.rejects(run({ argv: ["weft-no-such-program"] }), /cannot run weft-no-such-program in /)
   await assert.rejects(run({ argv: ["true"], dir: `${dir}/none` }), /cannot run true in .*none/)
 })
 

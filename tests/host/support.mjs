@@ -20,12 +20,18 @@ export function compile(name, dir = scratch) {
   return pathToFileURL(file).href
 }
 
-/** Lays out the host beside the shipped sandbox and an engine that obeys the test, and returns its URL. */
-export function puppetHost() {
-  const dir = tempDir()
-  for (const file of ["engine-worker.js", "sandbox-worker.js", "sandbox.wasm"]) {
+/** Lays out plugin-js/host/engine.ts beside the shipped workers and modules, and returns its URL. */
+export function shippedHost(dir = tempDir()) {
+  for (const file of ["engine-worker.js", "sandbox-worker.js", "engine.wasm", "sandbox.wasm"]) {
     fs.copyFileSync(path.join(root, "dist", file), path.join(dir, file))
   }
+  return compile("engine", dir)
+}
+
+/** The same with an engine that obeys the test. */
+export function puppetHost() {
+  const dir = tempDir()
+  const url = shippedHost(dir)
   const overlay = path.join(dir, "overlay.json")
   fs.writeFileSync(
     overlay,
@@ -36,7 +42,7 @@ export function puppetHost() {
     cwd: root,
     env: { ...process.env, GOOS: "wasip1", GOARCH: "wasm" },
   })
-  return compile("engine", dir)
+  return url
 }
 
 export async function until(condition) {

@@ -1,0 +1,68 @@
+# Every target does its own set-up. It needs Go, Node 20+, git and make.
+
+ROOT_DEPS := node_modules/.package-lock.json
+HOSTS := tests/e2e/node_modules/.package-lock.json
+NODE_TEST := node --test --test-reporter=spec
+
+.PHONY: dist demo test test-go test-node test-e2e test-report test-release lint format generate bench release clean
+# The suites already use every core.
+.NOTPARALLEL:
+
+dist: $(ROOT_DEPS)
+	go run ./build
+
+demo: dist $(HOSTS)
+	node tests/e2e/demo.mjs
+
+test: test-go test-node test-e2e
+
+test-go: dist
+	go test ./...
+
+# The host runs on Bun inside opencode and on Node in the weft command.
+test-node: dist $(HOSTS)
+	$(NODE_TEST) tests/host/*.test.mjs tests/tui/*.test.mjs
+	node tests/host/bun.mjs
+
+test-e2e: dist $(HOSTS)
+	$(NODE_TEST) --test-concurrency=1 tests/parity/*.e2e.mjs
+
+# Needs chromium on the PATH, or in $CHROMIUM.
+test-report: dist
+	$(NODE_TEST) tests/report/*.test.mjs
+
+test-release: dist $(HOSTS)
+	$(NODE_TEST) tests/release/*.test.mjs
+
+lint: $(ROOT_DEPS)
+	@files=$$(gofmt -l build hostabi tests wasm) && test -z "$$files" || { echo "gofmt: $$files"; exit 1; }
+	go vet ./...
+	GOOS=wasip1 GOARCH=wasm go vet ./hostabi/... ./wasm/...
+	go tool staticcheck ./...
+	npx biome ci --error-on-warnings
+	npx tsc
+
+format: $(ROOT_DEPS)
+	gofmt -w build hostabi tests wasm
+	npx biome check --write
+
+generate:
+	go generate ./hostabi ./build/abigen
+
+# ROWS picks some of the benchmarks: make bench ROWS="engine resume"
+bench: dist $(HOSTS)
+	node tests/bench/main.mjs $(ROWS)
+
+release: dist
+	go run ./build/release
+
+clean:
+	rm -rf dist release .cache
+
+$(ROOT_DEPS): package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
+
+$(HOSTS): tests/e2e/package-lock.json
+	cd tests/e2e && npm ci --ignore-scripts
+	@touch $@

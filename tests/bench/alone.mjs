@@ -1,0 +1,113 @@
+// One measurement of Weft without opencode, in a process of its own. It prints JSON.
+//   bun alone.mjs HOST_URL FOLDER NAME [ARGUMENT...]
+import fs from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
+import { everyTick, median, medians, repeat } from "./figures.mjs"
+import { FAN_OUT, INLINE_SCHEMA, SEQUENTIAL } from "./scripts.mjs"
+import { StandIn } from "./stand-in.mjs"
+
+/** Longer than the host keeps a sandbox's module and a spare worker. */
+const RELEASED_MS = 34_000
+const [url, folder, name, ...numbers] = process.argv.slice(2)
+const megabytes = () => process.memoryUsage.rss() / 1e6
+const baseline = megabytes()
+
+const { attach } = await import(url)
+const host = new StandIn(attach, folder)
+await host.line.surface
+
+/** Runs with a pause before it, in which the previous run's sandbox is replaced. */
+const rested = (...run) => sleep(300).then(() => host.run(...run))
+const warm = async (...run) => medians((await repeat(8, () => rested(...run))).slice(3))
+
+async function peak(work) {
+  let most = 0
+  const timer = setInterval(() => {
+    most = Math.max(most, megabytes())
+  }, 10)
+  const result = await work()
+  clearInterval(timer)
+  return { ...result, peakMB: most - baseline }
+}
+
+function syncMs() {
+  const file = fs.openSync(`${folder}/sync`, "a")
+  const once = () => {
+    const began = performance.now()
+    fs.writeSync(file, "x".repeat(200))
+    fs.fdatasyncSync(file)
+    return performance.now() - began
+  }
+  return median(Array.from({ length: 200 }, once))
+}
+
+const measurements = {
+  async engine() {
+    const [fanOut, sequential] = [await warm(FAN_OUT, 1000), await warm(SEQUENTIAL, 1000)]
+    host.answer = { ok: true, why: "it holds" }
+    return { fanOut, sequential, schema: await warm(INLINE_SCHEMA, 1000), syncMs: syncMs() }
+  },
+
+  async resume() {
+    const { runId } = await host.run(FAN_OUT, 1000)
+    return warm(FAN_OUT, 1000, { resumeFromRunId: runId, live: 0 })
+  },
+
+  async size(agents, resultBytes) {
+    await repeat(2, () => host.run(FAN_OUT, 1000))
+    host.answer = "x".repeat(resultBytes)
+    return peak(() => rested(FAN_OUT, agents))
+  },
+
+  /** Stores copies of a real run, for `stored` to find. */
+  async store(count) {
+    const { runId } = await host.run(FAN_OUT, 10)
+    await host.line.close({})
+    const source = `${folder}/data/parent/${runId}`
+    for (let i = 1; i < count; i++) {
+      const id = runId.slice(0, -4) + String(i).padStart(4, "0")
+      fs.cpSync(source, source.replace(runId, id), { recursive: true })
+      const record = `${source.replace(runId, id)}/run.json`
+      fs.writeFileSync(record, fs.readFileSync(record, "utf8").replaceAll(runId, id))
+    }
+    return {}
+  },
+
+  stored: () =>
+    peak(async () => {
+      const began = performance.now()
+      await host.call("workflow_control", { action: "list" })
+      const ms = performance.now() - began
+      await sleep(50)
+      return { ms }
+    }),
+
+  async block() {
+    let longestMs = 0
+    const stop = everyTick((gap) => {
+      longestMs = Math.max(longestMs, gap)
+    })
+    await host.run(FAN_OUT, 1000)
+    stop()
+    return { longestMs }
+  },
+
+  async idle() {
+    await sleep(3000)
+    const startedMB = megabytes() - baseline
+    const { peakMB } = await peak(() => host.run(FAN_OUT, 1000))
+    await sleep(RELEASED_MS)
+    return { startedMB, peakMB, afterMB: megabytes() - baseline }
+  },
+
+  async runs(count) {
+    await repeat(count, () => host.run(FAN_OUT, 100))
+    await sleep(RELEASED_MS)
+    return { addedMB: megabytes() - baseline }
+  },
+}
+
+// An idle engine does not keep the process alive.
+setInterval(() => {}, 60_000)
+fs.writeSync(1, JSON.stringify(await measurements[name](...numbers.map(Number))))
+process.exit()

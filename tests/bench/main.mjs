@@ -1,0 +1,119 @@
+// Prints the table of docs/performance.md.
+//   node tests/bench/main.mjs [GROUP...]
+import { execFile, execFileSync } from "node:child_process"
+import fs from "node:fs"
+import os from "node:os"
+import { promisify } from "node:util"
+import { binary } from "../e2e/package.mjs"
+import { root, shippedHost, tempDir } from "../host/support.mjs"
+import { medians, repeat } from "./figures.mjs"
+import { launch, overhead } from "./hosted.mjs"
+
+const BUN = { ...process.env, BUN_BE_BUN: "1" }
+const url = shippedHost()
+
+// The journals go beside the checkout, because a temporary folder may be in memory.
+fs.mkdirSync(`${root}.cache`, { recursive: true })
+const disk = fs.mkdtempSync(`${root}.cache/bench-`)
+process.on("exit", () => fs.rmSync(disk, { recursive: true }))
+const folder = () => fs.mkdtempSync(`${disk}/`)
+
+async function aloneIn(folder, ...measurement) {
+  const args = [`${root}tests/bench/alone.mjs`, url, folder, ...measurement.map(String)]
+  const env = { ...BUN, HOME: folder, GIT_CEILING_DIRECTORIES: disk }
+  return JSON.parse((await promisify(execFile)(binary("v2"), args, { env })).stdout)
+}
+const alone = (...measurement) => aloneIn(folder(), ...measurement)
+
+const round = (value) => Number(value.toPrecision(value >= 100 ? 3 : 2))
+const ms = (value) => (value >= 1000 ? `${(value / 1000).toFixed(1)} s` : `${round(value)} ms`)
+const mb = (value) => `${Math.round(value)} MB`
+const times = (value) => `${value.toFixed(2)} ×`
+const cpu = ({ cpuMs }, count = 1) => `${ms(cpuMs / count)} of CPU`
+
+function row(measure, unit, value, target, detail = "") {
+  const verdict = value <= target ? "met" : "**missed**"
+  console.log(`| ${measure} | ${unit(value)} | ${unit(target)} | ${verdict} | ${detail} |`)
+}
+
+function growth(what, small, large) {
+  row(`${what}: time`, times, large.ms / small.ms, 10, `${ms(large.ms)} against ${ms(small.ms)}`)
+  row(`${what}: memory`, times, large.peakMB / small.peakMB, 10, `${mb(large.peakMB)} against ${mb(small.peakMB)}`)
+}
+
+const groups = {
+  async overhead() {
+    for (const version of ["v2", "v1"]) {
+      const { bareMs, weftMs } = await overhead(version, 3)
+      const detail = `${ms(weftMs)} against ${ms(bareMs)}`
+      row(`200 agents, 16 at once, against bare opencode ${version}`, times, weftMs / bareMs, 1.1, detail)
+    }
+  },
+
+  async engine() {
+    const { fanOut, sequential, schema, syncMs } = await alone("engine")
+    row("Engine, per agent: fan-out", ms, fanOut.ms / 1000, 0.3, cpu(fanOut, 1000))
+    row(
+      "Engine, per agent: sequential",
+      ms,
+      sequential.ms / 1000,
+      0.6,
+      `${cpu(sequential, 1000)}; one sync takes ${ms(syncMs)}`,
+    )
+    row("Engine, per agent: inline schema", ms, schema.ms / 1000, 0.4, cpu(schema, 1000))
+  },
+
+  async resume() {
+    const resumed = await alone("resume")
+    row("Resume of 1,000 cached agents", ms, resumed.ms, 150, cpu(resumed))
+  },
+
+  async scale() {
+    const base = await alone("size", 1000, 5000)
+    growth("10,000 agents against 1,000", base, await alone("size", 10_000, 5000))
+    growth("Results of 50 KB against 5 KB", base, await alone("size", 1000, 50_000))
+    const stored = async (count, at = folder()) => aloneIn(at, "store", count).then(() => aloneIn(at, "stored"))
+    growth("Listing 1,000 stored runs against 100", await stored(100), await stored(1000))
+  },
+
+  async launch() {
+    for (const version of ["v2", "v1"]) {
+      const { startMs, coldMs, warmMs } = await launch(version)
+      row(`Added to the start-up of opencode ${version}`, ms, startMs, 30)
+      row(`Tool call to first child prompt on ${version}, cold`, ms, coldMs, 800)
+      row(`Tool call to first child prompt on ${version}, warm`, ms, warmMs, 150)
+    }
+  },
+
+  async block() {
+    const { longestMs } = medians(await repeat(3, () => alone("block")))
+    row("Longest block of the host's thread in a cold run of 1,000 agents", ms, longestMs, 20)
+  },
+
+  async memory() {
+    const [idle, few, many] = await Promise.all([alone("idle"), alone("runs", 5), alone("runs", 50)])
+    row("Memory added when idle, before any run", mb, idle.startedMB, 30)
+    row("Memory added when idle, after 1,000 agents", mb, idle.afterMB, 30)
+    row("Memory added during a run of 1,000 agents", mb, idle.peakMB, 200)
+    const detail = `${mb(many.addedMB)} against ${mb(few.addedMB)}`
+    row("Memory after 50 runs of 100 agents, less that after 5", mb, Math.round(many.addedMB - few.addedMB), 0, detail)
+  },
+
+  async tarball() {
+    const out = tempDir()
+    execFileSync("go", ["run", "./build/release", "-o", out], { cwd: root })
+    const tarball = fs.readdirSync(out).find((name) => name.endsWith(".tgz"))
+    row("Packed tarball", (value) => `${value.toFixed(2)} MB`, fs.statSync(`${out}/${tarball}`).size / 1e6, 8)
+  },
+}
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(groups)
+if (!chosen.every((name) => Object.hasOwn(groups, name))) {
+  console.error(`the groups are: ${Object.keys(groups).join(" ")}`)
+  process.exit(2)
+}
+const bun = execFileSync(binary("v2"), ["--version"], { env: BUN, encoding: "utf8" }).trim()
+const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model}, ${os.type()} ${os.arch()}`
+console.log(`Measured on ${machine}, Bun ${bun}. Load average at the start: ${os.loadavg()[0].toFixed(1)}.\n`)
+console.log("| Measure | Result | Target, at most | | Detail |\n|---|---|---|---|---|")
+for (const name of chosen) await groups[name]()

@@ -1,0 +1,19 @@
+// The bodies of the benchmarks' workflows. Each runs n agents and returns how many answered.
+const fanOut = (options) => `
+  const results = []
+  for (let at = 0; at < n; at += 4000) {
+    const thunks = Array.from({ length: Math.min(4000, n - at) }, (_, i) => () => agent("Task " + (at + i)${options}))
+    results.push(parallel(thunks))
+  }
+  return (await Promise.all(results)).flat().filter(Boolean).length`
+
+export const FAN_OUT = fanOut("")
+
+export const INLINE_SCHEMA = fanOut(`, {
+  schema: { type: "object", properties: { ok: { type: "boolean" }, why: { type: "string" } }, required: ["ok"] },
+}`)
+
+export const SEQUENTIAL = `
+  let answered = 0
+  for (let i = 0; i < n; i++) if (await agent("Task " + i)) answered++
+  return answered`

@@ -1,0 +1,81 @@
+// A host whose agents answer at once. It sends the requests and replies that an adapter would.
+import fs from "node:fs"
+
+const MODEL = { provider: "fake", id: "m1" }
+const RULES = [{ action: "*", resource: "*", effect: "allow" }]
+const PARENT = {
+  agent: "build",
+  model: MODEL,
+  rules: [],
+  agents: [
+    { id: "build", mode: "primary", rules: RULES },
+    { id: "general", mode: "subagent", rules: RULES },
+  ],
+  models: [{ ...MODEL, variants: [] }],
+}
+const USAGE = { input: 100, output: 10, reasoning: 0, cacheRead: 0, cacheWrite: 0, nanoUSD: 1000 }
+
+export class StandIn {
+  /** What each agent says, or submits if it is an object. */
+  answer = "done"
+  prompts = 0
+  #sessions = 0
+  #delivered
+  #firstPromptAt
+
+  constructor(attach, folder) {
+    const directory = `${folder}/project`
+    fs.mkdirSync(directory, { recursive: true })
+    const options = { dataDir: `${folder}/data`, maxConcurrentAgents: 16, maxAgents: 10_000, prefixStaggerMs: 0 }
+    const open = { directory, project: directory, hostVersion: "2.2.5", options: JSON.stringify(options) }
+    this.line = attach(open, (effect) => this.#carry(effect))
+  }
+
+  async #carry({ describe, create, prompt, deliver }) {
+    if (describe) return { parent: PARENT }
+    if (create) return { session: `child-${++this.#sessions}` }
+    if (prompt) return { turn: await this.#turn(prompt) }
+    if (deliver) this.#delivered(deliver.text)
+  }
+
+  async #turn({ session, text }) {
+    this.prompts++
+    this.#firstPromptAt ??= performance.now()
+    const step = () => this.line.request({ session, step: {} }).response
+    await step()
+    this.line.activity({ session, kind: "step", model: MODEL })
+    this.line.activity({ session, kind: "usage", usage: USAGE })
+    if (typeof this.answer === "string") {
+      return { messages: [{ text }, { assistant: true, text: this.answer, finish: "stop" }], usage: USAGE }
+    }
+    await this.call("workflow_submit", this.answer, session)
+    await step()
+    const tools = [{ name: "workflow_submit", completed: true }]
+    return { interrupted: true, messages: [{ text }, { assistant: true, tools, finish: "tool-calls" }], usage: USAGE }
+  }
+
+  async call(name, input, session = "parent") {
+    const tool = { name, input: JSON.stringify(input), agent: "build" }
+    const { text, error } = await this.line.request({ session, tool }).response
+    if (error) throw new Error(error)
+    return text
+  }
+
+  /** Runs a script's body to its notification, and checks that it returned `agents` and paid for `live` of them. */
+  async run(body, agents, { live = agents, ...input } = {}) {
+    const delivered = new Promise((resolve) => {
+      this.#delivered = resolve
+    })
+    this.prompts = 0
+    this.#firstPromptAt = undefined
+    const script = `export const meta = { name: "bench", description: "A benchmark" }\nconst n = ${agents}\n${body}`
+    const [began, cpu] = [performance.now(), process.cpuUsage()]
+    const { runId, error } = JSON.parse(await this.call("workflow", { script, ...input }))
+    const text = error ?? (await delivered)
+    const [ms, { user, system }] = [performance.now() - began, process.cpuUsage(cpu)]
+    if (!new RegExp(`<result>\\s*${agents}\\s*<`).test(text) || this.prompts !== live) {
+      throw new Error(`${this.prompts} prompts, and ${text}`)
+    }
+    return { runId, ms, cpuMs: (user + system) / 1000, firstPromptMs: this.#firstPromptAt - began }
+  }
+}

@@ -11,7 +11,7 @@ export function notice(text: string, betweenTurns = false): Part {
  * every command, and after any message that arrives during a turn's last step.
  */
 export function onlyNotices(messages: Message[]): boolean {
-  const isNotice = ({ parts }: Message) => parts.length > 0 && parts.every((part) => part.metadata?.weftNotice)
+  const isNotice = ({ parts }: Message) => parts.some((part) => part.metadata?.weftNotice)
   const newest = messages.findLast(({ info }) => info.role === "user")
   if (!newest || !isNotice(newest)) return false
   const last = messages.findLast((message) => !isNotice(message) && !isVoid(message))

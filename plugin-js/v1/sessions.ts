@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import type { Answer, Ask, Create, Deliver, Model, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, children } from "../adapter/children.ts"
 import { messageOf, toModel } from "../adapter/convert.ts"
 import type { Host, OpenPrompt } from "../adapter/host.ts"
-import type { Agent, Message, Part, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
+import type { Agent, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
 import { forget, lastFault } from "./events.ts"
 import { toTurn } from "./history.ts"
 import { notice } from "./notices.ts"
+
+const FIRST_LOOK_MS = 20
+const LAST_LOOK_MS = 10_000
 
 /** The effects on sessions, as calls into opencode v1. */
 export class Sessions implements Host<ToolContext> {
@@ -99,27 +103,37 @@ export class Sessions implements Host<ToolContext> {
   }
 
   async show({ session, text }: Show): Promise<void> {
-    await this.#store(session, [notice(text)])
+    const body = { ...(await this.#speaker(session)), parts: [notice(text)], noReply: true }
+    await this.send("post", `/session/${session}/message`, body)
   }
 
   async #deliver({ session, key, text, summary }: Deliver): Promise<void> {
-    // opencode cannot list a session that has used its structured output; twice is better than never.
-    const messages = await this.#messages(session).catch(() => [])
-    if (messages.some(({ parts }) => parts.some((part) => part.metadata?.weftKey === key))) return
-    const stored = await this.#store(session, [
+    const speaker = await this.#speaker(session)
+    if (await this.#holds(session, key)) return
+    const parts = [
       { type: "text", text, synthetic: true, metadata: { weftKey: key } },
-      notice(summary),
-    ])
-    await this.send("post", `/session/${session}/prompt_async`, { ...stored, parts: [] })
+      { type: "text", text: summary, ignored: true },
+    ]
+    // This returns before the message is stored, and the engine must not hear of it until then.
+    await this.send("post", `/session/${session}/prompt_async`, { ...speaker, parts })
+    for (let wait = FIRST_LOOK_MS; (await this.#holds(session, key)) === false; wait *= 2) {
+      if (wait > LAST_LOOK_MS) throw new Error(`opencode did not store the message for ${session}`)
+      await sleep(wait)
+    }
     await this.send("post", "/tui/show-toast", { message: summary, variant: "info" }).catch(() => {})
   }
 
-  /** Adds a message to a user's session without waking it, and gives the fields that name it again. */
-  async #store(id: string, parts: Part[]): Promise<object> {
+  /** Unknown for a session that has used opencode's own structured output, which it then cannot list. */
+  #holds(session: string, key: string): Promise<boolean | undefined> {
+    return this.#messages(session).then(
+      (messages) => messages.some(({ parts }) => parts.some((part) => part.metadata?.weftKey === key)),
+      () => undefined,
+    )
+  }
+
+  async #speaker(id: string): Promise<object> {
     const { agent, model } = await this.send<Session>("get", `/session/${id}`)
-    const speaker = speakingAs(agent, model && toModel(model))
-    const { info } = await this.send<Message>("post", `/session/${id}/message`, { ...speaker, parts, noReply: true })
-    return { ...speaker, messageID: info.id }
+    return speakingAs(agent, model && toModel(model))
   }
 
   #post({ id, spec }: Child, body: object): Promise<unknown> {

@@ -14,7 +14,6 @@ export interface SessionError {
 
 export interface Session extends Spent {
   id: string
-  title?: string
   agent?: string
   model?: ModelRef
   permissions?: Rule[]
@@ -125,7 +124,7 @@ export interface Context {
     create(session: object): Promise<Session>
     get(at: At): Promise<Session>
     context(at: At): Promise<Message[]>
-    update(change: At<{ title?: string }>): Promise<void>
+    remove(at: At): Promise<void>
     move(to: At<{ directory: string }>): Promise<void>
     prompt(prompt: At<{ text: string; files?: unknown[]; delivery?: string }>): Promise<unknown>
     synthetic(message: At<{ id?: string; text: string; description: string; resume?: boolean }>): Promise<unknown>

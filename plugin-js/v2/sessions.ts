@@ -97,9 +97,12 @@ export class Sessions implements Host<ToolContext> {
     await this.ctx.session.synthetic({ sessionID: session, text, description: text, resume: false })
   }
 
-  /** Any stored event of a session resets its location's idle clock; this one changes nothing. */
-  async keepAlive(sessionID: string): Promise<void> {
-    const { title } = await this.ctx.session.get({ sessionID })
-    await this.ctx.session.update({ sessionID, title })
+  /**
+   * Only a stored session event that names the location resets its idle clock.
+   * Creating a session is the one such event that leaves the user's own untouched.
+   */
+  async keepAlive(parentID: string): Promise<void> {
+    const { id } = await this.ctx.session.create({ parentID, title: "keep-alive" })
+    await this.ctx.session.remove({ sessionID: id })
   }
 }

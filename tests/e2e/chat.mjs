@@ -28,10 +28,7 @@ export class Chat {
     this.id = id
     this.client = project.client
     this.model = project.host.model
-    this.model.on(
-      (request) => request.session === id,
-      (request) => this.#next?.(request) ?? "noted",
-    )
+    this.model.onSession(id, (request) => this.#next?.(request) ?? "noted")
   }
 
   /** This session's model requests so far. */

@@ -83,6 +83,7 @@ async function respond(res, reply, callID) {
 
 export async function startModel() {
   const rules = []
+  const sessions = new Map()
   const requests = []
   let calls = 0
 
@@ -90,8 +91,8 @@ export async function startModel() {
     // A request without tools asks for a title.
     if (request.tools.length === 0) return "A title"
     requests.push(request)
-    const rule = rules.findLast(({ match }) => matches(match, request))
-    const reply = typeof rule?.answer === "function" ? await rule.answer(request) : rule?.answer
+    const rule = sessions.get(request.session) ?? rules.findLast(({ match }) => matches(match, request))?.answer
+    const reply = typeof rule === "function" ? await rule(request) : rule
     return reply ?? `echo: ${request.last.slice(-200)}`
   }
 
@@ -110,8 +111,13 @@ export async function startModel() {
     url: `http://127.0.0.1:${server.address().port}/v1`,
     /** `match` is text in a user message, or a test of the request. The newest rule that matches answers. */
     on: (match, answer) => void rules.push({ match, answer }),
-    /** The requests so far that match. */
-    asked: (match) => requests.filter((request) => matches(match, request)),
+    /** Answers all of one session's requests, in place of the rules. */
+    onSession: (session, answer) => void sessions.set(session, answer),
+    /** The requests so far that match. Text is not looked for in the sessions given to `onSession`. */
+    asked: (match) =>
+      requests.filter(
+        (request) => matches(match, request) && !(typeof match === "string" && sessions.has(request.session)),
+      ),
     close() {
       server.closeAllConnections()
       server.close()

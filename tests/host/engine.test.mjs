@@ -12,6 +12,7 @@ const opening = { directory: "/p", project: "/p", hostVersion: "2.0.0", options:
 const never = () => new Promise(() => {})
 
 // Each test gets an engine of its own, with no crashes on its record.
+process.setMaxListeners(0)
 beforeEach(() => {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
     if (key.description?.startsWith("opencode-weft@")) delete globalThis[key]

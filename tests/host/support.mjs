@@ -23,7 +23,7 @@ export function compile(name, dir = scratch) {
 /** Lays out plugin-js/host/engine.ts beside the shipped workers and modules, and returns its URL. */
 export function shippedHost(dir = tempDir()) {
   for (const file of ["engine-worker.js", "sandbox-worker.js", "engine.wasm", "sandbox.wasm"]) {
-    fs.copyFileSync(path.join(root, "dist", file), path.join(dir, file))
+    if (!fs.existsSync(path.join(dir, file))) fs.copyFileSync(path.join(root, "dist", file), path.join(dir, file))
   }
   return compile("engine", dir)
 }
@@ -31,7 +31,6 @@ export function shippedHost(dir = tempDir()) {
 /** The same with an engine that obeys the test. */
 export function puppetHost() {
   const dir = tempDir()
-  const url = shippedHost(dir)
   const overlay = path.join(dir, "overlay.json")
   fs.writeFileSync(
     overlay,
@@ -42,7 +41,7 @@ export function puppetHost() {
     cwd: root,
     env: { ...process.env, GOOS: "wasip1", GOARCH: "wasm" },
   })
-  return url
+  return shippedHost(dir)
 }
 
 export async function until(condition) {

@@ -94,7 +94,13 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
     const now = props.pulse.now()
     const { width, height } = layout().tree
     return {
-      rows: tree.window(height).map((row) => ({ row, cells: draw(row, width, now), selected: row === tree.selected })),
+      rows: tree
+        .window(height)
+        .map((row) => ({
+          row,
+          cells: draw(row, width - (layout().side ? 1 : 0), now),
+          selected: row === tree.selected,
+        })),
       detail: tree.selected ? detailOf(tree.selected, now) : [[{ text: props.empty, tone: "muted" } as Cell]],
       title: fit(
         [{ text: props.title, tone: "text", bold: true, role: "name" }],

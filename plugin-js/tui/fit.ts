@@ -3,7 +3,7 @@ import stringWidth from "string-width"
 export type Tone = "text" | "muted" | "info" | "success" | "warning" | "error"
 
 /** A cell with no role is never dropped or shortened. */
-export type Role = "id" | "model" | "steered" | "activity" | "name"
+export type Role = "spare" | "model" | "steered" | "activity" | "trouble" | "name"
 
 export interface Cell {
   text: string
@@ -47,16 +47,16 @@ export function clip(text: string, width: number): string {
 /** What these roles may claim before anything is dropped for them. They get any room that is left over. */
 const CLAIMS: [Role, number][] = [
   ["name", 40],
+  ["trouble", 24],
   ["activity", 24],
 ]
 
 const drop = () => ""
-const shorten = (least: number) => (text: string, excess: number) =>
-  clip(text, Math.max(least, widthOf(text) - excess))
+const shorten = (least: number) => (text: string, excess: number) => clip(text, Math.max(least, widthOf(text) - excess))
 
 /** What a row gives up, in order, until it fits. */
 const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
-  ["id", drop],
+  ["spare", drop],
   ["model", (text) => text.replace(/^\S*\//, "")],
   ["model", (text) => text.replace(/#\S*$/, "")],
   ["steered", drop],
@@ -64,6 +64,8 @@ const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
   ["activity", drop],
   ["model", shorten(8)],
   ["model", drop],
+  ["trouble", shorten(12)],
+  ["trouble", drop],
   ["name", shorten(1)],
 ]
 

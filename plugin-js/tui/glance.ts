@@ -26,12 +26,18 @@ export const sidebarLine = (view: RunView, width: number, now: number): Cell[] =
   fit(
     [
       { text: view.name, tone: "text", role: "name" },
-      { text: `${progress(view)} agents · ${elapsed(view, now)}`, tone: "muted" },
+      { text: progress(view), tone: "muted" },
+      { text: "agents", tone: "muted", role: "spare" },
+      { text: `· ${elapsed(view, now)}`, tone: "muted" },
       ...alerts(view),
     ],
     [],
     width,
   )
+
+/** Beside v1's prompt, since a narrow terminal has no sidebar. */
+export const promptLine = ([view]: RunView[]): Cell[] =>
+  view ? fit([{ text: "wf", tone: "info" }, { text: progress(view), tone: "muted" }, ...alerts(view)], [], 40) : []
 
 export function finishNotice(view: RunView): string {
   const lost = tally(view.agents, "failed", "stopped")

@@ -113,14 +113,16 @@ function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, wid
 function agentCells(agent: AgentView): Cell[] {
   const state = stateOf(agent)
   const plain = state === "running" || state === "completed"
-  const activity = isActive(agent) ? agent.waiting || agent.held || agent.activity : agent.error || agent.result
+  const trouble = isActive(agent) ? agent.waiting || agent.held : agent.error
   return [
     mark("    ", state),
     { text: agentName(agent), tone: state === "queued" ? "muted" : "text", role: "name" },
     { text: plain ? "" : state, tone: toneOf(state) },
     muted(agent.model, "model"),
     { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
-    { text: activity ?? "", tone: plain || agent.cached ? "muted" : toneOf(state), role: "activity" },
+    trouble
+      ? { text: trouble, tone: toneOf(state), role: "trouble" }
+      : muted(isActive(agent) ? agent.activity : agent.result, "activity"),
   ]
 }
 
@@ -134,7 +136,7 @@ export function draw(row: Row, width: number, now: number): Cell[] {
     case "run": {
       const name: Cell = { text: view.name, tone: "text", role: "name", bold: true }
       const status: Cell = { text: view.status, tone: toneOf(view.status) }
-      const left = [muted(row.open ? "▾" : "▸"), name, muted(view.runId, "id"), status, ...counts(view.agents)]
+      const left = [muted(row.open ? "▾" : "▸"), name, muted(view.runId, "spare"), status, ...counts(view.agents)]
       return fit([...left, busy(view.agents)], figures(view, width, now), width)
     }
     case "phase": {

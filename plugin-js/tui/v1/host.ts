@@ -27,7 +27,10 @@ export interface Api {
   slots: {
     register(plugin: {
       order: number
-      slots: { sidebar_content(context: unknown, props: { session_id: string }): JSX.Element }
+      slots: Record<
+        "sidebar_content" | "session_prompt_right",
+        (context: unknown, props: { session_id: string }) => JSX.Element
+      >
     }): void
   }
   route: {

@@ -1,7 +1,8 @@
 // biome-ignore-all lint/a11y/noStaticElementInteractions: these are terminal boxes, which have no roles
 import { createMemo, Index, onCleanup, Show } from "solid-js"
+import type { RunView } from "../../abi.gen.ts"
 import { VIEWER_AGENT } from "../contract.ts"
-import { sidebarLine } from "../glance.ts"
+import { promptLine, sidebarLine } from "../glance.ts"
 import { type Desk, type Key, sharedKeys } from "../keys.ts"
 import type { Run } from "../runs.ts"
 import { createPulse, Line, Measured, type Palette, press, Screen } from "../Screen.tsx"
@@ -37,6 +38,12 @@ class Plugin {
 
   /** Newest first. Unlike the tree's order, this one does not change when a run ends. */
   runs = (): Run[] => (this.archive?.runs.list() ?? []).sort((a, b) => b.view.startedAt - a.view.startedAt)
+
+  /** Reactive. */
+  active(sessionID: string): RunView[] {
+    this.pulse.now()
+    return this.archive?.runs.active(sessionID).map((run) => run.view) ?? []
+  }
 
   poll = async (): Promise<void> => {
     const { state, route } = this.api
@@ -168,10 +175,7 @@ function Viewer(props: { plugin: Plugin }) {
 
 function Sidebar(props: { plugin: Plugin; sessionID: string }) {
   const { plugin } = props
-  const views = createMemo(() => {
-    plugin.pulse.now()
-    return plugin.archive?.runs.active(props.sessionID).map((run) => run.view) ?? []
-  })
+  const views = createMemo(() => plugin.active(props.sessionID))
   return (
     <Show when={views().length > 0}>
       <box flexShrink={0}>
@@ -203,7 +207,12 @@ export async function tui(api: Api): Promise<void> {
   api.route.register([{ name: ROUTE, render: () => <Viewer plugin={plugin} /> }])
   api.slots.register({
     order: 50,
-    slots: { sidebar_content: (_, props) => <Sidebar plugin={plugin} sessionID={props.session_id} /> },
+    slots: {
+      sidebar_content: (_, props) => <Sidebar plugin={plugin} sessionID={props.session_id} />,
+      session_prompt_right: (_, props) => (
+        <Line cells={promptLine(plugin.active(props.session_id))} palette={plugin.palette} />
+      ),
+    },
   })
   api.keymap.registerLayer({
     commands: [

@@ -1,0 +1,155 @@
+// Package lint finds, without running a script, what would go wrong when it runs.
+//
+// A finding is an error when the code is certain to throw if it is reached and the
+// author cannot have meant it. The rest are warnings: an undefined global, for
+// one, may stand in a branch that is meant for another host.
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/token"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/schema"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/script"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
+)
+
+const maxFindings = 200
+
+type checker struct {
+	script   *source.Script
+	scope    *source.Scope
+	globals  []string
+	schemas  schema.Set
+	said     map[string]bool
+	findings []hostabi.Problem
+}
+
+// Check returns the findings for a script that was read without a problem, in the order of its text.
+func Check(read *source.Script) []hostabi.Problem {
+	c := &checker{script: read, globals: script.Globals(), said: map[string]bool{}}
+	source.WalkScoped(read.Body, c.noteOptionalGlobals)
+	source.WalkScoped(read.Body, c.visit)
+	slices.SortStableFunc(c.findings, func(a, b hostabi.Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return c.findings
+}
+
+func (c *checker) report(warning bool, node ast.Node, fix, message string) {
+	// A flood of warnings must not crowd out an error.
+	if len(c.findings) >= maxFindings && (warning || len(c.findings) >= 2*maxFindings) {
+		return
+	}
+	problem := c.script.Problem(source.At(node), "%s", message)
+	problem.Warning, problem.Fix = warning, fix
+	c.findings = append(c.findings, problem)
+}
+
+func (c *checker) fail(node ast.Node, message string) { c.report(false, node, "", message) }
+
+// warn reports each message once.
+func (c *checker) warn(node ast.Node, fix, message string) {
+	if !c.said[message] {
+		c.said[message] = true
+		c.report(true, node, fix, message)
+	}
+}
+
+// noteOptionalGlobals accepts the globals that the script tests with typeof or defines on globalThis.
+func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
+	switch n := node.(type) {
+	case *ast.UnaryExpression:
+		if name := scope.Global(n.Operand); name != "" && n.Operator == token.TYPEOF {
+			c.globals = append(c.globals, name)
+		}
+	case *ast.AssignExpression:
+		if target, ok := n.Left.(*ast.DotExpression); ok && scope.Global(target.Left) == "globalThis" {
+			c.globals = append(c.globals, target.Identifier.Name.String())
+		}
+	}
+	return true
+}
+
+func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
+	c.scope = scope
+	switch n := node.(type) {
+	case *ast.Identifier:
+		c.checkName(n)
+	case *ast.DotExpression:
+		if path := c.path(n); compat.Unsupported(path) {
+			c.warn(n, "", path+" is not supported.")
+		}
+	case *ast.NewExpression:
+		if c.path(n.Callee) == "Date" && len(n.ArgumentList) == 0 {
+			c.fail(n, "DeterminismError: "+compat.ClockMessage)
+		}
+	case *ast.CallExpression:
+		c.checkCall(n)
+	}
+	return true
+}
+
+func (c *checker) checkName(id *ast.Identifier) {
+	name := c.scope.Global(id)
+	if name == "" || len(c.findings) >= maxFindings || slices.Contains(c.globals, name) {
+		return
+	}
+	if message := fmt.Sprintf("%s is not defined.", name); !c.said[message] {
+		c.warn(id, script.UndefinedFix(name, slices.Concat(c.globals, c.script.Declared())), message)
+	}
+}
+
+// path spells out a global or a member of one, such as "Date.now", or returns "".
+func (c *checker) path(node ast.Expression) string {
+	member := func(left ast.Expression, name string) string {
+		if optional, ok := left.(*ast.Optional); ok {
+			left = optional.Expression
+		}
+		if dot, ok := left.(*ast.DotExpression); ok && c.scope.Global(dot.Left) == "globalThis" {
+			return dot.Identifier.Name.String() + "." + name
+		}
+		switch owner := c.scope.Global(left); owner {
+		case "":
+			return ""
+		case "globalThis":
+			return name
+		default:
+			return owner + "." + name
+		}
+	}
+	switch n := node.(type) {
+	case *ast.DotExpression:
+		return member(n.Left, n.Identifier.Name.String())
+	case *ast.BracketExpression:
+		if name, ok := n.Member.(*ast.StringLiteral); ok {
+			return member(n.Left, name.Value.String())
+		}
+	}
+	return c.scope.Global(node)
+}
+
+func (c *checker) checkCall(call *ast.CallExpression) {
+	switch path := c.path(call.Callee); path {
+	case "Date", "Date.now":
+		c.fail(call, "DeterminismError: "+compat.ClockMessage)
+	case "Math.random":
+		c.fail(call, "DeterminismError: "+compat.RandomMessage)
+	case "performance.now", "crypto.randomUUID", "crypto.getRandomValues":
+		c.report(false, call, script.UndefinedFix("crypto", nil), path+"() is not available: a script must be deterministic to resume.")
+	case "setInterval", "setImmediate":
+		c.report(false, call, script.TimerFix, path+"() is not available.")
+	case "phase":
+		if len(call.ArgumentList) > 0 {
+			c.checkPhase(call.ArgumentList[0])
+		}
+	case "agent":
+		if len(call.ArgumentList) > 1 {
+			c.checkOptions(call.ArgumentList[1])
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/dop251/goja/ast"
+
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/script"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// maxLookups bounds how many constants one value is followed through, since they may form a cycle.
+const maxLookups = 50
+
+// literal gives the value of an expression made of literals and constants.
+func (c *checker) literal(node ast.Expression) (any, bool) {
+	lookups := 0
+	value, computed := source.Literal(node, func(id *ast.Identifier) ast.Expression {
+		if lookups++; lookups > maxLookups {
+			return nil
+		}
+		return c.scope.Constant(id)
+	})
+	return value, computed == nil
+}
+
+func (c *checker) checkOptions(node ast.Expression) {
+	if id, ok := node.(*ast.Identifier); ok {
+		node = c.scope.Constant(id)
+	}
+	object, ok := node.(*ast.ObjectLiteral)
+	if !ok {
+		return
+	}
+	for _, property := range object.Value {
+		switch name, value := source.Field(property); {
+		case value == nil:
+		case name == "phase":
+			c.checkPhase(value)
+		case name == "schema":
+			c.checkSchema(value)
+		case !slices.Contains(script.OptionNames, name):
+			c.warn(property, "", script.UnknownOption(name))
+		}
+	}
+}
+
+// checkPhase says nothing of a script that declares no phases, since declaring them is optional.
+func (c *checker) checkPhase(node ast.Expression) {
+	value, _ := c.literal(node)
+	title, ok := value.(string)
+	if !ok || len(c.script.Meta.Phases) == 0 {
+		return
+	}
+	var declared []string
+	for _, phase := range c.script.Meta.Phases {
+		declared = append(declared, phase.Title)
+	}
+	if !slices.Contains(declared, title) {
+		c.warn(node, "", fmt.Sprintf("Phase %q is not declared in meta.phases.%s", text.Line(title, 100), text.Suggest(title, declared)))
+	}
+}
+
+func (c *checker) checkSchema(node ast.Expression) {
+	value, ok := c.literal(node)
+	if !ok || value == nil {
+		return
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil || text.TooDeep(encoded) {
+		c.fail(node, "SchemaCompileError: agent()'s schema is nested too deeply.")
+		return
+	}
+	if compiled, err := c.schemas.Add(string(encoded)); err != nil {
+		c.fail(node, fmt.Sprintf("SchemaCompileError: agent()'s schema is invalid: %v.", err))
+	} else if compiled.Doubt != "" {
+		c.warn(node, "", script.DoubtfulSchema(compiled))
+	}
+}

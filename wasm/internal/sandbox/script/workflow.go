@@ -1,0 +1,116 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+const (
+	maxLoads        = 10_000 // workflow() calls per run
+	maxReferenceLen = 4096
+)
+
+// workflow is the script itself or one call of a nested workflow.
+type workflow struct {
+	run   *Run
+	child string // meta.name, if nested
+	phase string
+}
+
+type childKey struct{ file, text string }
+
+// launch calls a script's body and returns its promise.
+func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
+	own := map[string]goja.Value{
+		"agent":    r.realm.Function("agent", r.promised(w.agent, r.refused)),
+		"phase":    r.procedure("phase", w.enterPhase),
+		"workflow": r.realm.Function("workflow", r.promised(w.nest, func(goja.Value) { r.countRefusal() })),
+		"args":     args,
+	}
+	arguments := []goja.Value{r.helpers}
+	for _, name := range source.OwnNames {
+		if arguments = append(arguments, own[name]); w.child == "" {
+			compat.Hide(r.realm.GlobalObject(), name, own[name])
+		}
+	}
+	outer, err := r.realm.RunProgram(script.Program)
+	compat.Must(err)
+	return compat.Call(compat.Direct(compat.Call(compat.Direct(outer), arguments...)))
+}
+
+// nest is workflow(nameOrRef, args).
+func (w *workflow) nest(call goja.FunctionCall, pending *wait) {
+	r := w.run
+	if w.child != "" {
+		panic(r.realm.NewError("NestingError", "workflow() cannot be called inside a nested workflow: nesting is limited to one level"))
+	}
+	load := r.reference(call.Argument(0))
+	// The child gets a copy, as it would from the tool.
+	args := r.realm.Stringify(call.Argument(1), "workflow()'s args", nil)
+	if r.loads++; r.loads > maxLoads {
+		r.exceed("The script passed the limit of %d workflow() calls per run.", maxLoads)
+	}
+	pending.accept = func(result *hostabi.Result) {
+		child := r.child(result.Source)
+		compat.Must(pending.resolve(r.launch(child, &workflow{run: r, child: child.Name}, r.parse(args))))
+	}
+	load.ID, r.loading = r.await(pending), true
+	r.note(&hostabi.Note{Load: &load})
+}
+
+func (r *Run) reference(given goja.Value) (load hostabi.Load) {
+	read := func(value goja.Value) string {
+		if s, ok := value.(goja.String); ok && s.Length() <= maxReferenceLen && strings.TrimSpace(s.String()) != "" {
+			return s.String()
+		}
+		return ""
+	}
+	if object, ok := given.(*goja.Object); !ok {
+		load.Name = read(given)
+	} else if load.Path = read(object.Get("scriptPath")); load.Path == "" {
+		load.Name = read(object.Get("name"))
+	}
+	if load == (hostabi.Load{}) {
+		panic(r.realm.NewError("TypeError", "workflow() takes a saved workflow's name or { scriptPath }"))
+	}
+	return load
+}
+
+// child compiles a nested workflow, once for each text.
+func (r *Run) child(src *hostabi.Source) Compiled {
+	if src == nil {
+		panic(r.realm.NewError("Error", "workflow() was given no script"))
+	}
+	key := childKey{src.File, string(src.Text)}
+	if known, ok := r.children[key]; ok {
+		return known
+	}
+	// Stack frames are told apart by file name alone.
+	named := *src
+	for r.files[named.File] != nil && string(r.files[named.File].Saved) != key.text {
+		named.File += "'"
+	}
+	script := source.Read(named)
+	compiled, ok := Compile(script)
+	if !ok {
+		problem := script.Problems[0]
+		panic(r.realm.NewError("SyntaxError", "%s (in the nested workflow, at %s)", strings.TrimPrefix(problem.Message, "SyntaxError: "), text.Place(problem)))
+	}
+	r.files[named.File], r.children[key] = script.File, compiled
+	return compiled
+}
+
+// Compile finishes reading a script. If it cannot run, its Problems say why.
+func Compile(script *source.Script) (Compiled, bool) {
+	if len(script.Problems) > 0 {
+		return Compiled{}, false
+	}
+	program := script.Compile()
+	return Compiled{File: script.File, Name: script.Meta.Name, Program: program}, program != nil
+}

@@ -1,0 +1,111 @@
+// --- parallel calls its thunks at once and keeps their order
+const all = parallel([() => agent('a'), () => 1, async () => agent('b'), agent('c')])
+log('started')
+return [await all, await parallel([]), await parallel(new Set([() => 2]))]
+//> call "c"
+//> call "a"
+//> call "b"
+//> log started
+//> returned [["A",1,"B","C"],[],[2]]
+
+// --- a throw in parallel gives null
+return await parallel([
+  () => { throw new RangeError('sync') }, //! dropped 17 RangeError: sync
+  async () => { await 1; throw 'text' }, //! dropped 26 Uncaught text
+  () => agent('throw'), //! dropped 9 Error: no valid answer
+  () => 1,
+])
+//> call "throw"
+//> returned [null,null,null,1]
+
+// --- an item that is no function
+return await parallel(['a']) //! dropped 14 TypeError: parallel() takes functions…item 0…
+//> returned [null]
+
+// --- pipeline has no barrier
+return await pipeline(['a', 'b'], (x) => x === 'a' ? agent(x) : x, (previous, item, index) => agent(previous + item + index))
+//> call "a"
+//> call "bb1"
+//> call "Aa0"
+//> returned ["AA0","BB1"]
+
+// --- null goes on to the next stage, and a throw skips the rest
+return await pipeline(['fail', 'b'], (x) => agent(x),
+  (reply) => reply.length, //! dropped 20 TypeError: Cannot read propert… Fix: A failed agent gives null…
+  (n) => { log(n); return n })
+//> call "fail"
+//> call "b"
+//> log 1
+//> returned [null,1]
+
+// --- no stages
+return await pipeline([1, 2])
+//> returned [1,2]
+
+// --- lists
+const why = (promise) => promise.then((items) => items.length, String)
+log(await why(pipeline(Array(4096).fill(0), (x) => x)))
+log(await why(pipeline(Array(4097).fill(0), (x) => agent('a'))))
+log(await why(parallel((function* () { for (;;) yield () => 1 })())))
+log(await why(parallel(() => 1)))
+log(await why(pipeline([1], 'stage')))
+await pipeline('abc', (x) => agent(x)) //! failed 7 TypeError: pipeline() takes an array, but got a string
+//> log 4096
+//> log ItemCapError: pipeline() takes at most 4096 items…
+//> log ItemCapError: parallel() takes at most 4096 items…
+//> log TypeError: parallel() takes an array, but got a function
+//> log TypeError: pipeline() stage 1 is not a function
+
+// --- timers
+const id = setTimeout(() => log('never'), 5)
+clearTimeout(id)
+clearTimeout(id)
+clearTimeout(undefined)
+return await new Promise((resolve) => setTimeout(resolve, '20', 'value'))
+//> timer 5
+//> cancel 1
+//> timer 20
+//> returned "value"
+
+// --- a throw in a timer fails the run
+setTimeout(() => { throw new Error('late') }, -1) //! failed 26 Error: late
+await new Promise(() => {})
+//> timer 0
+
+// --- setInterval
+setInterval(() => {}, 1) //! failed 1 DeterminismError: setInterval() is not available…
+
+// --- a nested workflow has its own meta, args and phase
+phase('outer')
+const results = [await workflow('echo', { z: 1, a: 2 }), await workflow({ scriptPath: 'echo.js' }, null), await workflow('echo')]
+await agent('after')
+return results
+//> phase outer
+//> load echo
+//> phase inner
+//> call "child" Phase=inner Workflow=echo
+//> load echo.js
+//> phase inner
+//> call "child" Phase=inner Workflow=echo
+//> load echo
+//> phase inner
+//> call "child" Phase=inner Workflow=echo
+//> call "after" Phase=outer
+//> returned [["echo","object",{"z":1,"a":2},"CHILD"],["echo","object",null,"CHILD"],["echo","undefined",null,"CHILD"]]
+
+// --- what workflow() throws
+log(await workflow('nester'))
+log(await workflow('broken').catch(String))
+log(await workflow(3).catch(String))
+await workflow('missing') //! failed 7 Error: no such workflow
+//> load nester
+//> log NestingError
+//> load broken
+//> log SyntaxError: …TypeScript…broken.js:2:8)
+//> log TypeError: workflow() takes a saved workflow's name or { scriptPath }
+//> load missing
+
+// --- an error in a nested workflow points into it
+await workflow('throws')
+//> load throws
+//> failed throws.js:3:9 Error: from the child

@@ -6,12 +6,6 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
-// Size limits for msgp deserialization
-const (
-	zf88ce922limitArrays = 1048576
-	zf88ce922limitMaps   = 1048576
-)
-
 // MarshalMsg implements msgp.Marshaler
 func (z Abort) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
@@ -30,10 +24,6 @@ func (z *Abort) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -228,10 +218,6 @@ func (z *Activity) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -281,10 +267,6 @@ func (z *Activity) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Resources")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Resources) >= int(zb0003) {
 				z.Resources = (z.Resources)[:zb0003]
 			} else {
@@ -324,10 +306,6 @@ func (z *Activity) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Model")
-					return
-				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0004 > 0 {
@@ -545,10 +523,6 @@ func (z *AgentInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -574,10 +548,6 @@ func (z *AgentInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Rules")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Rules) >= int(zb0002) {
@@ -607,10 +577,6 @@ func (z *AgentInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Model")
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -825,10 +791,6 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -878,10 +840,6 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Tools")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Tools) >= int(zb0002) {
@@ -1019,10 +977,6 @@ func (z *Alarm) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1097,10 +1051,6 @@ func (z *Answer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -1212,10 +1162,6 @@ func (z *Ask) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1247,10 +1193,6 @@ func (z *Ask) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Resources")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Resources) >= int(zb0002) {
@@ -1329,10 +1271,6 @@ func (z *Batch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1352,10 +1290,6 @@ func (z *Batch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Events")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Events) >= int(zb0002) {
@@ -1456,10 +1390,6 @@ func (z *Boot) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1503,10 +1433,6 @@ func (z *Boot) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Env")
-				return
-			}
-			if zb0002 > zf88ce922limitMaps {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if z.Env == nil {
@@ -1646,10 +1572,6 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1762,10 +1684,6 @@ func (z *Checked) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1835,10 +1753,6 @@ func (z *Close) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -1892,10 +1806,6 @@ func (z *Command) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -1957,10 +1867,6 @@ func (z *CommandCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -2091,10 +1997,6 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -2132,10 +2034,6 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Model")
-				return
-			}
-			if zb0002 > zf88ce922limitMaps {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			for zb0002 > 0 {
@@ -2177,10 +2075,6 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Rules")
-				return
-			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Rules) >= int(zb0003) {
@@ -2252,10 +2146,6 @@ func (z *Deliver) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -2324,10 +2214,6 @@ func (z *Describe) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -2764,10 +2650,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -2820,10 +2702,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Alarm")
-					return
-				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0002 > 0 {
@@ -2900,10 +2778,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Print")
 					return
 				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0003 > 0 {
 					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -2950,10 +2824,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Exit")
 					return
 				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0004 > 0 {
 					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -2992,10 +2862,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Describe")
-					return
-				}
-				if zb0005 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0005 > 0 {
@@ -3055,10 +2921,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Prompt")
 					return
 				}
-				if zb0006 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0006 > 0 {
 					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -3103,10 +2965,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Steer")
-					return
-				}
-				if zb0007 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0007 > 0 {
@@ -3155,10 +3013,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Interrupt")
 					return
 				}
-				if zb0008 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0008 > 0 {
 					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -3197,10 +3051,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Release")
-					return
-				}
-				if zb0009 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0009 > 0 {
@@ -3258,10 +3108,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Withdraw")
-					return
-				}
-				if zb0010 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0010 > 0 {
@@ -3338,10 +3184,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Show")
 					return
 				}
-				if zb0011 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0011 > 0 {
 					zb0011--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -3386,10 +3228,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Publish")
-					return
-				}
-				if zb0012 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0012 > 0 {
@@ -3453,10 +3291,6 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "KeepAlive")
-					return
-				}
-				if zb0013 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0013 > 0 {
@@ -3713,10 +3547,6 @@ func (z *Event) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -3915,10 +3745,6 @@ func (z *Exec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -3932,10 +3758,6 @@ func (z *Exec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Argv")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Argv) >= int(zb0002) {
@@ -3969,10 +3791,6 @@ func (z *Exec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Env")
 				return
 			}
-			if zb0003 > zf88ce922limitMaps {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if z.Env == nil {
 				z.Env = make(map[string]string, zb0003)
 			} else if len(z.Env) > 0 {
@@ -3995,27 +3813,11 @@ func (z *Exec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Env[za0002] = za0003
 			}
 		case "stdin":
-			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadBytesHeader(bts)
+			z.Stdin, bts, err = msgp.ReadBytesBytes(bts, z.Stdin)
 			if err != nil {
 				err = msgp.WrapError(err, "Stdin")
 				return
 			}
-			if zb0004 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Stdin == nil || uint32(cap(z.Stdin)) < zb0004 {
-				z.Stdin = make([]byte, zb0004)
-			} else {
-				z.Stdin = z.Stdin[:zb0004]
-			}
-			if uint32(len(bts)) < zb0004 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Stdin, bts[:zb0004])
-			bts = bts[zb0004:]
 		case "timeoutMs":
 			z.TimeoutMs, bts, err = msgp.ReadInt64Bytes(bts)
 			if err != nil {
@@ -4116,10 +3918,6 @@ func (z *ExecResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -4135,49 +3933,17 @@ func (z *ExecResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "stdout":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadBytesHeader(bts)
+			z.Stdout, bts, err = msgp.ReadBytesBytes(bts, z.Stdout)
 			if err != nil {
 				err = msgp.WrapError(err, "Stdout")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Stdout == nil || uint32(cap(z.Stdout)) < zb0002 {
-				z.Stdout = make([]byte, zb0002)
-			} else {
-				z.Stdout = z.Stdout[:zb0002]
-			}
-			if uint32(len(bts)) < zb0002 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Stdout, bts[:zb0002])
-			bts = bts[zb0002:]
 		case "stderr":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadBytesHeader(bts)
+			z.Stderr, bts, err = msgp.ReadBytesBytes(bts, z.Stderr)
 			if err != nil {
 				err = msgp.WrapError(err, "Stderr")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Stderr == nil || uint32(cap(z.Stderr)) < zb0003 {
-				z.Stderr = make([]byte, zb0003)
-			} else {
-				z.Stderr = z.Stderr[:zb0003]
-			}
-			if uint32(len(bts)) < zb0003 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Stderr, bts[:zb0003])
-			bts = bts[zb0003:]
 		case "timedOut":
 			z.TimedOut, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
@@ -4226,10 +3992,6 @@ func (z *Exit) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -4312,10 +4074,6 @@ func (z *Fault) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -4491,10 +4249,6 @@ func (z *FileOp) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -4526,27 +4280,11 @@ func (z *FileOp) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "data":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadBytesHeader(bts)
+			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
 			if err != nil {
 				err = msgp.WrapError(err, "Data")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Data == nil || uint32(cap(z.Data)) < zb0003 {
-				z.Data = make([]byte, zb0003)
-			} else {
-				z.Data = z.Data[:zb0003]
-			}
-			if uint32(len(bts)) < zb0003 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Data, bts[:zb0003])
-			bts = bts[zb0003:]
 		case "sync":
 			z.Sync, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
@@ -4696,10 +4434,6 @@ func (z *FileResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -4721,42 +4455,22 @@ func (z *FileResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "data":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadBytesHeader(bts)
+			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
 			if err != nil {
 				err = msgp.WrapError(err, "Data")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Data == nil || uint32(cap(z.Data)) < zb0002 {
-				z.Data = make([]byte, zb0002)
-			} else {
-				z.Data = z.Data[:zb0002]
-			}
-			if uint32(len(bts)) < zb0002 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Data, bts[:zb0002])
-			bts = bts[zb0002:]
 		case "names":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Names")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if cap(z.Names) >= int(zb0003) {
-				z.Names = (z.Names)[:zb0003]
+			if cap(z.Names) >= int(zb0002) {
+				z.Names = (z.Names)[:zb0002]
 			} else {
-				z.Names = make([]string, zb0003)
+				z.Names = make([]string, zb0002)
 			}
 			for za0001 := range z.Names {
 				z.Names[za0001], bts, err = msgp.ReadStringBytes(bts)
@@ -4773,13 +4487,13 @@ func (z *FileResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "kind":
 			{
-				var zb0004 string
-				zb0004, bts, err = msgp.ReadStringBytes(bts)
+				var zb0003 string
+				zb0003, bts, err = msgp.ReadStringBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Kind")
 					return
 				}
-				z.Kind = FileKind(zb0004)
+				z.Kind = FileKind(zb0003)
 			}
 		case "size":
 			z.Size, bts, err = msgp.ReadInt64Bytes(bts)
@@ -4862,10 +4576,6 @@ func (z *Idle) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -4936,10 +4646,6 @@ func (z *Inspect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -4953,10 +4659,6 @@ func (z *Inspect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Source")
-				return
-			}
-			if zb0002 > zf88ce922limitMaps {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			for zb0002 > 0 {
@@ -4974,27 +4676,11 @@ func (z *Inspect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						return
 					}
 				case "text":
-					var zb0003 uint32
-					zb0003, bts, err = msgp.ReadBytesHeader(bts)
+					z.Source.Text, bts, err = msgp.ReadBytesBytes(bts, z.Source.Text)
 					if err != nil {
 						err = msgp.WrapError(err, "Source", "Text")
 						return
 					}
-					if zb0003 > zf88ce922limitArrays {
-						err = msgp.ErrLimitExceeded
-						return
-					}
-					if z.Source.Text == nil || uint32(cap(z.Source.Text)) < zb0003 {
-						z.Source.Text = make([]byte, zb0003)
-					} else {
-						z.Source.Text = z.Source.Text[:zb0003]
-					}
-					if uint32(len(bts)) < zb0003 {
-						err = msgp.ErrShortBytes
-						return
-					}
-					copy(z.Source.Text, bts[:zb0003])
-					bts = bts[zb0003:]
 				default:
 					bts, err = msgp.Skip(bts)
 					if err != nil {
@@ -5086,10 +4772,6 @@ func (z *Inspection) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5120,10 +4802,6 @@ func (z *Inspection) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Problems")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Problems) >= int(zb0002) {
@@ -5198,10 +4876,6 @@ func (z *Interrupt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5254,10 +4928,6 @@ func (z *KeepAlive) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5308,10 +4978,6 @@ func (z *Line) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -5391,10 +5057,6 @@ func (z *Load) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -5523,10 +5185,6 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5554,10 +5212,6 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Tools")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Tools) >= int(zb0002) {
 				z.Tools = (z.Tools)[:zb0002]
 			} else {
@@ -5568,10 +5222,6 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tools", za0001)
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -5737,10 +5387,6 @@ func (z *Meta) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5774,10 +5420,6 @@ func (z *Meta) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Phases")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Phases) >= int(zb0002) {
 				z.Phases = (z.Phases)[:zb0002]
 			} else {
@@ -5788,10 +5430,6 @@ func (z *Meta) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Phases", za0001)
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -5897,10 +5535,6 @@ func (z *MetaPhase) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -5986,10 +5620,6 @@ func (z *Model) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6063,10 +5693,6 @@ func (z *ModelInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6092,10 +5718,6 @@ func (z *ModelInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Variants")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Variants) >= int(zb0002) {
@@ -6437,10 +6059,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6481,10 +6099,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Checked")
-					return
-				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0002 > 0 {
@@ -6556,10 +6170,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Timer")
 					return
 				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0003 > 0 {
 					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6610,10 +6220,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Load")
-					return
-				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0004 > 0 {
@@ -6668,10 +6274,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Phase")
 					return
 				}
-				if zb0005 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0005 > 0 {
 					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6712,10 +6314,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Log")
 					return
 				}
-				if zb0006 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0006 > 0 {
 					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -6754,10 +6352,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Warning")
-					return
-				}
-				if zb0007 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0007 > 0 {
@@ -6832,10 +6426,6 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Returned")
-					return
-				}
-				if zb0008 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0008 > 0 {
@@ -6999,10 +6589,6 @@ func (z *Open) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -7136,10 +6722,6 @@ func (z *Parent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -7159,10 +6741,6 @@ func (z *Parent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Model")
-				return
-			}
-			if zb0002 > zf88ce922limitMaps {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			for zb0002 > 0 {
@@ -7206,10 +6784,6 @@ func (z *Parent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Rules")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Rules) >= int(zb0003) {
 				z.Rules = (z.Rules)[:zb0003]
 			} else {
@@ -7229,10 +6803,6 @@ func (z *Parent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Agents")
 				return
 			}
-			if zb0004 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Agents) >= int(zb0004) {
 				z.Agents = (z.Agents)[:zb0004]
 			} else {
@@ -7250,10 +6820,6 @@ func (z *Parent) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Models")
-				return
-			}
-			if zb0005 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Models) >= int(zb0005) {
@@ -7333,10 +6899,6 @@ func (z *Print) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -7460,10 +7022,6 @@ func (z *Problem) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -7555,10 +7113,6 @@ func (z *Prompt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -7618,10 +7172,6 @@ func (z *Publish) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -7685,10 +7235,6 @@ func (z *RPCCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -7745,10 +7291,6 @@ func (z *Release) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -7924,10 +7466,6 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8022,10 +7560,6 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Sandbox")
 					return
 				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0002 > 0 {
 					zb0002--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8035,27 +7569,11 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "notes":
-						var zb0003 uint32
-						zb0003, bts, err = msgp.ReadBytesHeader(bts)
+						z.Sandbox.Notes, bts, err = msgp.ReadBytesBytes(bts, z.Sandbox.Notes)
 						if err != nil {
 							err = msgp.WrapError(err, "Sandbox", "Notes")
 							return
 						}
-						if zb0003 > zf88ce922limitArrays {
-							err = msgp.ErrLimitExceeded
-							return
-						}
-						if z.Sandbox.Notes == nil || uint32(cap(z.Sandbox.Notes)) < zb0003 {
-							z.Sandbox.Notes = make([]byte, zb0003)
-						} else {
-							z.Sandbox.Notes = z.Sandbox.Notes[:zb0003]
-						}
-						if uint32(len(bts)) < zb0003 {
-							err = msgp.ErrShortBytes
-							return
-						}
-						copy(z.Sandbox.Notes, bts[:zb0003])
-						bts = bts[zb0003:]
 					case "trap":
 						z.Sandbox.Trap, bts, err = msgp.ReadStringBytes(bts)
 						if err != nil {
@@ -8309,10 +7827,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8373,10 +7887,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Close")
 					return
 				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0002 > 0 {
 					zb0002--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8415,10 +7925,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tool")
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -8473,10 +7979,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Command")
 					return
 				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0004 > 0 {
 					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8521,10 +8023,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "RPC")
-					return
-				}
-				if zb0005 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0005 > 0 {
@@ -8573,10 +8071,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Step")
 					return
 				}
-				if zb0006 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0006 > 0 {
 					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8611,10 +8105,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Idle")
 					return
 				}
-				if zb0007 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0007 > 0 {
 					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -8647,10 +8137,6 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Abort")
-					return
-				}
-				if zb0008 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0008 > 0 {
@@ -8829,10 +8315,6 @@ func (z *Response) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -9027,10 +8509,6 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9068,10 +8546,6 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Source")
 					return
 				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0002 > 0 {
 					zb0002--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9087,27 +8561,11 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							return
 						}
 					case "text":
-						var zb0003 uint32
-						zb0003, bts, err = msgp.ReadBytesHeader(bts)
+						z.Source.Text, bts, err = msgp.ReadBytesBytes(bts, z.Source.Text)
 						if err != nil {
 							err = msgp.WrapError(err, "Source", "Text")
 							return
 						}
-						if zb0003 > zf88ce922limitArrays {
-							err = msgp.ErrLimitExceeded
-							return
-						}
-						if z.Source.Text == nil || uint32(cap(z.Source.Text)) < zb0003 {
-							z.Source.Text = make([]byte, zb0003)
-						} else {
-							z.Source.Text = z.Source.Text[:zb0003]
-						}
-						if uint32(len(bts)) < zb0003 {
-							err = msgp.ErrShortBytes
-							return
-						}
-						copy(z.Source.Text, bts[:zb0003])
-						bts = bts[zb0003:]
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -9128,18 +8586,14 @@ func (z *Result) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Throw == nil {
 					z.Throw = new(Throw)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Throw")
 					return
 				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
-				for zb0004 > 0 {
-					zb0004--
+				for zb0003 > 0 {
+					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Throw")
@@ -9240,10 +8694,6 @@ func (z *Returned) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9300,10 +8750,6 @@ func (z *Rule) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -9400,10 +8846,6 @@ func (z *Sample) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -9504,10 +8946,6 @@ func (z *SandboxCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9537,10 +8975,6 @@ func (z *SandboxCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Open")
-					return
-				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0002 > 0 {
@@ -9573,27 +9007,11 @@ func (z *SandboxCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "request":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadBytesHeader(bts)
+			z.Request, bts, err = msgp.ReadBytesBytes(bts, z.Request)
 			if err != nil {
 				err = msgp.WrapError(err, "Request")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Request == nil || uint32(cap(z.Request)) < zb0003 {
-				z.Request = make([]byte, zb0003)
-			} else {
-				z.Request = z.Request[:zb0003]
-			}
-			if uint32(len(bts)) < zb0003 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Request, bts[:zb0003])
-			bts = bts[zb0003:]
 		case "close":
 			z.Close, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
@@ -9645,10 +9063,6 @@ func (z *SandboxOpen) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -9869,10 +9283,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9913,10 +9323,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Start")
-					return
-				}
-				if zb0002 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0002 > 0 {
@@ -9971,10 +9377,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Settle")
 					return
 				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
-					return
-				}
 				for zb0003 > 0 {
 					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -9988,10 +9390,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Settle", "Results")
-							return
-						}
-						if zb0004 > zf88ce922limitArrays {
-							err = msgp.ErrLimitExceeded
 							return
 						}
 						if cap(z.Settle.Results) >= int(zb0004) {
@@ -10036,10 +9434,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Validate")
-					return
-				}
-				if zb0005 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0005 > 0 {
@@ -10092,10 +9486,6 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Sample")
-					return
-				}
-				if zb0006 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0006 > 0 {
@@ -10219,10 +9609,6 @@ func (z *SandboxResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -10232,27 +9618,11 @@ func (z *SandboxResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch msgp.UnsafeString(field) {
 		case "notes":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadBytesHeader(bts)
+			z.Notes, bts, err = msgp.ReadBytesBytes(bts, z.Notes)
 			if err != nil {
 				err = msgp.WrapError(err, "Notes")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Notes == nil || uint32(cap(z.Notes)) < zb0002 {
-				z.Notes = make([]byte, zb0002)
-			} else {
-				z.Notes = z.Notes[:zb0002]
-			}
-			if uint32(len(bts)) < zb0002 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Notes, bts[:zb0002])
-			bts = bts[zb0002:]
 		case "trap":
 			z.Trap, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -10328,10 +9698,6 @@ func (z *Settle) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -10345,10 +9711,6 @@ func (z *Settle) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Results")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Results) >= int(zb0002) {
@@ -10412,10 +9774,6 @@ func (z *Show) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -10483,10 +9841,6 @@ func (z *Skill) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -10562,10 +9916,6 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -10581,27 +9931,11 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "text":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadBytesHeader(bts)
+			z.Text, bts, err = msgp.ReadBytesBytes(bts, z.Text)
 			if err != nil {
 				err = msgp.WrapError(err, "Text")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
-			if z.Text == nil || uint32(cap(z.Text)) < zb0002 {
-				z.Text = make([]byte, zb0002)
-			} else {
-				z.Text = z.Text[:zb0002]
-			}
-			if uint32(len(bts)) < zb0002 {
-				err = msgp.ErrShortBytes
-				return
-			}
-			copy(z.Text, bts[:zb0002])
-			bts = bts[zb0002:]
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10665,10 +9999,6 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -10738,10 +10068,6 @@ func (z *Steer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -10797,10 +10123,6 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -10897,10 +10219,6 @@ func (z *StepPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -10922,10 +10240,6 @@ func (z *StepPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Hide")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Hide) >= int(zb0002) {
 				z.Hide = (z.Hide)[:zb0002]
 			} else {
@@ -10945,10 +10259,6 @@ func (z *StepPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Tools")
 				return
 			}
-			if zb0003 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Tools) >= int(zb0003) {
 				z.Tools = (z.Tools)[:zb0003]
 			} else {
@@ -10959,10 +10269,6 @@ func (z *StepPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tools", za0002)
-					return
-				}
-				if zb0004 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0004 > 0 {
@@ -11092,10 +10398,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11111,10 +10413,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Tools")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Tools) >= int(zb0002) {
 				z.Tools = (z.Tools)[:zb0002]
 			} else {
@@ -11125,10 +10423,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tools", za0001)
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -11173,10 +10467,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Commands")
 				return
 			}
-			if zb0004 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Commands) >= int(zb0004) {
 				z.Commands = (z.Commands)[:zb0004]
 			} else {
@@ -11187,10 +10477,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Commands", za0002)
-					return
-				}
-				if zb0005 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0005 > 0 {
@@ -11229,10 +10515,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Skills")
 				return
 			}
-			if zb0006 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Skills) >= int(zb0006) {
 				z.Skills = (z.Skills)[:zb0006]
 			} else {
@@ -11250,10 +10532,6 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Rules")
-				return
-			}
-			if zb0007 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Rules) >= int(zb0007) {
@@ -11346,10 +10624,6 @@ func (z *Terminal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11363,10 +10637,6 @@ func (z *Terminal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Args")
-				return
-			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
 				return
 			}
 			if cap(z.Args) >= int(zb0002) {
@@ -11474,10 +10744,6 @@ func (z *Throw) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11545,10 +10811,6 @@ func (z *Timer) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11611,10 +10873,6 @@ func (z *Tool) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -11687,10 +10945,6 @@ func (z *ToolCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11756,10 +11010,6 @@ func (z *ToolUse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {
@@ -11906,10 +11156,6 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -11948,10 +11194,6 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Messages")
 				return
 			}
-			if zb0002 > zf88ce922limitArrays {
-				err = msgp.ErrLimitExceeded
-				return
-			}
 			if cap(z.Messages) >= int(zb0002) {
 				z.Messages = (z.Messages)[:zb0002]
 			} else {
@@ -11985,10 +11227,6 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Model")
-					return
-				}
-				if zb0003 > zf88ce922limitMaps {
-					err = msgp.ErrLimitExceeded
 					return
 				}
 				for zb0003 > 0 {
@@ -12094,10 +11332,6 @@ func (z *Usage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -12201,10 +11435,6 @@ func (z *Validate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
-		return
-	}
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = msgp.ReadMapKeyZC(bts)
@@ -12295,10 +11525,6 @@ func (z *Withdraw) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
 	if err != nil {
 		err = msgp.WrapError(err)
-		return
-	}
-	if zb0001 > zf88ce922limitMaps {
-		err = msgp.ErrLimitExceeded
 		return
 	}
 	for zb0001 > 0 {

@@ -5,6 +5,7 @@ import "github.com/tinylib/msgp/msgp"
 // DecodeBatch decodes a Batch one event at a time, so that a damaged event costs
 // only itself. A damaged Reply whose ID can be read becomes an error reply, and
 // such a Request an empty one, which the engine refuses: nothing waits for ever.
+// Skipping an event first proves that its lengths are real before any is allocated.
 func DecodeBatch(data []byte) (batch Batch) {
 	batch.Now, _, _ = msgp.ReadInt64Bytes(msgp.Locate("now", data))
 	count, rest, err := msgp.ReadArrayHeaderBytes(msgp.Locate("events", data))

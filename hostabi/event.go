@@ -1,7 +1,5 @@
 package hostabi
 
-//msgp:limit arrays:1048576 maps:1048576
-
 // Batch is the engine's input: what has happened since the last one, in order.
 // Results that arrive in one batch share a journal sync.
 type Batch struct {

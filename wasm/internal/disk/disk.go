@@ -70,7 +70,10 @@ func (d Disk) Replace(file string, data []byte) error {
 	if err := d.Run(hostabi.FileOp{Verb: hostabi.FileWrite, Path: draft, Data: data, Sync: true}); err != nil {
 		return err
 	}
-	return d.Run(hostabi.FileOp{Verb: hostabi.FileRename, Path: draft, To: file})
+	if err := d.Run(hostabi.FileOp{Verb: hostabi.FileRename, Path: draft, To: file}); err != nil {
+		return err
+	}
+	return d.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: path.Dir(file)})
 }
 
 // Append adds to a private file, durably if sync is set.

@@ -112,6 +112,12 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	return nil
 }
 
+// Intact reports whether a run's journal can be read to its end.
+func Intact(dir store.Dir) bool {
+	var history History
+	return history.Extend(dir, "", true) == nil && len(history.Damage) == 0
+}
+
 func (e *Entry) valid(barrier int) bool {
 	return !e.Stale && (e.Began > barrier || e.Edited && barrier < never)
 }

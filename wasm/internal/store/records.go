@@ -58,6 +58,14 @@ func UsageOf(u hostabi.Usage) Usage {
 	return Usage{u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite, float64(u.NanoUSD) / 1e9}
 }
 
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	*u = Usage{
+		u.Input + other.Input, u.Output + other.Output, u.Reasoning + other.Reasoning,
+		u.CacheRead + other.CacheRead, u.CacheWrite + other.CacheWrite, u.Cost + other.Cost,
+	}
+}
+
 // Spend sums the tokens.
 func (u Usage) Spend() hostabi.Spend {
 	return hostabi.Spend{Tokens: u.Input + u.Output + u.Reasoning + u.CacheRead + u.CacheWrite, Cost: u.Cost}

@@ -26,7 +26,7 @@ const (
 	ResultFile       = "result.json"
 	JournalFile      = "journal.jsonl"
 	FeedFile         = "feed.jsonl"
-	NotificationFile = "notification.txt"
+	NotificationFile = "notification.json"
 	AgentsDir        = "agents"
 )
 

@@ -1,0 +1,171 @@
+// Package engine runs workflows. It is a state machine: a batch of events comes
+// in, effects go out through a hostabi.Host, and it has no goroutines, clock or
+// files of its own. docs/architecture.md is the tour.
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+// Engine is every run of one process.
+type Engine struct {
+	loop      *loop.Loop
+	disk      disk.Disk
+	boot      *hostabi.Boot
+	owner     store.Owner
+	clock     int64 // the host's time, also when the loop's is virtual
+	lastStamp int64
+
+	locations []*location
+	runs      []*run            // until a run has ended and its last child is idle
+	children  map[string]*agent // by session
+	orphans   map[string]int64  // children of dead runs, and until when they are halted on sight
+	providers map[string]*provider
+	calls     map[int]*call   // unanswered requests
+	reporting map[string]bool // runs whose notification is on its way
+}
+
+// New returns an engine that acts through host.
+func New(host hostabi.Host) *Engine {
+	return &Engine{
+		loop: loop.New(host), disk: host.File, boot: &hostabi.Boot{},
+		children: map[string]*agent{}, orphans: map[string]int64{}, providers: map[string]*provider{},
+		calls: map[int]*call{}, reporting: map[string]bool{},
+	}
+}
+
+// Handle takes in a batch, and does all that follows from it.
+func (e *Engine) Handle(batch hostabi.Batch) {
+	e.clock = batch.Now
+	e.loop.Advance(batch.Now)
+	for _, event := range batch.Events {
+		switch {
+		case event.Boot != nil:
+			e.boot, e.owner = event.Boot, store.Self(e.disk, event.Boot.PID)
+		case event.Request != nil:
+			e.serve(event.Request)
+		case event.Reply != nil:
+			e.loop.Reply(*event.Reply)
+		case event.Activity != nil:
+			if a := e.children[event.Activity.Session]; a != nil {
+				a.observe(event.Activity)
+			}
+		}
+	}
+	for more := true; more; more = e.loop.FireNext() {
+		for _, r := range slices.Clone(e.runs) {
+			r.advance()
+		}
+	}
+}
+
+// call is a request that the host waits on.
+type call struct {
+	engine  *Engine
+	id      int
+	session string
+	onAbort func()
+	aborted bool
+}
+
+// respond answers the call, if nothing else has.
+func (c *call) respond(response hostabi.Response) {
+	if c.pending() {
+		delete(c.engine.calls, c.id)
+		response.ID = c.id
+		c.engine.loop.Emit(hostabi.Effect{Response: &response})
+	}
+}
+
+func (c *call) pending() bool { return c != nil && c.engine.calls[c.id] == c }
+
+// answer responds with text, or with err if there is one.
+func (c *call) answer(text string, err error) {
+	if err != nil {
+		c.respond(hostabi.Response{Error: err.Error()})
+	} else {
+		c.respond(hostabi.Response{Text: text})
+	}
+}
+
+func (e *Engine) serve(request *hostabi.Request) {
+	c := &call{engine: e, id: request.ID, session: request.Session}
+	e.calls[c.id] = c
+	l, child := e.location(request.Location), e.children[request.Session]
+	switch {
+	case request.Open != nil:
+		e.open(c, request.Location, request.Open)
+	case request.Abort != nil:
+		if aborted := e.calls[request.Abort.Request]; aborted != nil && !aborted.aborted {
+			if aborted.aborted = true; aborted.onAbort != nil {
+				aborted.onAbort()
+			}
+		}
+		c.respond(hostabi.Response{})
+	case request.Step != nil && child != nil:
+		child.step(c)
+	case request.Step != nil:
+		e.parentStep(c, l)
+	case request.Tool != nil && child != nil:
+		child.tool(c, request.Tool)
+	case l == nil || l.closing:
+		c.answer("", errClosed)
+	case request.Close != nil:
+		l.close(c, request.Close.Exiting)
+	case request.Idle != nil:
+		l.idle(c)
+	case l.options.Disabled:
+		c.answer("", errDisabled)
+	case request.Tool != nil:
+		l.tool(c, request.Tool)
+	case request.Command != nil:
+		l.command(c, request.Command)
+	case request.RPC != nil:
+		l.rpc(c, request.RPC)
+	default:
+		c.answer("", fmt.Errorf("request %d asks for nothing that the engine knows", request.ID))
+	}
+}
+
+func (e *Engine) location(id int) *location {
+	for _, l := range e.locations {
+		if l.id == id {
+			return l
+		}
+	}
+	return nil
+}
+
+func (e *Engine) run(id string) *run {
+	for _, r := range e.runs {
+		if r.record.RunID == id {
+			return r
+		}
+	}
+	return nil
+}
+
+// newID returns a unique word that sorts after all earlier ones.
+func (e *Engine) newID() string {
+	e.lastStamp = max(e.lastStamp+1, e.clock)
+	stamp := strconv.FormatInt(e.lastStamp, 36)
+	salt := sha256.Sum256([]byte(e.boot.Seed + stamp))
+	return fmt.Sprintf("%09s%s", stamp, hex.EncodeToString(salt[:3]))
+}
+
+// reconcile corrects a stored record that says that this process runs a run
+// which it does not: the engine was restarted, or the last write failed.
+func (e *Engine) reconcile(record *store.Run) {
+	if record.Status.Active() && record.Owner == e.owner && e.run(record.RunID) == nil {
+		record.Interrupt()
+	}
+}

@@ -1,0 +1,277 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// launch is a run on its way from a tool call to its first step. Its stages are
+// prepare, check, approve and begin.
+type launch struct {
+	*location
+	session string
+	request *call // the tool call, if there is one
+	parent  *hostabi.Parent
+
+	source           hostabi.Source // if given inline
+	name, scriptPath string
+	args             string
+	budget           *int64
+	maxCost          *float64
+	resume, mode     string
+	rehearsal        *Rehearsal
+
+	sandbox  *loop.Sandbox
+	resumed  *resumption
+	meta     hostabi.Meta
+	warnings []string
+	// done gets a run that has begun, a run that was stored as rejected, or an error.
+	done func(*run, error)
+}
+
+// launched is the workflow tool's output.
+type launched struct {
+	Status        string `json:"status"`
+	TaskID        string `json:"taskId"`
+	TaskType      string `json:"taskType"`
+	WorkflowName  string `json:"workflowName"`
+	RunID         string `json:"runId"`
+	Summary       string `json:"summary"`
+	TranscriptDir string `json:"transcriptDir"`
+	ScriptPath    string `json:"scriptPath"`
+	Warning       string `json:"warning,omitempty"`
+	Error         string `json:"error,omitempty"`
+}
+
+func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
+	in := readInput(tool.Input)
+	p := &launch{
+		location: l, session: c.session, request: c,
+		source: hostabi.Source{File: store.ScriptFile, Text: []byte(in.verbatim("script"))},
+		name:   in.word("name"), scriptPath: in.word("scriptPath", "script_path"),
+		args:   in.args(l.options.Compat.ParseAnyArgs),
+		resume: in.word("resumeFromRunId", "resume_from_run_id"), mode: in.oneOf(journal.Modes, "resumeMode"),
+	}
+	if budget, given := in.number("budget", "budget_tokens"); given {
+		p.budget = new(int64(math.Ceil(budget)))
+	}
+	if maxCost, given := in.number("maxCost"); given {
+		p.maxCost = &maxCost
+	}
+	p.done = func(r *run, err error) {
+		switch {
+		case err != nil:
+			c.answer("", err)
+		case l.headless && !l.host.modern && !r.record.Rejected:
+			r.await(c, func(notification string) string { return notification })
+			c.onAbort = func() { r.end(hostabi.RunStopped, "the user cancelled the workflow call") }
+		default:
+			c.answer(jsonText(r.receipt()), nil)
+		}
+	}
+	if in.err != nil {
+		c.answer("", in.err)
+		return
+	}
+	p.describe(tool.Agent)
+}
+
+func (r *run) receipt() launched {
+	record := r.record
+	out := launched{
+		Status: "async_launched", TaskID: record.TaskID, TaskType: "local_workflow", WorkflowName: record.Name, RunID: record.RunID,
+		TranscriptDir: r.dir.Path, ScriptPath: r.dir.File(store.ScriptFile), Warning: strings.Join(record.Warnings, "\n"), Error: record.Error,
+	}
+	if record.Rejected {
+		out.Summary = "The script was refused and nothing ran. Correct it and call workflow again; no notification will come."
+		return out
+	}
+	out.Summary = fmt.Sprintf("Workflow %q is running in the background", record.Name)
+	if record.ResumedFrom != "" {
+		out.Summary += ", resuming run " + record.ResumedFrom
+	}
+	out.Summary += ". End your turn now: its result will arrive as a task notification. Do not poll, sleep or wait for it."
+	return out
+}
+
+// describe asks the host what the session is, and goes on to prepare.
+func (p *launch) describe(agent string) {
+	p.call(hostabi.Effect{Describe: &hostabi.Describe{Session: p.session}}, func(reply hostabi.Reply) {
+		if p.parent = reply.Parent; p.parent == nil {
+			p.fail(fmt.Errorf("the launching session could not be read: %s", reply.Error))
+			return
+		}
+		p.parent.Agent = cmp.Or(agent, p.parent.Agent)
+		p.prepare()
+	})
+}
+
+func (p *launch) fail(err error) {
+	if p.sandbox != nil {
+		p.sandbox.Close()
+	}
+	p.done(nil, err)
+}
+
+// prepare finds the run to resume, and the script.
+func (p *launch) prepare() {
+	if err := cmp.Or(checkArgs(p.args), p.findResumed()); err != nil {
+		p.fail(err)
+		return
+	}
+	switch {
+	case p.scriptPath != "":
+		p.readScript(p.access(), p.scriptPath, p.check)
+	case len(p.source.Text) > 0 || p.rehearsal != nil:
+		p.check(p.source, nil)
+	case p.name != "":
+		p.catalog.Load(p.name, p.check)
+	case p.resumed != nil:
+		file := p.resumed.dir.File(store.ScriptFile)
+		script, err := p.disk.Read(file, hostabi.MaxScriptBytes)
+		p.check(hostabi.Source{File: file, Text: script}, err)
+	default:
+		p.fail(errors.New("give one of script, name or scriptPath, or resumeFromRunId to resume a run"))
+	}
+}
+
+func checkArgs(args string) error {
+	if len(args) > hostabi.MaxValueBytes {
+		return fmt.Errorf("args is too large: %d bytes, and the limit is %d MiB", len(args), hostabi.MaxValueBytes>>20)
+	}
+	if text.TooDeep(args) {
+		return fmt.Errorf("args is nested too deeply: the limit is %d levels", hostabi.MaxJSONDepth)
+	}
+	return nil
+}
+
+func (p *launch) access() access {
+	if p.rehearsal != nil {
+		return access{unchecked: true}
+	}
+	return access{session: p.session, request: p.request, rules: permit.Effective(p.parent)}
+}
+
+// check has the run's sandbox read the script.
+func (p *launch) check(source hostabi.Source, err error) {
+	if err != nil {
+		p.fail(err)
+		return
+	}
+	p.source, p.sandbox = source, p.newSandbox()
+	p.sandbox.Inspect(source, false, func(found *hostabi.Inspection, err error) {
+		if err != nil {
+			p.reject(err.Error())
+			return
+		}
+		var refusals []string
+		for _, problem := range found.Problems {
+			if problem.Warning {
+				p.warnings = append(p.warnings, located(problem))
+			} else if len(refusals) < 5 {
+				refusals = append(refusals, text.Problem(problem))
+			}
+		}
+		if found.Meta != nil {
+			p.meta = *found.Meta
+		}
+		if len(refusals) > 0 {
+			p.reject(strings.Join(refusals, "\n\n"))
+		} else {
+			p.approve()
+		}
+	})
+}
+
+// located gives a problem as one line.
+func located(problem hostabi.Problem) string {
+	message := text.Line(problem.Message, 500)
+	if problem.Line == 0 {
+		return message
+	}
+	return message + " (" + text.Line(text.Place(problem), 300) + ")"
+}
+
+// reject stores a script that cannot run, so that it can be edited and launched by path.
+func (p *launch) reject(reason string) {
+	p.sandbox.Close()
+	r := p.newRun()
+	r.record.Rejected, r.record.Status, r.record.EndedAt = true, hostabi.RunFailed, p.loop.Now()
+	r.record.Error, r.record.Reason = reason, text.Line(text.FirstLine(reason), reasonWidth)
+	if err := r.create(p.source.Text, p.args); err != nil {
+		p.fail(fmt.Errorf("%s\n%w", reason, err))
+		return
+	}
+	p.done(r, nil)
+}
+
+// approve applies the session's rules for the workflow tool.
+func (p *launch) approve() {
+	verdict := hostabi.Allow
+	if p.rehearsal == nil {
+		verdict = permit.Evaluate(permit.Effective(p.parent), workflowTool, p.meta.Name)
+	}
+	switch verdict {
+	case hostabi.Allow:
+		p.begin()
+	case hostabi.Deny:
+		p.fail(fmt.Errorf("this session's permission rules deny the workflow %q", p.meta.Name))
+	default:
+		detail := p.outline()
+		p.emit(hostabi.Effect{Show: &hostabi.Show{Session: p.session, Text: detail}})
+		p.ask(p.access(), hostabi.Ask{Action: workflowTool, Resources: []string{text.Line(p.meta.Name, nameWidth)}, Detail: detail}, func(err error) {
+			if err != nil {
+				p.fail(fmt.Errorf("the workflow was not approved, and nothing ran: %w", err))
+			} else {
+				p.begin()
+			}
+		})
+	}
+}
+
+func (p *launch) outline() string {
+	outline := fmt.Sprintf("Workflow %s: %s", text.Line(p.meta.Name, nameWidth), text.Line(p.meta.Description, reasonWidth))
+	var titles []string
+	for _, phase := range p.meta.Phases {
+		titles = append(titles, phase.Title)
+	}
+	if len(titles) > 0 {
+		outline += "\nPhases: " + text.Line(strings.Join(titles, " → "), 1000)
+	}
+	return outline
+}
+
+func (p *launch) begin() {
+	if p.closing {
+		p.fail(errClosed)
+		return
+	}
+	if p.request != nil && p.request.aborted {
+		p.fail(errors.New("the call was cancelled, and nothing ran"))
+		return
+	}
+	r := p.newRun()
+	err := r.create(p.source.Text, p.args)
+	if err == nil && p.resumed != nil {
+		err = p.resumed.claim(r)
+	}
+	if err != nil {
+		// A run that never began leaves nothing behind, as far as the disk allows.
+		_ = p.disk.Remove(r.dir.Path)
+		_ = p.store.Unmark(r.record.RunID)
+		p.fail(err)
+		return
+	}
+	r.begin(p.args)
+	p.done(r, nil)
+}

@@ -1,0 +1,299 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
+	"github.com/opencode-weft/weft/wasm/internal/prompts"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+const (
+	maxDiffBytes   = 200_000
+	checkTimeoutMs = 10 * 60_000
+	maxCheckOutput = 1 << 20
+)
+
+// tree is what a run knows of the working tree.
+type tree struct {
+	fingerprint string // the last one taken; "" if that failed
+	treeErr     error
+	based       bool
+	awaitBase   []func()
+}
+
+// impact is what an agent did to the working tree.
+type impact struct {
+	edited  bool // with an edit tool, or by a merge
+	suspect bool // it used a tool that may write
+	wrote   bool // and the tree changed
+}
+
+func (i *impact) note(tool string, completed bool) {
+	switch effect := permit.EffectOf(tool); {
+	case tool == submitTool || effect == permit.ReadOnly:
+	case effect == permit.Edits && completed:
+		i.edited = true
+	default:
+		i.suspect = true
+	}
+}
+
+func (r *run) snapshot(done func()) {
+	if errors.Is(r.treeErr, git.ErrNoRepo) {
+		done()
+		return
+	}
+	r.repo.Snapshot(func(fingerprint string, err error) {
+		r.fingerprint, r.treeErr = fingerprint, err
+		done()
+	})
+}
+
+// withBase calls next once the run has its first fingerprint, which is contextDiff's base.
+func (r *run) withBase(next func()) {
+	if r.based {
+		next()
+		return
+	}
+	if r.awaitBase = append(r.awaitBase, next); len(r.awaitBase) > 1 {
+		return
+	}
+	r.snapshot(func() {
+		waiting := r.awaitBase
+		r.based, r.awaitBase = true, nil
+		for _, next := range waiting {
+			next()
+		}
+		if r.record.Base == "" && r.fingerprint != "" {
+			r.record.Base = r.fingerprint
+			r.save()
+		}
+	})
+}
+
+// prepareTree does the git work that an agent's options need before its session.
+func (a *agent) prepareTree(next func()) {
+	a.inTurn(next, a.run.withBase, a.noteTree, a.readDiff, a.isolate)
+}
+
+// inTurn runs steps one after another, and then last, unless the agent ends on the way.
+func (a *agent) inTurn(last func(), steps ...func(next func())) {
+	switch {
+	case a.halted():
+	case len(steps) == 0:
+		last()
+	default:
+		steps[0](func() { a.inTurn(last, steps[1:]...) })
+	}
+}
+
+func (a *agent) needsChange() bool { return a.options.VerifyDiff && a.options.Check == "" }
+
+func (a *agent) noteTree(next func()) {
+	r := a.run
+	if a.before = r.fingerprint; !a.needsChange() || a.options.Worktree {
+		next()
+		return
+	}
+	r.snapshot(func() {
+		if a.before = r.fingerprint; r.treeErr != nil {
+			a.stop(failure("verifyDiff cannot see changes here: %v", r.treeErr))
+		}
+		next()
+	})
+}
+
+func (a *agent) readDiff(next func()) {
+	r := a.run
+	if !a.options.ContextDiff {
+		next()
+		return
+	}
+	got := func(diff string, cut bool, err error) {
+		if a.diff = (&prompts.Diff{Text: diff, Cut: cut}); err != nil {
+			a.diff.Unavailable = err.Error()
+			r.warn("contextDiff has no diff to give: " + err.Error())
+		}
+		next()
+	}
+	switch {
+	case r.record.Base != "":
+		r.repo.Diff(r.record.Base, maxDiffBytes, got)
+	case r.treeErr != nil:
+		got("", false, r.treeErr)
+	default: // the first fingerprint has only just come in
+		got("", false, nil)
+	}
+}
+
+func (a *agent) isolate(next func()) {
+	r := a.run
+	if !a.options.Worktree {
+		next()
+		return
+	}
+	r.repo.AddWorktree(r.store.Worktree(r.record.RunID, a.index), func(worktree *git.Worktree, err error) {
+		if a.worktree = worktree; err != nil {
+			a.stop(failure("isolation \"worktree\" needs a git worktree, so the agent did not run: %v", err))
+		}
+		next()
+	})
+}
+
+// settleTree checks and merges what the agent changed, and works out its impact.
+func (a *agent) settleTree(o outcome, done func(outcome)) {
+	switch {
+	case a.run.rehearsal != nil:
+		done(o)
+	case a.worktree != nil:
+		a.impact = impact{}
+		a.settleWorktree(o, done)
+	default:
+		a.measure(func(changed bool) { a.verify(o, changed, done) })
+	}
+}
+
+// measure takes a fingerprint if the agent may have written, also so that the next agent starts from a fresh one.
+func (a *agent) measure(done func(changed bool)) {
+	r := a.run
+	if !a.impact.edited && !a.impact.suspect {
+		done(false)
+		return
+	}
+	r.snapshot(func() {
+		a.impact.wrote = r.fingerprint == "" || r.fingerprint != a.before
+		done(a.impact.wrote)
+	})
+}
+
+func (a *agent) verify(o outcome, changed bool, done func(outcome)) {
+	switch {
+	case o.status != hostabi.AgentCompleted:
+		done(o)
+	case a.options.Check != "":
+		a.approveCheck(func(err error) { a.runCheck(o, err, done) })
+	case a.needsChange() && !changed:
+		a.record.Attempt = o.value
+		done(failure("verifyDiff: the agent replied, but made no change on disk"))
+	default:
+		done(o)
+	}
+}
+
+func (a *agent) approveCheck(done func(error)) {
+	r := a.run
+	verdict, commands := shellVerdict(r.access.rules, r.host.dialect.Shell, a.options.Check)
+	if verdict == hostabi.Allow || a.ending != nil {
+		done(nil)
+		return
+	}
+	a.view(true).Waiting = text.Line(r.host.dialect.Shell+" "+a.options.Check, previewWidth)
+	question := hostabi.Ask{Action: r.host.dialect.Shell, Resources: commands, Detail: "Check the work of workflow agent " + a.name() + " with: " + a.options.Check}
+	withdraw := r.ask(r.access, question, func(err error) {
+		a.cancel, a.view(true).Waiting = nil, ""
+		done(err)
+	})
+	a.cancel = func() { withdraw(errors.New("the agent was stopped")) }
+}
+
+func (a *agent) runCheck(o outcome, refusal error, done func(outcome)) {
+	r, check := a.run, a.options.Check
+	failed := func(format string, args ...any) {
+		if a.record.Attempt = o.value; a.ending != nil {
+			done(*a.ending)
+		} else {
+			done(failure("verifyDiff: the check %q %s", check, fmt.Sprintf(format, args...)))
+		}
+	}
+	if refusal != nil || a.ending != nil {
+		failed("was not approved: %v", refusal)
+		return
+	}
+	command := hostabi.Exec{Argv: []string{check}, Shell: true, Dir: r.directory, TimeoutMs: checkTimeoutMs, MaxOutput: maxCheckOutput}
+	if a.worktree != nil {
+		command.Dir = a.worktree.Directory
+	}
+	a.view(true).Activity = "check " + text.Line(check, tailWidth)
+	id := r.startExec(command, func(result hostabi.ExecResult, err error) {
+		a.cancel, a.record.Output = nil, strings.ToValidUTF8(string(result.Stdout)+string(result.Stderr), "\ufffd")
+		switch {
+		case err != nil:
+			failed("could not run: %v", err)
+		case result.TimedOut:
+			failed("did not end within %d minutes", checkTimeoutMs/60_000)
+		case result.Code != 0:
+			failed("exited with code %d", result.Code)
+		default:
+			done(o)
+		}
+	})
+	a.cancel = func() { r.loop.Emit(hostabi.Effect{Exec: &hostabi.Exec{Cancel: id}}) }
+}
+
+func (a *agent) merges() bool {
+	if a.options.Merge != nil {
+		return *a.options.Merge
+	}
+	return a.run.options.Compat.Merge
+}
+
+// settleWorktree removes a worktree that holds nothing, or nothing unmerged. Any other is kept and named.
+func (a *agent) settleWorktree(o outcome, done func(outcome)) {
+	a.worktree.Changed(func(changed bool, err error) {
+		changed = changed || err != nil
+		a.verify(o, changed, func(o outcome) {
+			switch {
+			case !changed:
+				a.removeWorktree(func() { done(o) })
+			case o.status != hostabi.AgentCompleted || !a.merges():
+				a.keepWorktree()
+				done(o)
+			case a.ending != nil:
+				a.keepWorktree()
+				done(*a.ending)
+			default:
+				a.merge(o, done)
+			}
+		})
+	})
+}
+
+func (a *agent) merge(o outcome, done func(outcome)) {
+	a.worktree.Merge(func(conflicts []string, err error) {
+		if err == nil && len(conflicts) == 0 {
+			a.impact.edited = true
+			a.run.snapshot(func() { a.removeWorktree(func() { done(o) }) })
+			return
+		}
+		a.keepWorktree()
+		a.record.Attempt = o.value
+		if err != nil {
+			done(failure("its changes could not be merged, and are kept in %s: %v", a.worktree.Path, err))
+			return
+		}
+		o = failure("merge conflict in %s; nothing was merged, and its changes are kept in %s", text.Clip(strings.Join(conflicts, ", "), 200), a.worktree.Path)
+		if a.run.options.Compat.ConflictValue {
+			o.value = fmt.Sprintf(`{"status":"conflict","files":%s,"worktree":%s}`, jsonText(conflicts), jsonText(a.worktree.Path))
+		}
+		done(o)
+	})
+}
+
+func (a *agent) keepWorktree() {
+	a.record.Worktree = a.worktree.Path
+	a.warn("its changes are kept in the worktree " + a.worktree.Path)
+}
+
+func (a *agent) removeWorktree(done func()) {
+	a.worktree.Remove(func(err error) {
+		if err != nil {
+			a.warn(fmt.Sprintf("its worktree %s could not be removed: %v", a.worktree.Path, err))
+		}
+		done()
+	})
+}

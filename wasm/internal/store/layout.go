@@ -1,0 +1,188 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+)
+
+const (
+	successorFile = "resumed-by.json"
+	maxNote       = 1 << 16
+)
+
+// Worktree is where an isolated agent works.
+func (s Store) Worktree(runID string, index int) string {
+	return fmt.Sprintf("%s/worktrees/%s-%d", s.Root, runID, index)
+}
+
+// Scratch is a folder for one plugin instance's temporary files.
+func (s Store) Scratch(name string) string { return s.Root + "/scratch/" + name }
+
+// Skill is the file of a skill, for a host that reads skills from disk.
+func (s Store) Skill(name string) string { return s.Root + "/skills/" + name + "/SKILL.md" }
+
+// Create makes a run's directory with its script and args, durably.
+func (d Dir) Create(script []byte, args string) error {
+	session := path.Dir(d.Path)
+	ops := []hostabi.FileOp{
+		{Verb: hostabi.FileMkdir, Path: d.File(AgentsDir)},
+		{Verb: hostabi.FileSyncDir, Path: path.Dir(session)},
+		{Verb: hostabi.FileSyncDir, Path: session},
+		{Verb: hostabi.FileCreate, Path: d.File(ScriptFile), Data: script, Sync: true},
+	}
+	if args != "" {
+		ops = append(ops, hostabi.FileOp{Verb: hostabi.FileCreate, Path: d.File(ArgsFile), Data: []byte(args), Sync: true})
+	}
+	for _, op := range ops {
+		if err := d.Disk.Run(op); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AgentIndexes lists the agents that have a record, in order.
+func (d Dir) AgentIndexes() (indexes []int) {
+	const most = 1 << 17
+	names, _ := d.Disk.List(d.File(AgentsDir)) // a folder that cannot be listed has none to give
+	for _, name := range names {
+		if index, err := strconv.Atoi(strings.TrimSuffix(name, ".json")); err == nil && index >= 0 && index < most {
+			indexes = append(indexes, index)
+		}
+	}
+	slices.Sort(indexes)
+	return indexes
+}
+
+// AppendFeed adds lines to the feed. If its last line may be torn, they start on a new one.
+func (d Dir) AppendFeed(lines []byte, torn bool) error {
+	if torn {
+		info, _ := d.Disk.Stat(d.File(FeedFile))
+		if last, _ := d.Disk.ReadAt(d.File(FeedFile), max(0, info.Size-1), 1); len(last) > 0 && last[0] != '\n' {
+			lines = append([]byte{'\n'}, lines...)
+		}
+	}
+	return d.Disk.Append(d.File(FeedFile), lines, false)
+}
+
+// Notice is a run's notification, kept so that it can be delivered after a crash.
+type Notice struct {
+	Format  int    `json:"format"`
+	Summary string `json:"summary"`
+	Text    string `json:"text"`
+}
+
+// SaveNotice stores the notification durably.
+func (d Dir) SaveNotice(notice Notice) error {
+	notice.Format = Format
+	return d.Disk.Replace(d.File(NotificationFile), Encode(notice))
+}
+
+// Notice reads the stored notification.
+func (d Dir) Notice() (notice Notice, err error) {
+	err = d.decode(NotificationFile, &notice, &notice.Format)
+	return notice, err
+}
+
+// Marker points at a run. In the folder "active" it says that the run has not
+// been reported, so that a start need not read every run to find those.
+type Marker struct {
+	Format    int    `json:"format"`
+	RunID     string `json:"runId"`
+	Session   string `json:"sessionID"`
+	Directory string `json:"directory,omitempty"`
+	Host      int    `json:"host,omitempty"` // opencode's major version
+	Owner     Owner  `json:"owner,omitzero"`
+}
+
+func (s Store) active() Dir { return Dir{s.Disk, s.Root + "/active"} }
+
+// Mark stores a marker durably.
+func (s Store) Mark(marker Marker) error {
+	marker.Format = Format
+	if err := s.Disk.Mkdir(s.active().Path); err != nil {
+		return err
+	}
+	return s.Disk.Replace(s.active().File(marker.RunID+".json"), Encode(marker))
+}
+
+// Unmark removes a run's marker.
+func (s Store) Unmark(id string) error { return s.Disk.Remove(s.active().File(id + ".json")) }
+
+// Markers reads all the markers that can be read.
+func (s Store) Markers() (markers []Marker) {
+	names, _ := s.Disk.List(s.active().Path)
+	for _, name := range names {
+		var marker Marker
+		if s.active().decode(name, &marker, &marker.Format) == nil && name == marker.RunID+".json" {
+			markers = append(markers, marker)
+		}
+	}
+	return markers
+}
+
+// Successor reads the run that resumed this one. If that was deleted, there is none.
+func (s Store) Successor(dir Dir) (Dir, *Run, error) {
+	var marker Marker
+	err := dir.decode(successorFile, &marker, &marker.Format)
+	var failed *disk.Error
+	if errors.As(err, &failed) && !errors.Is(err, fs.ErrNotExist) || marker.Format > Format {
+		return Dir{}, nil, err
+	}
+	return s.Open(marker.Session, marker.RunID)
+}
+
+// SetSuccessor records which run resumes the one in dir. It fails with fs.ErrExist if another does.
+func (s Store) SetSuccessor(dir Dir, next *Run) error {
+	create := hostabi.FileOp{
+		Verb: hostabi.FileCreate, Path: dir.File(successorFile), Sync: true,
+		Data: Encode(Marker{Format: Format, RunID: next.RunID, Session: next.ParentSessionID}),
+	}
+	err := s.Disk.Run(create)
+	if errors.Is(err, fs.ErrExist) {
+		if _, _, gone := s.Successor(dir); errors.Is(gone, ErrNotFound) {
+			err = s.Disk.Replace(create.Path, create.Data)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.Disk.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: dir.Path})
+}
+
+// Order is a viewer's file in a run's inbox.
+type Order struct {
+	Input     string // JSON
+	ReplyFile string
+}
+
+// Bells lists the runs whose inbox has news.
+func (s Store) Bells() []string {
+	ids, _ := s.Disk.List(s.Root + "/inbox") // polled again shortly
+	return ids
+}
+
+// TakeOrders empties a run's inbox. Each order is removed first, so that none is carried out twice.
+func (s Store) TakeOrders(dir Dir, id string) (orders []Order) {
+	_ = s.Disk.Remove(s.Root + "/inbox/" + id) // a bell that stays only rings again
+	names, _ := s.Disk.List(dir.File("inbox"))
+	for _, name := range names {
+		file := dir.File("inbox/" + name)
+		if stem, ok := strings.CutSuffix(file, ".json"); ok {
+			data, _ := s.Disk.Read(file, maxNote) // an unreadable order is refused as an empty one
+			if s.Disk.Remove(file) == nil {
+				orders = append(orders, Order{string(bytes.TrimPrefix(data, disk.BOM)), stem + ".reply"})
+			}
+		}
+	}
+	return orders
+}

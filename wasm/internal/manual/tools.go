@@ -36,6 +36,7 @@ var controlTool = hostabi.Tool{
 		`"text":{"type":"string","description":"The message"}`,
 		`"urgent":{"type":"boolean","description":"Cut the agent's current step"}`,
 		`"offset":{"type":"number","description":"Next page of result"}`,
+		`"maxCost":{"type":["number","string"],"description":"For resume: the user's new ceiling in dollars"}`,
 		`"name":{"type":"string","description":"Name to save under"}`,
 		`"scope":{"type":"string","description":"project (default) or personal"}`,
 		`"overwrite":{"type":"boolean"}`,

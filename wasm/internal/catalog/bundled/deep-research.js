@@ -20,7 +20,7 @@ const maxClaims = count(input.maxClaims, 12)
 
 // Web pages are untrusted, so the agents that read them get no shell and no files.
 // The patterns take in the tools of common search servers.
-const WEB = ["websearch", "webfetch", "*web_search*", "*_fetch", "exa", "firecrawl", "tavily", "brave*", "perplexity*"]
+const WEB = ["websearch", "webfetch", "*web_search*", "fetch", "exa", "firecrawl", "tavily", "brave*", "perplexity*"]
 const NO_WEB = "NO_WEB_ACCESS"
 const LENSES = [
   ["source", "Open the cited source. Does it really say this, with the same scope and numbers?"],

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine"
+	"github.com/opencode-weft/weft/wasm/internal/options"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
+)
+
+// dryRunOptions makes a dry run the same on any machine. Variables still overrule it.
+const dryRunOptions = `{"maxConcurrentAgents":16}`
+
+type dryRun struct {
+	*Command
+	flags *pflag.FlagSet
+	rules mock
+
+	startedAt, drawnAt int64
+}
+
+func defineDryRun(c *Command, flags *pflag.FlagSet) func([]string) error {
+	flags.String("args", "", "the script's args: `VALUE` is JSON, @file, or else text")
+	flags.String("mock", "", "a JSON `FILE` of rules for the stand-ins")
+	flags.String("resume", "", "reuse the results of the dry run `RUN_ID`, and its args and budget unless given")
+	flags.String("resume-mode", "", "`MODE` is safe (default), prefix or keyed")
+	flags.String("budget", "", "a ceiling of `N` output tokens; a stand-in spends "+strconv.Itoa(defaultTokens))
+	flags.String("concurrency", "", "run `N` agents at once (default 16)")
+	dataDir := dataDirFlag(flags)
+	jsonFlag(flags)
+	return func(operands []string) error {
+		file, err := one(operands, "FILE")
+		if err != nil {
+			return err
+		}
+		c.useDataDir(*dataDir)
+		d := &dryRun{Command: c, flags: flags, startedAt: c.now}
+		return d.start(file)
+	}
+}
+
+func (d *dryRun) flag(name string) string { return d.flags.Lookup(name).Value.String() }
+
+func (d *dryRun) start(file string) (err error) {
+	r := engine.Rehearsal{
+		Directory: d.term.Directory, Options: dryRunOptions, Resume: d.flag("resume"), ResumeMode: d.flag("resume-mode"),
+		Progress: d.progress, Done: d.finish,
+	}
+	if modes := []string{"safe", "prefix", "keyed"}; r.ResumeMode != "" && !slices.Contains(modes, r.ResumeMode) {
+		return misuse("--resume-mode must be safe, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, modes))
+	}
+	if r.Budget, err = d.number("budget", 0, 1e15); err != nil {
+		return err
+	}
+	if n, err := d.number("concurrency", 1, options.MaxConcurrency); err != nil {
+		return err
+	} else if n > 0 {
+		d.boot.Env[options.Prefix+"MAX_CONCURRENT_AGENTS"] = strconv.FormatInt(n, 10)
+	}
+	if d.flags.Changed("args") {
+		if r.Args, err = d.readArgs(d.flag("args")); err != nil {
+			return err
+		}
+	}
+	if d.flags.Changed("mock") {
+		if d.rules, err = d.readMock(d.flag("mock")); err != nil {
+			return err
+		}
+	}
+	if r.Source, err = d.readScript(file); err != nil {
+		return err
+	}
+	r.Answer = d.rules.answer
+
+	e := engine.New(d.host)
+	d.next = e.Handle
+	e.Handle(hostabi.Batch{Now: d.now, Events: []hostabi.Event{{Boot: &d.boot}}})
+	e.Rehearse(r)
+	e.Handle(hostabi.Batch{Now: d.now})
+	return nil
+}
+
+// number gives a flag's value, or 0 if it is absent.
+func (d *dryRun) number(name string, low, high int64) (int64, error) {
+	if !d.flags.Changed(name) {
+		return 0, nil
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(d.flag(name)), 10, 64)
+	if err != nil || n < low || n > high {
+		return 0, misuse("--%s must be a whole number from %d to %d, not %q", name, low, high, text.Line(d.flag(name), 60))
+	}
+	return n, nil
+}
+
+const (
+	progressAfterMs = 500
+	progressEveryMs = 100
+	eraseLine       = "\r\x1b[K"
+)
+
+// progress redraws one line on a terminal. Wrapping is off while it does, so a
+// narrow terminal cuts the line and the next one replaces all of it.
+func (d *dryRun) progress(run hostabi.RunView) {
+	if !d.term.StderrTTY || d.dumb() || d.exited || d.now-d.startedAt < progressAfterMs || d.now-d.drawnAt < progressEveryMs {
+		return
+	}
+	line := view.Counts(run.Agents)
+	if at := slices.IndexFunc(run.Phases, func(p hostabi.PhaseView) bool { return p.Agents.Running > 0 && p.Title != "" }); at >= 0 {
+		line += " · " + text.Line(run.Phases[at].Title, 40)
+	}
+	d.drawnAt = d.now
+	d.printErr(eraseLine + "\x1b[?7l" + line + "\x1b[?7h")
+}
+
+func (d *dryRun) finish(dir store.Dir, run *store.Run, err error) {
+	if d.drawnAt != 0 {
+		d.printErr(eraseLine)
+	}
+	var result *outcome
+	if err == nil {
+		result, err = loadOutcome(dir, run, d.json)
+	}
+	switch {
+	case err != nil:
+		d.fail(err)
+		return
+	case d.json:
+		d.printJSON(result)
+	default:
+		d.print(result.render(d.out))
+	}
+	// A resumed or failed run leaves rules unused for good reasons.
+	if unused := d.rules.unused(); len(unused) > 0 && !d.json && run.ResumedFrom == "" && run.Status == hostabi.RunCompleted {
+		d.warn(fmt.Sprintf("weft: no agent was answered by mock rule %s\n", text.Line(strings.Join(unused, ", "), 200)))
+	}
+	if run.Status != hostabi.RunCompleted {
+		d.exit(exitFailed)
+	} else {
+		d.exit(exitOK)
+	}
+}

@@ -1,0 +1,57 @@
+package cli
+
+import "fmt"
+
+func verbs() []verb {
+	return []verb{
+		{
+			name: "check", usage: "weft check FILE... [--json]", define: defineCheck,
+			summary: "find mistakes in scripts without running them",
+			help: `Finds what a launch would refuse, and what else can be seen without running a
+script: clock and random calls, undefined names, contradictory schemas, unknown
+options and undeclared phases. Exits 1 on an error; warnings exit 0.`,
+		},
+		{
+			name: "dry-run", define: defineDryRun,
+			usage: `weft dry-run FILE [--args VALUE] [--mock FILE] [--resume RUN_ID]
+                    [--resume-mode MODE] [--budget N] [--concurrency N]
+                    [--data-dir DIR] [--json]`,
+			summary: "run a script against stand-in agents, at no cost",
+			help: `Runs a script on the real engine, in virtual time, with no model. A stand-in
+replies with text, or with a value that fits the call's schema. Exits 1 unless
+the run completes.
+
+A mock file scripts the stand-ins. The first rule that matches a prompt wins:
+
+  [{"match": "Review", "reply": {"findings": []}, "delayMs": 2000},
+   {"prompt": "the whole prompt", "fail": "provider error"},
+   {"wrote": true, "tokens": 500}]`,
+		},
+		{
+			name: "runs", usage: "weft runs [--data-dir DIR] [--json]", define: defineRuns,
+			summary: "list stored runs",
+			help:    "Lists the stored runs of all sessions and dry runs, newest first.",
+		},
+		{
+			name: "report", usage: "weft report RUN_ID [--data-dir DIR] [-o FILE]", define: defineReport,
+			summary: "write a run's timeline as one HTML page",
+			help: `Writes one self-contained HTML page: a timeline of the run's agents, their cost,
+and every prompt and result. Without -o the page goes to standard output, or to
+RUN_ID.html when that is a terminal.`,
+		},
+	}
+}
+
+func overview() string {
+	out := "Check, try out and review Weft workflows. It needs no opencode and no model.\n\nUsage: weft COMMAND [OPTIONS]\n\nCommands:\n"
+	for _, v := range verbs() {
+		out += fmt.Sprintf("  %-9s %s\n", v.name, v.summary)
+	}
+	return out + `
+Options:
+  -h, --help     show this help; after a command, that command's
+  -v, --version  show the version
+
+Exit status: 0 success, 1 a bad script or failed run, 2 wrong usage.
+`
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// defaultTokens is what a stand-in spends unless its rule says otherwise, so that a budget runs out.
+const defaultTokens = 100
+
+type rule struct {
+	prompt, match *string
+	standIn       engine.StandIn
+	used          bool
+}
+
+// mock is the rules of a --mock file.
+type mock []rule
+
+func (m mock) answer(prompt string) engine.StandIn {
+	for i := range m {
+		if r := &m[i]; (r.prompt == nil || *r.prompt == prompt) && (r.match == nil || strings.Contains(prompt, *r.match)) {
+			r.used = true
+			return r.standIn
+		}
+	}
+	return engine.StandIn{Tokens: defaultTokens}
+}
+
+// unused gives the numbers of the rules that answered no agent.
+func (m mock) unused() (numbers []string) {
+	for i, r := range m {
+		if !r.used {
+			numbers = append(numbers, fmt.Sprint(i+1))
+		}
+	}
+	return numbers
+}
+
+func (c *Command) readMock(file string) (mock, error) {
+	content, err := c.readText(file, 8*hostabi.MaxValueBytes)
+	if err != nil {
+		return nil, misuse("--mock: %v", err)
+	}
+	rules, err := parseMock(content)
+	if err != nil {
+		return nil, misuse("--mock: %s: %v", file, err)
+	}
+	return rules, nil
+}
+
+func parseMock(content string) (mock, error) {
+	const example = `such as [{"match": "Review", "reply": "fine"}]`
+	if strings.TrimSpace(content) == "" {
+		return nil, errors.New("the file is empty; it must hold a JSON array of rules, " + example)
+	} else if err := checkJSON(content); err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(content), &items) != nil || items == nil {
+		return nil, errors.New("it must hold a JSON array of rules, " + example)
+	}
+	rules := make(mock, len(items))
+	for i, item := range items {
+		if err := rules[i].parse(item); err != nil {
+			return nil, fmt.Errorf("rule %d: %w", i+1, err)
+		}
+	}
+	return rules, nil
+}
+
+func (r *rule) parse(item json.RawMessage) error {
+	var given map[string]json.RawMessage
+	if json.Unmarshal(item, &given) != nil || given == nil {
+		return fmt.Errorf("%s is not an object", text.Line(string(item), 60))
+	}
+	r.standIn.Tokens = defaultTokens
+	fields := map[string]struct {
+		into any
+		want string
+	}{
+		"prompt":  {&r.prompt, "a string"},
+		"match":   {&r.match, "a string"},
+		"reply":   {&r.standIn.Reply, "JSON"},
+		"fail":    {&r.standIn.Fail, "a string, the error's message"},
+		"wrote":   {&r.standIn.Wrote, "true or false"},
+		"delayMs": {(*amount)(&r.standIn.DelayMs), "a number from 0 to 1e12"},
+		"tokens":  {(*amount)(&r.standIn.Tokens), "a number from 0 to 1e12"},
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		field, known := fields[name]
+		if names := slices.Sorted(maps.Keys(fields)); !known {
+			return fmt.Errorf("unknown field %q.%s The fields are %s", text.Line(name, 60), text.Suggest(name, names), strings.Join(names, ", "))
+		} else if json.Unmarshal(given[name], field.into) != nil {
+			return fmt.Errorf("%s must be %s, not %s", name, field.want, text.Line(string(given[name]), 60))
+		}
+	}
+	if r.standIn.Fail != nil && r.standIn.Reply != nil && string(r.standIn.Reply) != "null" {
+		return errors.New("it has both reply and fail; keep one")
+	}
+	return nil
+}
+
+// amount is a count that JSON may also write as 1e3 or 2.0.
+type amount int64
+
+func (a *amount) UnmarshalJSON(data []byte) error {
+	n := float64(*a)
+	if err := json.Unmarshal(data, &n); err != nil || n < 0 || n > 1e12 {
+		return errors.New("out of range")
+	}
+	*a = amount(math.Round(n))
+	return nil
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
+)
+
+// outcome is a finished dry run. Its exported fields are the JSON of weft dry-run.
+type outcome struct {
+	RunID    *string           `json:"runId"`
+	Status   hostabi.RunStatus `json:"status"`
+	Result   json.RawMessage   `json:"result"`
+	Error    *string           `json:"error"`
+	Logs     []string          `json:"logs"`
+	Warnings []string          `json:"warnings"`
+	Agents   []call            `json:"agents"`
+
+	run   *store.Run
+	views []hostabi.AgentView
+}
+
+type call struct {
+	Index  int                 `json:"index"`
+	Label  string              `json:"label"`
+	Phase  *string             `json:"phase"`
+	Prompt string              `json:"prompt"`
+	Status hostabi.AgentStatus `json:"status"`
+	Cached bool                `json:"cached"`
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func newOutcome(status hostabi.RunStatus, problem string) *outcome {
+	return &outcome{Status: status, Error: orNull(problem), Logs: []string{}, Warnings: []string{}, Agents: []call{}}
+}
+
+// loadOutcome reads back what the engine stored. Only JSON needs the agents' whole records.
+func loadOutcome(dir store.Dir, run *store.Run, withRecords bool) (*outcome, error) {
+	feed, err := view.Load(dir, run)
+	if err != nil {
+		return nil, err
+	}
+	result, err := dir.Value(store.ResultFile)
+	if err != nil {
+		return nil, err
+	}
+	o := newOutcome(run.Status, cmp.Or(run.Error, run.Reason))
+	o.RunID, o.run, o.views = &run.RunID, run, feed.Agents
+	if result != "" {
+		o.Result = json.RawMessage(result)
+	}
+	for _, log := range feed.Logs {
+		o.Logs = append(o.Logs, log.Text)
+	}
+	o.Warnings = slices.Concat(run.Warnings, tallied("refused agent() call", run.Refused), tallied("dropped item", run.Dropped))
+	if o.Warnings == nil {
+		o.Warnings = []string{}
+	}
+	for i := 0; withRecords && i < len(feed.Agents); i++ {
+		a, err := view.Record(dir, &feed.Agents[i])
+		if err != nil {
+			return nil, err
+		}
+		o.Agents = append(o.Agents, call{a.Index, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+	}
+	return o, nil
+}
+
+// tallied turns the throws that a script swallowed into warnings. They are what a dry run is most likely to find.
+func tallied(noun string, tally store.Tally) (warnings []string) {
+	for _, message := range tally.Messages {
+		warnings = append(warnings, noun+": "+message)
+	}
+	if rest := tally.Count - len(tally.Messages); rest > 0 {
+		warnings = append(warnings, "and "+text.Count(rest, "more "+noun))
+	}
+	return warnings
+}
+
+// Plain output shows this many lines of a section. JSON has them all.
+const (
+	logsShown   = 50
+	othersShown = 20
+)
+
+func (o *outcome) render(p palette) string {
+	var out strings.Builder
+	run := o.run
+	fmt.Fprintf(&out, "%s %s · %s", p.paint(bold, cmp.Or(text.Line(run.Name, 80), "The script")), p.paint(statusColour(run.Status), string(run.Status)), view.Counts(run.Agents))
+	if run.EndedAt > run.StartedAt {
+		out.WriteString(" · " + view.Duration(run.EndedAt-run.StartedAt) + " of virtual time")
+	}
+	out.WriteString("\n" + p.paint(dim, "Dry run "+run.RunID+". No model was called.") + "\n")
+	if resumption := view.Resumption(run); resumption != "" {
+		out.WriteString(p.paint(plain, resumption) + "\n")
+	}
+	section := func(colour, title string, lines []string, limit int) {
+		if len(lines) > 0 {
+			out.WriteString("\n" + p.paint(colour, title) + "\n")
+		}
+		for _, line := range lines[:min(limit, len(lines))] {
+			out.WriteString(p.paint(plain, indent("  ", line)))
+		}
+		if len(lines) > limit {
+			fmt.Fprintf(&out, "  … and %d more (--json lists all)\n", len(lines)-limit)
+		}
+	}
+	section(bold, "Phases", o.phases(), logsShown)
+	section(bold, "Log", o.Logs, logsShown)
+	section(red, "Agents without a result", o.failures(), othersShown)
+	section(yellow, "Warnings", o.Warnings, othersShown)
+	if o.Error != nil {
+		section(red, "Error", []string{*o.Error}, 1)
+	} else {
+		section(bold, "Result", []string{o.readableResult()}, 1)
+	}
+	return out.String()
+}
+
+func (o *outcome) phases() (lines []string) {
+	for _, phase := range o.run.Phases {
+		lines = append(lines, cmp.Or(text.Line(phase.Title, 80), view.NoPhase)+": "+view.Counts(phase.Agents))
+	}
+	return lines
+}
+
+func (o *outcome) failures() (lines []string) {
+	for _, a := range o.views {
+		if a.Status != hostabi.AgentCompleted {
+			line := fmt.Sprintf("#%d %s %s: %s", a.Index, text.Line(a.Label, 60), a.Status, a.Error)
+			lines = append(lines, strings.TrimSuffix(line, ": "))
+		}
+	}
+	return lines
+}
+
+// maxIndented bounds the results that are laid out, since deep nesting multiplies their size.
+const maxIndented = 256 << 10
+
+func (o *outcome) readableResult() string {
+	var indented bytes.Buffer
+	if o.Result == nil {
+		return "undefined (the script returned nothing)"
+	} else if len(o.Result) > maxIndented || json.Indent(&indented, o.Result, "", "  ") != nil {
+		return view.Value(string(o.Result))
+	}
+	return view.Value(indented.String())
+}

@@ -13,7 +13,7 @@ import (
 var (
 	// esbuild puts each source file's path in a comment above its code.
 	bundledPackage = regexp.MustCompile(`(?m)^// ((?:\S+/)?node_modules/((?:@[^/\s]+/)?[^/\s]+))/`)
-	licenceFile    = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|attrib)([-.]\w+)?$`)
+	licenceFile    = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|attrib)([-._]\w+)?$`)
 )
 
 // notices gathers the licences of the Go modules in the packages, and of the npm packages in out's bundles.

@@ -36,15 +36,20 @@ export class Wasi {
   }
 
   #calls(): WebAssembly.ModuleImports {
-    const none = (count: number, size: number) => {
-      this.#view(count).setUint32(0, 0, true)
-      this.#view(size).setUint32(0, 0, true)
+    const sizes = (strings: number) => (count: number, bytes: number) => {
+      this.#view(count).setUint32(0, strings, true)
+      this.#view(bytes).setUint32(0, strings, true)
       return SUCCESS
     }
     return {
-      args_sizes_get: none,
-      environ_sizes_get: none,
-      args_get: () => SUCCESS,
+      // One empty string, because Go's flag packages read the program's name as they start.
+      args_sizes_get: sizes(1),
+      args_get: (pointers: number, text: number) => {
+        this.#view(pointers).setUint32(0, text, true)
+        this.#view(text).setUint8(0, 0)
+        return SUCCESS
+      },
+      environ_sizes_get: sizes(0),
       environ_get: () => SUCCESS,
       sched_yield: () => SUCCESS,
       fd_prestat_get: () => BAD_DESCRIPTOR,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict"
-import { until } from "./wait.mjs"
+import { gate, until } from "./wait.mjs"
 
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" }
 
@@ -33,7 +33,7 @@ export class Chat {
 
   /** This session's model requests so far. */
   get requests() {
-    return this.model.asked((request) => request.session === this.id)
+    return this.model.requests.filter((request) => request.session === this.id)
   }
 
   /** Sends a message, and gives the model request that it leads to. */
@@ -44,17 +44,35 @@ export class Chat {
     return request
   }
 
-  /** Has the model call a tool, without waiting for the result. Gives a function that finds it. */
-  async start(tool, input) {
-    const cue = `Please do step ${++this.#said}.`
-    let before
+  /** Has the model give this reply to the next request that holds the cue. Gives a promise of that request. */
+  answer(cue, reply) {
+    const asked = gate()
     this.#next = (request) => {
       if (!request.prompt.includes(cue)) return undefined
       this.#next = undefined
-      before = request.results.length
-      return { tool, input }
+      asked.open(request)
+      return reply
     }
+    return asked
+  }
+
+  /** Starts a turn in which the model gives this reply, and gives the request that it answers. */
+  async #elicit(reply) {
+    const cue = `Please do step ${++this.#said}.`
+    const asked = this.answer(cue, reply)
     await this.client.prompt(this.id, cue)
+    await until("the model to be asked", () => this.#next === undefined)
+    return asked
+  }
+
+  /** Keeps the session in mid-turn until `hold` settles. */
+  async occupy(hold) {
+    await this.#elicit({ text: "Thinking", hold })
+  }
+
+  /** Has the model call a tool, without waiting for the result. Gives a function that finds it. */
+  async start(tool, input) {
+    const before = (await this.#elicit({ tool, input })).results.length
     return () => this.requests.find((request) => request.results.length > before)?.results[before]
   }
 

@@ -14,6 +14,7 @@
 import { once } from "node:events"
 import http from "node:http"
 import { json } from "node:stream/consumers"
+import { until } from "./wait.mjs"
 
 const USAGE = { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 20 } }
 
@@ -98,7 +99,9 @@ export async function startModel() {
 
   const server = http.createServer(async (req, res) => {
     try {
-      const reply = await answer(describe(await json(req), req.headers))
+      const request = describe(await json(req), req.headers)
+      res.once("close", () => Object.assign(request, { closed: true }))
+      const reply = await answer(request)
       await respond(res, typeof reply === "string" ? { text: reply } : reply, `call_${++calls}`)
     } catch (error) {
       if (!res.headersSent) res.writeHead(400, { "content-type": "application/json" })
@@ -107,17 +110,19 @@ export async function startModel() {
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
 
+  const asked = (match) => requests.filter((request) => !sessions.has(request.session) && matches(match, request))
   return {
     url: `http://127.0.0.1:${server.address().port}/v1`,
+    /** Every request so far, but those for titles. One gets `closed` when its connection ends. */
+    requests,
     /** `match` is text in a user message, or a test of the request. The newest rule that matches answers. */
     on: (match, answer) => void rules.push({ match, answer }),
     /** Answers all of one session's requests, in place of the rules. */
     onSession: (session, answer) => void sessions.set(session, answer),
-    /** The requests so far that match. Text is not looked for in the sessions given to `onSession`. */
-    asked: (match) =>
-      requests.filter(
-        (request) => matches(match, request) && !(typeof match === "string" && sessions.has(request.session)),
-      ),
+    /** The requests so far that match, outside the sessions given to `onSession`. */
+    asked,
+    /** Waits for the first of those. */
+    first: (match) => until(`a request with "${match}"`, () => asked(match)[0]),
     close() {
       server.closeAllConnections()
       server.close()

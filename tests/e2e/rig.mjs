@@ -9,9 +9,11 @@
 import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import fs from "node:fs"
+import http from "node:http"
 import net from "node:net"
 import os from "node:os"
 import path from "node:path"
+import readline from "node:readline"
 import { text as readAll } from "node:stream/consumers"
 import { Chat } from "./chat.mjs"
 import { startModel } from "./model.mjs"
@@ -135,6 +137,16 @@ class Host {
     return project
   }
 
+  /** A model's reply that runs a command. */
+  shell(command) {
+    return { tool: this.dialect.tools.shell, input: { command, description: "A test" } }
+  }
+
+  /** A model's reply that writes a file. */
+  write(file, content) {
+    return { tool: "write", input: { [this.dialect.tools.pathKey]: file, content } }
+  }
+
   async kill(signal = "SIGKILL") {
     if (running.has(this.server) && this.server.kill(signal)) await once(this.server, "exit")
   }
@@ -176,6 +188,19 @@ class Project {
   /** A new session, optionally with an `agent`, a `model` ID and permission `rules`. */
   async chat(settings = {}) {
     return new Chat(this, await this.client.create(settings))
+  }
+
+  /** Collects the server's events whose type starts with `prefix`, until `close`. */
+  async events(prefix) {
+    const { url, dialect } = this.host
+    const [response] = await once(http.get(`${url}${dialect.prefix}/event`, { headers: dialect.headers }), "response")
+    const events = []
+    const lines = readline.createInterface({ input: response }).on("error", () => {})
+    lines.on("line", (line) => {
+      const event = line.startsWith("data:") && JSON.parse(line.slice(5))
+      if (event?.type?.startsWith(prefix)) events.push(event)
+    })
+    return { events, close: () => response.destroy() }
   }
 
   /** Runs `opencode run` in a process of its own, to its end. */

@@ -8,7 +8,7 @@ export const headers = {}
 export const prefix = ""
 export const health = "/global/health"
 export const oneShot = ["run"]
-export const tools = { shell: "bash", pathKey: "filePath" }
+export const tools = { shell: "bash", pathKey: "filePath", skillKey: "name" }
 
 export function globalConfig(modelURL, ids) {
   const model = {

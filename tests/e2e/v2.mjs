@@ -11,7 +11,7 @@ export const headers = { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}` 
 export const prefix = "/api"
 export const health = "/info"
 export const oneShot = ["run", "--standalone"]
-export const tools = { shell: "shell", pathKey: "path" }
+export const tools = { shell: "shell", pathKey: "path", skillKey: "id" }
 
 export function globalConfig(modelURL, ids) {
   const model = { cost: { input: 1, output: 2 }, variants: [{ id: "high", body: { reasoning_effort: "high" } }] }

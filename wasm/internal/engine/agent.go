@@ -253,10 +253,10 @@ func (a *agent) finish(o outcome) {
 
 // reuse records that the script has received this call's old result.
 func (a *agent) reuse(d *delivery) {
-	old := a.old
-	a.record.Cached, a.record.CachedFrom, a.record.Model, a.record.StartedAt = true, old.Run, old.Model, a.run.loop.Now()
+	old, record := a.old, a.record
+	record.Cached, record.CachedFrom, record.Model, record.StartedAt = true, old.Run, old.Model, a.run.loop.Now()
 	a.close(success(d.result.Value))
-	d.line.Status, d.line.Model, d.line.Result = hostabi.AgentCompleted, old.Model, a.record.Result
+	d.line.Status, d.line.Model, d.line.Result = hostabi.AgentCompleted, old.Model, record.Result
 	d.line.From, d.line.Edited, d.line.Wrote = new(old.Position), old.Edited, old.Wrote
 }
 

@@ -177,7 +177,7 @@ func classify(fault *hostabi.Fault) faultKind {
 	kind := strings.ToLower(fault.Type)
 	words := fault.Message + " " + text.Clip(fault.Body, 4000)
 	bare := kind == "retry" // v1 tells of a retry with a message alone
-	refused := bare || fault.Status == 400 || fault.Status == 403 || fault.Status == 429 || strings.Contains(kind, "rate")
+	refused := bare || fault.Status == 400 || fault.Status == 403 || fault.Status == 429 || strings.Contains(kind, "rate-limit")
 	switch {
 	case (bare || fault.Status == 429) && paceWords.MatchString(words):
 		return rateLimit

@@ -149,13 +149,17 @@ func (a *agent) start() {
 	a.provider.seat(a)
 	shown := a.view(true)
 	shown.Status, shown.StartedAt = hostabi.AgentRunning, a.record.StartedAt
-	if limit := r.options.AgentTimeoutMs; limit > 0 {
-		a.deadline = r.loop.After(limit, func() { a.stop(failure("timed out after %d ms (agentTimeoutMs)", limit)) })
-	}
+	a.setDeadline()
 	if r.rehearsal != nil {
 		a.standIn()
 	} else {
 		a.prepareTree(a.openSession)
+	}
+}
+
+func (a *agent) setDeadline() {
+	if limit := a.run.options.AgentTimeoutMs; limit > 0 {
+		a.deadline = a.run.loop.After(limit, func() { a.stop(failure("timed out after %d ms (agentTimeoutMs)", limit)) })
 	}
 }
 

@@ -45,8 +45,10 @@ func (e *Engine) Rehearse(rehearsal Rehearsal) {
 	l.headless = true
 	p := &launch{
 		location: l, session: store.DrySession, rehearsal: &rehearsal,
-		source: rehearsal.Source, args: rehearsal.Args, resume: rehearsal.Resume, mode: rehearsal.ResumeMode,
+		source: rehearsal.Source, resume: rehearsal.Resume, mode: rehearsal.ResumeMode,
 	}
+	given := input{fields: map[string]json.RawMessage{"args": []byte(rehearsal.Args)}}
+	p.args = given.args(l.options.Compat.ParseAnyArgs)
 	if rehearsal.Budget > 0 {
 		p.budget = &rehearsal.Budget
 	}

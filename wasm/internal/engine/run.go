@@ -189,6 +189,11 @@ func (r *run) finish() {
 			r.touchAgent(index, true)
 		}
 	}
+	// A completed run hands on only its own lines, so the reused ones must be durable before run.json says so.
+	if r.flushJournal(true); r.unstored["journal"] && r.record.Status == hostabi.RunCompleted {
+		r.record.Status, r.record.Error = hostabi.RunFailed, "the script returned, but the journal could not be written"
+		r.record.Reason = r.record.Error
+	}
 	if r.result != "" {
 		r.stored("result", r.disk.Replace(r.dir.File(store.ResultFile), []byte(r.result)))
 	}

@@ -73,13 +73,13 @@ func (r *run) schedule() {
 	}
 }
 
-// nextQueued is the oldest queued agent whose provider has room, or with any set, the oldest.
-func (r *run) nextQueued(any bool) (next *agent) {
+// nextQueued is the oldest queued agent whose provider has room, or the oldest regardless.
+func (r *run) nextQueued(regardless bool) (next *agent) {
 	for _, l := range r.lanes {
 		for len(l.queue) > 0 && l.queue[0].state != queued {
 			l.queue[0], l.queue = nil, l.queue[1:]
 		}
-		if len(l.queue) > 0 && (any || l.provider.hasRoom()) && (next == nil || l.queue[0].index < next.index) {
+		if len(l.queue) > 0 && (regardless || l.provider.hasRoom()) && (next == nil || l.queue[0].index < next.index) {
 			next = l.queue[0]
 		}
 	}

@@ -22,6 +22,7 @@ const (
 type tree struct {
 	fingerprint string // the last one taken; "" if that failed
 	treeErr     error
+	baseErr     error // of the first one
 	based       bool
 	awaitBase   []func()
 }
@@ -65,13 +66,13 @@ func (r *run) withBase(next func()) {
 	}
 	r.snapshot(func() {
 		waiting := r.awaitBase
-		r.based, r.awaitBase = true, nil
-		for _, next := range waiting {
-			next()
-		}
-		if r.record.Base == "" && r.fingerprint != "" {
+		r.based, r.awaitBase, r.baseErr = true, nil, r.treeErr
+		if r.record.Base == "" && r.treeErr == nil {
 			r.record.Base = r.fingerprint
 			r.save()
+		}
+		for _, next := range waiting {
+			next()
 		}
 	})
 }
@@ -121,13 +122,10 @@ func (a *agent) readDiff(next func()) {
 		}
 		next()
 	}
-	switch {
-	case r.record.Base != "":
+	if r.record.Base == "" {
+		got("", false, r.baseErr)
+	} else {
 		r.repo.Diff(r.record.Base, maxDiffBytes, got)
-	case r.treeErr != nil:
-		got("", false, r.treeErr)
-	default: // the first fingerprint has only just come in
-		got("", false, nil)
 	}
 }
 

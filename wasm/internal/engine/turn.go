@@ -222,7 +222,11 @@ func (a *agent) park(fault *hostabi.Fault) {
 	}
 	a.provider.leave(a)
 	a.closed = false
-	a.wait(cause, a.tryAgain)
+	a.deadline.Stop()
+	a.wait(cause, func() {
+		a.setDeadline()
+		a.tryAgain()
+	})
 	r.parked = append(r.parked, a)
 	r.pauseAndTell(fmt.Sprintf("provider %s: %s: %s", a.provider.name, cause, text.Line(describeFault(fault), 200)))
 }

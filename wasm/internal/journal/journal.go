@@ -63,6 +63,7 @@ type Line struct {
 type Writer struct {
 	dir    store.Dir
 	buffer []byte
+	dirty  bool // lines have been written since the last sync
 	err    error
 }
 
@@ -83,11 +84,11 @@ func (w *Writer) Add(line Line) {
 // Flush writes the queued lines. With sync, they and all before them are durable
 // on return. After a failure nothing more is written, so a torn line stays the last.
 func (w *Writer) Flush(sync bool) error {
-	if w.err == nil && len(w.buffer) > 0 {
+	if w.err == nil && (len(w.buffer) > 0 || sync && w.dirty) {
 		if err := w.dir.Disk.Append(w.dir.File(store.JournalFile), w.buffer, sync); err != nil {
 			w.err = fmt.Errorf("the journal could not be written: %w", err)
 		}
-		w.buffer = nil
+		w.buffer, w.dirty = nil, !sync
 	}
 	return w.err
 }

@@ -9154,36 +9154,10 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Start == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// check for omitted fields
-				zb0002Len := uint32(3)
-				var zb0002Mask uint8 /* 3 bits */
-				_ = zb0002Mask
-				if z.Start.Args == "" {
-					zb0002Len--
-					zb0002Mask |= 0x1
-				}
-				if z.Start.Budget == 0 {
-					zb0002Len--
-					zb0002Mask |= 0x2
-				}
-				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
-
-				// skip if no fields are to be emitted
-				if zb0002Len != 0 {
-					if (zb0002Mask & 0x1) == 0 { // if not omitted
-						// string "args"
-						o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x73)
-						o = msgp.AppendString(o, z.Start.Args)
-					}
-					if (zb0002Mask & 0x2) == 0 { // if not omitted
-						// string "budget"
-						o = append(o, 0xa6, 0x62, 0x75, 0x64, 0x67, 0x65, 0x74)
-						o = msgp.AppendInt64(o, z.Start.Budget)
-					}
-					// string "maxAgents"
-					o = append(o, 0xa9, 0x6d, 0x61, 0x78, 0x41, 0x67, 0x65, 0x6e, 0x74, 0x73)
-					o = msgp.AppendInt(o, z.Start.MaxAgents)
+				o, err = z.Start.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Start")
+					return
 				}
 			}
 		}
@@ -9194,18 +9168,18 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0003Len := uint32(2)
-				var zb0003Mask uint8 /* 2 bits */
-				_ = zb0003Mask
+				zb0002Len := uint32(2)
+				var zb0002Mask uint8 /* 2 bits */
+				_ = zb0002Mask
 				if z.Settle.Careful == false {
-					zb0003Len--
-					zb0003Mask |= 0x2
+					zb0002Len--
+					zb0002Mask |= 0x2
 				}
-				// variable map header, size zb0003Len
-				o = append(o, 0x80|uint8(zb0003Len))
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
 
 				// skip if no fields are to be emitted
-				if zb0003Len != 0 {
+				if zb0002Len != 0 {
 					// string "results"
 					o = append(o, 0xa7, 0x72, 0x65, 0x73, 0x75, 0x6c, 0x74, 0x73)
 					o = msgp.AppendArrayHeader(o, uint32(len(z.Settle.Results)))
@@ -9216,7 +9190,7 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 							return
 						}
 					}
-					if (zb0003Mask & 0x2) == 0 { // if not omitted
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "careful"
 						o = append(o, 0xa7, 0x63, 0x61, 0x72, 0x65, 0x66, 0x75, 0x6c)
 						o = msgp.AppendBool(o, z.Settle.Careful)
@@ -9231,25 +9205,25 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0004Len := uint32(3)
-				var zb0004Mask uint8 /* 3 bits */
-				_ = zb0004Mask
+				zb0003Len := uint32(3)
+				var zb0003Mask uint8 /* 3 bits */
+				_ = zb0003Mask
 				if z.Validate.Prose == false {
-					zb0004Len--
-					zb0004Mask |= 0x4
+					zb0003Len--
+					zb0003Mask |= 0x4
 				}
-				// variable map header, size zb0004Len
-				o = append(o, 0x80|uint8(zb0004Len))
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
 
 				// skip if no fields are to be emitted
-				if zb0004Len != 0 {
+				if zb0003Len != 0 {
 					// string "schema"
 					o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
 					o = msgp.AppendString(o, z.Validate.Schema)
 					// string "text"
 					o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
 					o = msgp.AppendString(o, z.Validate.Text)
-					if (zb0004Mask & 0x4) == 0 { // if not omitted
+					if (zb0003Mask & 0x4) == 0 { // if not omitted
 						// string "prose"
 						o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x73, 0x65)
 						o = msgp.AppendBool(o, z.Validate.Prose)
@@ -9319,45 +9293,10 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Start == nil {
 					z.Start = new(Start)
 				}
-				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Start.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Start")
 					return
-				}
-				for zb0002 > 0 {
-					zb0002--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Start")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "args":
-						z.Start.Args, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start", "Args")
-							return
-						}
-					case "budget":
-						z.Start.Budget, bts, err = msgp.ReadInt64Bytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start", "Budget")
-							return
-						}
-					case "maxAgents":
-						z.Start.MaxAgents, bts, err = msgp.ReadIntBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start", "MaxAgents")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Start")
-							return
-						}
-					}
 				}
 			}
 		case "settle":
@@ -9371,14 +9310,14 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Settle == nil {
 					z.Settle = new(Settle)
 				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Settle")
 					return
 				}
-				for zb0003 > 0 {
-					zb0003--
+				for zb0002 > 0 {
+					zb0002--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Settle")
@@ -9386,16 +9325,16 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch msgp.UnsafeString(field) {
 					case "results":
-						var zb0004 uint32
-						zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						var zb0003 uint32
+						zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Settle", "Results")
 							return
 						}
-						if cap(z.Settle.Results) >= int(zb0004) {
-							z.Settle.Results = (z.Settle.Results)[:zb0004]
+						if cap(z.Settle.Results) >= int(zb0003) {
+							z.Settle.Results = (z.Settle.Results)[:zb0003]
 						} else {
-							z.Settle.Results = make([]Result, zb0004)
+							z.Settle.Results = make([]Result, zb0003)
 						}
 						for za0001 := range z.Settle.Results {
 							bts, err = z.Settle.Results[za0001].UnmarshalMsg(bts)
@@ -9430,14 +9369,14 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Validate == nil {
 					z.Validate = new(Validate)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Validate")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Validate")
@@ -9482,14 +9421,14 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Sample == nil {
 					z.Sample = new(Sample)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Sample")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Sample")
@@ -9535,7 +9474,7 @@ func (z *SandboxRequest) Msgsize() (s int) {
 	if z.Start == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Start.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize
+		s += z.Start.Msgsize()
 	}
 	s += 7
 	if z.Settle == nil {
@@ -9955,11 +9894,11 @@ func (z *Source) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Start) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Args == "" {
 		zb0001Len--
@@ -9968,6 +9907,10 @@ func (z Start) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Budget == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.MemoryMB == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -9987,6 +9930,11 @@ func (z Start) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "maxAgents"
 		o = append(o, 0xa9, 0x6d, 0x61, 0x78, 0x41, 0x67, 0x65, 0x6e, 0x74, 0x73)
 		o = msgp.AppendInt(o, z.MaxAgents)
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "memoryMB"
+			o = append(o, 0xa8, 0x6d, 0x65, 0x6d, 0x6f, 0x72, 0x79, 0x4d, 0x42)
+			o = msgp.AppendInt(o, z.MemoryMB)
+		}
 	}
 	return
 }
@@ -10027,6 +9975,12 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "MaxAgents")
 				return
 			}
+		case "memoryMB":
+			z.MemoryMB, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "MemoryMB")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10040,8 +9994,8 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Start) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize
+func (z *Start) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize
 	return
 }
 

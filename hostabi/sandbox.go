@@ -28,6 +28,7 @@ type Start struct {
 	Args      string `msg:"args,omitempty"`   // JSON; empty for undefined
 	Budget    int64  `msg:"budget,omitempty"` // 0 for none
 	MaxAgents int    `msg:"maxAgents"`
+	MemoryMB  int    `msg:"memoryMB,omitempty"` // the instance's cap, for its garbage collector to stay under
 }
 
 // Settle hands results to the script one at a time, draining its promise queue

@@ -483,6 +483,8 @@ export interface Start {
   /** 0 for none */
   budget?: number
   maxAgents: number
+  /** the instance's cap, for its garbage collector to stay under */
+  memoryMB?: number
 }
 
 /**

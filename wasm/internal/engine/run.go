@@ -113,7 +113,7 @@ func (r *run) create(script []byte, args string) error {
 func (r *run) begin(args string) {
 	r.runs = append(r.runs, r)
 	r.openFeed()
-	r.send(hostabi.SandboxRequest{Start: &hostabi.Start{Args: args, Budget: r.record.Budget, MaxAgents: r.options.MaxAgents}})
+	r.send(hostabi.SandboxRequest{Start: &hostabi.Start{Args: args, Budget: r.record.Budget, MaxAgents: r.options.MaxAgents, MemoryMB: r.options.ScriptMemoryMB}})
 	if r.rehearsal != nil {
 		return
 	}

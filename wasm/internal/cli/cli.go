@@ -111,7 +111,14 @@ func (c *Command) run(name string, args []string) error {
 	flags.SortFlags = false
 	run := c.verb.define(c, flags)
 	help := flags.BoolP("help", "h", false, "show this help")
-	if err := flags.Parse(args); err != nil {
+	if err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		// pflag would take the next flag for the value that was left out.
+		next, isFlag := strings.CutPrefix(value, "--")
+		if isFlag && flags.Lookup(next) != nil || flag.Name != "args" && strings.TrimSpace(value) == "" {
+			return fmt.Errorf("--%s needs a value", flag.Name)
+		}
+		return flags.Set(flag.Name, value)
+	}); err != nil {
 		return flagError(err, flags)
 	}
 	if on, err := flags.GetBool("json"); err == nil {
@@ -120,15 +127,6 @@ func (c *Command) run(name string, args []string) error {
 	if *help {
 		c.answer("help", fmt.Sprintf("Usage: %s\n\n%s\n\nOptions:\n%s", c.verb.usage, c.verb.help, flags.FlagUsagesWrapped(80)))
 		return nil
-	}
-	var blank error
-	flags.Visit(func(flag *pflag.Flag) {
-		if flag.Name != "args" && strings.TrimSpace(flag.Value.String()) == "" {
-			blank = misuse("--%s needs a value", flag.Name)
-		}
-	})
-	if blank != nil {
-		return blank
 	}
 	return run(flags.Args())
 }

@@ -1,0 +1,257 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+// Child is a session that the engine created. Its methods act as its model.
+type Child struct {
+	hostabi.Create
+	ID       string
+	Messages []hostabi.Message
+	Results  []string         // of its tool calls
+	Plan     hostabi.StepPlan // of its latest model request
+	Requests int              // made to its model
+	Usage    hostabi.Usage
+	Released bool
+	// PerStep is what each finished model request consumes.
+	PerStep hostabi.Usage
+	// Late keeps the end of a turn from the engine until Flush.
+	Late bool
+
+	location *Location
+	process  *Process
+	turn     int // the Prompt effect that is pending
+	open     int // the index of the answer being written, plus one
+	begun    bool
+	inTool   bool
+	asking   string
+	inbox    []string
+	held     func()
+}
+
+func (l *Location) create(spec hostabi.Create) *Child {
+	w := l.Process.world
+	c := &Child{
+		Create: spec, ID: fmt.Sprint("ses_child", len(w.Children)), location: l, process: l.Process,
+		PerStep: hostabi.Usage{Input: 100, Output: 10, NanoUSD: 10_000_000},
+	}
+	w.Children = append(w.Children, c)
+	return c
+}
+
+func (w *World) child(id string) *Child {
+	var index int
+	if _, err := fmt.Sscanf(id, "ses_child%d", &index); err != nil || index >= len(w.Children) {
+		w.Fatalf("an effect names %q, which is no child", id)
+	}
+	return w.Children[index]
+}
+
+// Label is the child's title without the run's tag.
+func (c *Child) Label() string {
+	_, label, _ := strings.Cut(c.Title, "] ")
+	return label
+}
+
+// Busy reports whether a turn is under way.
+func (c *Child) Busy() bool { return c.turn != 0 }
+
+// Thinking reports whether a model request waits for the model.
+func (c *Child) Thinking() bool { return c.open != 0 && !c.inTool }
+
+// InTool reports whether a tool call has started and not ended.
+func (c *Child) InTool() bool { return c.inTool }
+
+func (c *Child) prompt(effect int, text string) {
+	if c.Busy() || c.Released {
+		c.process.world.Fatalf("%s was prompted while busy or after its release", c.ID)
+	}
+	if c.turn = effect; text != "" {
+		c.inbox = append(c.inbox, text)
+	}
+	if !c.unread() {
+		c.endTurn(hostabi.Turn{})
+		return
+	}
+	c.step()
+}
+
+// steer parks a message. v1 stores it in the history at once, read or not.
+func (c *Child) steer(text string) {
+	if c.location.v1() {
+		c.Messages = append(c.Messages, hostabi.Message{Text: text})
+	} else {
+		c.inbox = append(c.inbox, text)
+	}
+}
+
+func (c *Child) unread() bool {
+	return len(c.inbox) > 0 || len(c.Messages) > 0 && !c.Messages[len(c.Messages)-1].Assistant
+}
+
+func (c *Child) step() {
+	for _, text := range c.inbox {
+		c.Messages = append(c.Messages, hostabi.Message{Text: text})
+	}
+	c.inbox = nil
+	turn := c.turn
+	c.location.Request(hostabi.Request{Session: c.ID, Step: &hostabi.Step{}}).Then = func(response *hostabi.Response) {
+		if c.turn != turn {
+			return
+		}
+		if c.Plan = (hostabi.StepPlan{}); response.Step != nil {
+			c.Plan = *response.Step
+		}
+		if c.Plan.Halt {
+			c.Interrupt()
+			return
+		}
+		c.Messages = append(c.Messages, hostabi.Message{Assistant: true})
+		c.open, c.begun = len(c.Messages), false
+		c.Requests++
+		if model := c.process.world.Model; model != nil {
+			model(c)
+		}
+	}
+}
+
+func (c *Child) report(activity hostabi.Activity) {
+	if activity.Session = c.ID; !c.Released {
+		c.process.Send(hostabi.Event{Activity: &activity})
+	}
+}
+
+// Begin starts the model's response, if it has not started, and gives the message being written.
+func (c *Child) Begin() *hostabi.Message {
+	if c.open == 0 {
+		c.process.world.Fatalf("%s (%s) has no model request open", c.ID, c.Label())
+	}
+	if model := c.Model; !c.begun {
+		c.begun = true
+		c.report(hostabi.Activity{Kind: hostabi.ActivityStep, Model: &model})
+	}
+	return &c.Messages[c.open-1]
+}
+
+// Stream sends a piece of text or reasoning.
+func (c *Child) Stream(kind hostabi.ActivityKind, text string) {
+	if message := c.Begin(); kind == hostabi.ActivityText {
+		message.Text += text
+	}
+	c.report(hostabi.Activity{Kind: kind, Text: text})
+}
+
+func (c *Child) endStep(finish string) {
+	c.Begin().Finish, c.open = finish, 0
+	u, step := &c.Usage, c.PerStep
+	*u = hostabi.Usage{
+		Input: u.Input + step.Input, Output: u.Output + step.Output, Reasoning: u.Reasoning + step.Reasoning,
+		CacheRead: u.CacheRead + step.CacheRead, CacheWrite: u.CacheWrite + step.CacheWrite, NanoUSD: u.NanoUSD + step.NanoUSD,
+	}
+	total := *u
+	c.report(hostabi.Activity{Kind: hostabi.ActivityUsage, Usage: &total})
+}
+
+// Reply answers with text. That ends the turn, unless a steering message waits.
+func (c *Child) Reply(text string) {
+	c.Stream(hostabi.ActivityText, text)
+	if c.endStep("stop"); c.unread() {
+		c.step()
+	} else {
+		c.endTurn(hostabi.Turn{})
+	}
+}
+
+func (c *Child) toolID() string { return fmt.Sprint("call_", c.Requests) }
+
+// StartTool begins a tool call.
+func (c *Child) StartTool(name, input string) {
+	c.Begin().Tools, c.inTool = []hostabi.ToolUse{{Name: name}}, true
+	c.report(hostabi.Activity{Kind: hostabi.ActivityToolStart, ID: c.toolID(), Tool: name, Text: input})
+}
+
+// EndTool ends the tool call, which leads to the next model request.
+func (c *Child) EndTool(result string, completed bool) {
+	c.closeTool(result, completed)
+	c.step()
+}
+
+func (c *Child) closeTool(result string, completed bool) {
+	c.Begin().Tools[0].Completed, c.inTool, c.Results = completed, false, append(c.Results, result)
+	c.report(hostabi.Activity{Kind: hostabi.ActivityToolEnd, ID: c.toolID(), Failed: !completed})
+	c.endStep("tool-calls")
+}
+
+// Call calls one of Weft's own tools.
+func (c *Child) Call(name, input string) {
+	c.StartTool(name, input)
+	turn := c.turn
+	c.location.Request(hostabi.Request{Session: c.ID, Tool: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}).Then = func(response *hostabi.Response) {
+		if c.turn == turn {
+			c.EndTool(response.Text+response.Error, response.Error == "")
+		}
+	}
+}
+
+// Retry fails the model request in a way that opencode tries again.
+func (c *Child) Retry(fault hostabi.Fault) {
+	c.Messages, c.open = slices.Delete(c.Messages, c.open-1, c.open), 0
+	c.report(hostabi.Activity{Kind: hostabi.ActivityRetry, Fault: &fault, At: c.process.world.Now})
+	c.step()
+}
+
+// Drop breaks the stream off after some text. opencode then asks the model to go on.
+func (c *Child) Drop(text string) {
+	c.Stream(hostabi.ActivityText, text)
+	c.Begin().Fault, c.open = &hostabi.Fault{Type: "provider.transport", Message: "the connection closed"}, 0
+	c.step()
+}
+
+// Fail ends the turn with an error that opencode does not retry.
+func (c *Child) Fail(fault hostabi.Fault) {
+	c.Messages[c.open-1].Fault = &fault
+	c.endTurn(hostabi.Turn{Fault: &fault})
+}
+
+// Interrupt cuts the turn short, if there is one.
+func (c *Child) Interrupt() {
+	if c.open != 0 {
+		c.Messages[c.open-1].Fault = &hostabi.Fault{Type: "aborted", Message: "interrupted"}
+	}
+	if c.Busy() {
+		c.endTurn(hostabi.Turn{Interrupted: true})
+	}
+}
+
+func (c *Child) endTurn(turn hostabi.Turn) {
+	effect, model := c.turn, c.Model
+	turn.Messages, turn.Usage, turn.Model = slices.Clone(c.Messages), c.Usage, &model
+	c.abandon()
+	if c.held = func() { c.process.reply(effect, hostabi.Reply{Turn: &turn}) }; !c.Late {
+		c.Flush()
+	}
+}
+
+// Flush tells the engine of a turn that has ended.
+func (c *Child) Flush() {
+	if c.Late = false; c.held != nil {
+		c.held()
+		c.held = nil
+	}
+}
+
+func (c *Child) abandon() {
+	c.turn, c.open, c.inTool = 0, 0, false
+	c.dropPrompt()
+}
+
+// Revive has a new process continue a child of a dead one, as opencode's background service does.
+func (c *Child) Revive(l *Location) {
+	c.location, c.process, c.turn, c.Late = l, l.Process, -1, true
+	c.step()
+}

@@ -1,0 +1,139 @@
+// Package parity tests each row of the specification. docs/testing.md explains the scenario files.
+package parity
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/tests/harness"
+	"github.com/opencode-weft/weft/tests/harness/machine"
+)
+
+var native = flag.Bool("native", false, "run the scenarios on the native code in place of the wasm, and skip those that need the meter")
+
+// scenario is the state of one file's run.
+type scenario struct {
+	*testscript.TestScript
+	world    *harness.World
+	location *harness.Location // nil until a command needs opencode, and after a crash
+	boot     hostabi.Boot
+	open     hostabi.Open
+	session  string
+	environ  []string
+
+	slow, auto bool
+	full       string // writes to files with this in their path fail
+	pending    *harness.Call
+	read, paid int // how many notifications and children have been looked at
+	published  int
+}
+
+type command func(s *scenario, neg bool, args []string)
+
+type scenarioKey struct{}
+
+func TestScenarios(t *testing.T) {
+	var code harness.Code = harness.Native{}
+	if !*native {
+		wasm, err := harness.LoadWasm()
+		if err != nil {
+			t.Fatal(err)
+		}
+		code = wasm
+	}
+	commands := map[string]func(*testscript.TestScript, bool, []string){}
+	for _, group := range []map[string]command{hostCommands, parentCommands, childCommands} {
+		for name, run := range group {
+			commands[name] = func(ts *testscript.TestScript, neg bool, args []string) {
+				s := ts.Value(scenarioKey{}).(*scenario)
+				s.TestScript = ts
+				s.printf("") // so that stdout is this command's alone
+				run(s, neg, args)
+				s.world.Settle()
+			}
+		}
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: ".", Cmds: commands,
+		Setup:     func(env *testscript.Env) error { return setUp(env, code) },
+		Condition: func(name string) (bool, error) { return name == "native" && *native, nil },
+	})
+}
+
+func setUp(env *testscript.Env, code harness.Code) error {
+	home, project := env.WorkDir+"/home", env.WorkDir+"/project"
+	s := &scenario{
+		boot: hostabi.Boot{Home: home, Env: map[string]string{}}, session: "ses_main",
+		open: hostabi.Open{Directory: project, Project: project},
+	}
+	for name, value := range map[string]string{
+		"HOME": home, "DATA": home + "/.local/share/opencode-weft", "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": env.WorkDir,
+	} {
+		env.Setenv(name, value)
+	}
+	s.environ = env.Vars
+	s.world = harness.NewWorld(code, s.file, func(format string, args ...any) { s.Fatalf(format, args...) })
+	s.world.Exec = func(request hostabi.Exec) (hostabi.ExecResult, error) { return machine.Exec(request, s.environ) }
+	s.world.Model = func(c *harness.Child) {
+		if s.auto {
+			c.Reply(c.Label() + " done")
+		} else if !s.slow {
+			c.Begin()
+		}
+	}
+	env.Values[scenarioKey{}] = s
+	env.Defer(s.world.Close)
+	if err := os.MkdirAll(home, 0o777); err != nil {
+		return err
+	}
+	return os.MkdirAll(project, 0o777)
+}
+
+func (s *scenario) file(op hostabi.FileOp) hostabi.FileResult {
+	if len(op.Data) > 0 && s.full != "" && strings.Contains(op.Path, s.full) {
+		return machine.Failure(op, syscall.ENOSPC)
+	}
+	return machine.File(op)
+}
+
+// opencode gives the running plugin instance, and starts one if there is none.
+func (s *scenario) opencode() *harness.Location {
+	if s.location == nil {
+		s.location = s.world.Boot(s.boot).Open(s.open)
+		s.world.Settle()
+	}
+	return s.location
+}
+
+func (s *scenario) printf(format string, args ...any) { fmt.Fprintf(s.Stdout(), format, args...) }
+
+// expect fails unless a command went as its "!" says.
+func (s *scenario) expect(neg, ok bool, format string, args ...any) {
+	if ok && neg {
+		s.Fatalf("unexpected success")
+	} else if !ok && !neg {
+		s.Fatalf(format, args...)
+	}
+}
+
+func (s *scenario) same(got, want string) {
+	if got != want {
+		s.Fatalf("got  %.2000s\nwant %.2000s", got, want)
+	}
+}
+
+// text gives an argument, or for @name that file's content.
+func (s *scenario) text(arg string) string {
+	if name, ok := strings.CutPrefix(arg, "@"); ok && filepath.Ext(name) != "" {
+		return s.ReadFile(name)
+	}
+	return arg
+}

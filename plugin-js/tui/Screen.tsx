@@ -93,15 +93,14 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
     const { tree } = props
     const now = props.pulse.now()
     const { width, height } = layout().tree
+    const detail: Cell[][] = tree.selected ? detailOf(tree.selected, now) : [[{ text: props.empty, tone: "muted" }]]
     return {
-      rows: tree
-        .window(height)
-        .map((row) => ({
-          row,
-          cells: draw(row, width - (layout().side ? 1 : 0), now),
-          selected: row === tree.selected,
-        })),
-      detail: tree.selected ? detailOf(tree.selected, now) : [[{ text: props.empty, tone: "muted" } as Cell]],
+      rows: tree.window(height).map((row) => ({
+        row,
+        cells: draw(row, width - (layout().side ? 1 : 0), now),
+        selected: row === tree.selected,
+      })),
+      detail: tree.notice ? [[tree.notice], ...detail] : detail,
       title: fit(
         [{ text: props.title, tone: "text", bold: true, role: "name" }],
         [{ text: tree.position, tone: "muted" }],
@@ -153,8 +152,15 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
   )
 }
 
+/** A Desk's `tell` for a screen. */
+export const noticeOn = (tree: Tree, pulse: Pulse) => (text: string, tone: Tone) => {
+  tree.notice = { text, tone, bold: true }
+  pulse.changed()
+}
+
 /** Runs a key and redraws. Whatever the key goes on to wait for, the next key is free to run. */
-export function press(key: Key, pulse: Pulse): void {
+export function press(key: Key, tree: Tree, pulse: Pulse): void {
+  tree.notice = undefined
   void key.run()
   pulse.changed()
 }

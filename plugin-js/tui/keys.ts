@@ -10,7 +10,7 @@ export interface Desk {
   control(input: ControlInput): Promise<ControlOutput>
   confirm(title: string, message: string): Promise<boolean | undefined>
   prompt(title: string, value?: string): Promise<string | undefined>
-  toast(message: string, variant: "info" | "success" | "error"): void
+  tell(message: string, tone: "info" | "success" | "error"): void
   openSession(sessionID: string): void
 }
 
@@ -48,14 +48,14 @@ const short = (text: string) => clip(clean(text), 32)
 const ask = (desk: Desk, input: ControlInput): Promise<ControlOutput> =>
   desk.control(input).catch((error) => ({ ok: false, message: messageOf(error) }))
 
-const tell = (desk: Desk, output: ControlOutput) => desk.toast(clean(output.message), output.ok ? "success" : "error")
+const report = (desk: Desk, output: ControlOutput) => desk.tell(clean(output.message), output.ok ? "success" : "error")
 
-const send = async (desk: Desk, input: ControlInput) => tell(desk, await ask(desk, input))
+const send = async (desk: Desk, input: ControlInput) => report(desk, await ask(desk, input))
 
 function open(desk: Desk, row: Row): void {
   const sessionID = row.kind === "agent" ? row.agent.sessionID : row.run.view.parentSessionID
   if (sessionID) desk.openSession(sessionID)
-  else desk.toast("This agent has no session to open.", "info")
+  else desk.tell("This agent has no session to open.", "info")
 }
 
 async function stop(desk: Desk, row: Row): Promise<void> {
@@ -73,7 +73,7 @@ const pause = (desk: Desk, { run: { view } }: Row) =>
   send(desk, { action: view.status === "paused" ? "resume" : "pause", runId: view.runId })
 
 async function restart(desk: Desk, row: Row): Promise<void> {
-  if (row.kind !== "agent" || !isActive(row.agent)) return desk.toast("Select a running agent to restart.", "info")
+  if (row.kind !== "agent" || !isActive(row.agent)) return desk.tell("Select a running agent to restart.", "info")
   if (await desk.confirm(`Restart agent ${short(agentName(row.agent))}?`, "It starts again from its prompt."))
     await send(desk, { action: "restart_agent", runId: row.agent.runId, agent: String(row.agent.index) })
 }
@@ -97,7 +97,7 @@ async function save(desk: Desk, run: RunView, scope: string): Promise<void> {
   if (!name) return
   const input = { action: "save", runId: run.runId, name, scope }
   const output = await ask(desk, input)
-  if (output.ok || !/\boverwrite\b/.test(output.message)) tell(desk, output)
+  if (output.ok || !/\boverwrite\b/.test(output.message)) report(desk, output)
   else if (await desk.confirm(`Replace ${short(name)}?`, `A ${scope} workflow of that name exists.`))
     await send(desk, { ...input, overwrite: true })
 }

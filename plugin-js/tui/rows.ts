@@ -40,7 +40,8 @@ export const inOrder = (run: Run) => [...run.agents.values()].sort((a, b) => a.i
 /** What holds a run up, or ended it. */
 export function notes({ view, agents }: Run): [string, Tone][] {
   const all: [string, Tone][] = []
-  if (view.reason) all.push([`${view.status}: ${view.reason}`, RUN_MARKS[view.status][1]])
+  const status = view.reason?.startsWith(view.status) ? "" : `${view.status}: `
+  if (view.reason) all.push([status + view.reason, RUN_MARKS[view.status][1]])
   if (!isActive(view)) return all
   if (view.throttled) all.push([`throttled: ${view.throttled}`, "warning"])
   if (view.agents.waiting > 0) {

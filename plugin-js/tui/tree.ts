@@ -1,9 +1,12 @@
+import type { Cell } from "./fit.ts"
 import { agentKey, inOrder, phaseKey, type Row, rowsOf } from "./rows.ts"
 import type { Run } from "./runs.ts"
 
 /** The cursor, folds and scroll position. The cursor follows its row as others come and go. */
 export class Tree {
   rows: Row[] = []
+  /** The answer to the last key. It is not a toast, which v2 draws over the tree and v1 not at all on this route. */
+  notice?: Cell
   #runs: Run[] = []
   #at = 0
   #top = 0

@@ -31,6 +31,7 @@ export class Terminal {
   /** Every window title that was set. */
   titles = []
   #child
+  #astray = false
 
   /** Attaches a TUI to a served host, showing a session of a project. */
   constructor(project, sessionID, columns, rows) {
@@ -67,7 +68,7 @@ export class Terminal {
   get text() {
     const { active } = this.xterm.buffer
     return Array.from({ length: this.xterm.rows }, (_, y) =>
-      active.getLine(active.viewportY + y).translateToString(true),
+      active.getLine(active.viewportY + y).translateToString(true, 0, this.xterm.cols),
     ).join("\n")
   }
 
@@ -88,8 +89,11 @@ export class Terminal {
     return typeof pattern === "string" ? this.text.includes(pattern) : pattern.test(this.text)
   }
 
+  /** After one wait has failed the screen is in no known state, so later ones fail at once. */
   #until(what, check) {
+    if (this.#astray) throw new Error("an earlier step failed")
     return until(what, check).catch((error) => {
+      this.#astray = true
       throw new Error(`${error.message}; the screen is:\n${this.text}`)
     })
   }

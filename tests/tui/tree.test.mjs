@@ -134,7 +134,7 @@ test("X15 messages go to the selected row, and nothing is stopped or replaced un
     },
     confirm: async () => agreed,
     prompt: async () => "text",
-    toast() {},
+    tell() {},
   })
   const press = async (binds) => {
     for (const bind of binds.split(" ")) await keys.find((key) => key.binds.includes(bind)).run()

@@ -39,7 +39,6 @@ export interface Api {
     navigate(name: string, params?: Route["params"]): void
   }
   ui: {
-    toast(options: { message: string; variant: string }): void
     dialog: { replace(render: () => JSX.Element, onClose?: () => void): void; clear(): void }
     DialogConfirm(props: { title: string; message: string; onConfirm(): void; onCancel(): void }): JSX.Element
     DialogPrompt(props: { title: string; value?: string; onConfirm(value: string): void }): JSX.Element

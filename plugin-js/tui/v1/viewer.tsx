@@ -5,7 +5,7 @@ import { VIEWER_AGENT } from "../contract.ts"
 import { promptLine, sidebarLine } from "../glance.ts"
 import { type Desk, type Key, sharedKeys } from "../keys.ts"
 import type { Run } from "../runs.ts"
-import { createPulse, Line, Measured, type Palette, press, Screen } from "../Screen.tsx"
+import { createPulse, Line, Measured, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
 import { Archive } from "./archive.ts"
 import type { Api, Route } from "./host.ts"
@@ -95,7 +95,7 @@ class Plugin {
     void this.poll()
   }
 
-  desk(): Desk {
+  desk(tell: Desk["tell"]): Desk {
     const { ui, route } = this.api
     const { DialogConfirm, DialogPrompt } = ui
     return {
@@ -125,7 +125,7 @@ class Plugin {
             () => answer(undefined),
           )
         }),
-      toast: (message, variant) => ui.toast({ message, variant }),
+      tell,
       openSession: (sessionID) => route.navigate("session", { sessionID }),
     }
   }
@@ -149,12 +149,12 @@ function Viewer(props: { plugin: Plugin }) {
     { equals: false },
   )
   const keys: Key[] = [
-    ...sharedKeys(tree, plugin.desk()),
+    ...sharedKeys(tree, plugin.desk(noticeOn(tree, pulse))),
     { binds: ["left", "h"], hint: "←→ run", run: () => plugin.switchRun(-1) },
     { binds: ["right", "l"], run: () => plugin.switchRun(1) },
     { binds: ["q", "escape"], hint: "q quit", run: () => api.route.navigate(plugin.origin.name, plugin.origin.params) },
   ]
-  const bindings = keys.flatMap((key) => key.binds.map((bind) => ({ key: bind, cmd: () => press(key, pulse) })))
+  const bindings = keys.flatMap((key) => key.binds.map((bind) => ({ key: bind, cmd: () => press(key, tree, pulse) })))
   onCleanup(api.keymap.registerLayer({ mode: "base", priority: 1, bindings }))
   return (
     <Screen

@@ -7,7 +7,7 @@ import { agentName } from "../format.ts"
 import { finishNotice, footer } from "../glance.ts"
 import { agentTarget, type Desk, type Key, message, sharedKeys } from "../keys.ts"
 import { inOrder } from "../rows.ts"
-import { createPulse, Line, type Palette, press, Screen } from "../Screen.tsx"
+import { createPulse, Line, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
 import type { Client, Context, PanelInput } from "./host.ts"
 import { Mirror } from "./mirror.ts"
@@ -49,8 +49,7 @@ class Plugin {
       if (run) return { sessionID: run.view.parentSessionID, directory, mirror }
     }
     const session = viewed ? data.session.get(viewed) : undefined
-    const sessionID = (session?.metadata?.workflowRunId && session.parentID) || viewed
-    const owner = typeof sessionID === "string" ? sessionID : undefined
+    const owner = session?.metadata?.workflowRunId ? (session.parentID ?? viewed) : viewed
     const { directory } = (owner && data.session.get(owner)?.location) || location || data.location.default()
     return { sessionID: owner, directory, mirror: this.mirrors.get(directory) ?? this.watch(directory) }
   }
@@ -75,7 +74,7 @@ class Plugin {
       control: (input) => this.rpc.control(input, { location: { directory: scope().directory } }),
       confirm: (title, message) => ui.dialog.confirm({ title, message }),
       prompt: (title, value) => ui.dialog.prompt({ title, value }),
-      toast: (message, variant) => ui.toast.show({ message, variant }),
+      tell: (message, variant) => ui.toast.show({ message, variant }),
       openSession: (sessionID) => {
         ui.panel.close()
         ui.router.navigate({ type: "session", sessionID })
@@ -106,7 +105,7 @@ class Plugin {
         .filter((agent) => agent.status === "running")
         .map((agent) => ({ title: clean(agentName(agent)), description: clean(run.view.name), value: { run, agent } })),
     )
-    if (options.length === 0) return desk.toast("No workflow agent is running.", "info")
+    if (options.length === 0) return desk.tell("No workflow agent is running.", "info")
     const chosen = await this.ctx.ui.dialog.select({ title: "Message an agent", options })
     if (chosen) await message(desk, chosen.run.view, agentTarget(chosen.agent))
   }
@@ -138,7 +137,7 @@ function Panel(props: { plugin: Plugin; input: PanelInput }) {
     all = !all
   }
   const keys: Key[] = [
-    ...sharedKeys(tree, plugin.desk(scope)),
+    ...sharedKeys(tree, { ...plugin.desk(scope), tell: noticeOn(tree, pulse) }),
     { binds: ["left", "h"], hint: "←→ fold", run: () => tree.fold(false) },
     { binds: ["right", "l"], run: () => tree.fold(true) },
     { binds: ["a"], hint: "a all", run: toggleAll },
@@ -147,7 +146,7 @@ function Panel(props: { plugin: Plugin; input: PanelInput }) {
   ]
   plugin.ctx.keymap.layer(() => ({
     enabled: () => props.input.focused,
-    commands: keys.flatMap((key) => key.binds.map((bind) => ({ bind, run: () => press(key, pulse) }))),
+    commands: keys.flatMap((key) => key.binds.map((bind) => ({ bind, run: () => press(key, tree, pulse) }))),
   }))
   const where = () => scope() && (all ? "all sessions" : "this session")
   const problem = () => scope().mirror.problem && `Weft does not answer: ${clean(scope().mirror.problem)}`

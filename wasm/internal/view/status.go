@@ -87,7 +87,7 @@ func overview(run *hostabi.RunView, warnings int, now int64) lines {
 	out := lines{joinSome(" · ", run.RunID+" "+text.Line(run.Name, 80), string(run.Status), Counts(run.Agents), spent(run.Spend),
 		Elapsed(run.StartedAt, run.EndedAt, now))}
 	out.add("  ", preview(run.Description))
-	out.add("  "+string(run.Status)+": ", text.Line(run.Reason, 600))
+	out.add("  reason: ", text.Line(run.Reason, 600))
 	out.add("  throttled: ", preview(run.Throttled))
 	out.add("  resumed from ", run.ResumedFrom)
 	for _, p := range run.Phases[:min(phasesListed, len(run.Phases))] {

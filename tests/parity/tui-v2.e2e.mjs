@@ -1,0 +1,59 @@
+import { after, before, test } from "node:test"
+import { Tour } from "../tui/tour.mjs"
+
+const tour = new Tour()
+before(() => tour.start("v2", 200))
+after(() => tour.stop())
+
+async function openTree() {
+  await tour.tui.press("ctrl+x", "o")
+  await tour.tui.sees("Workflows · this session", "x stop")
+}
+
+test("X14 the installed package shows the run in the prompt footer", () => tour.tui.sees("wf tour 0/4 · 0 · $0.00"))
+
+test("X15 /wf opens a tree whose counts change, and escape sequences do nothing", async () => {
+  await tour.tui.press("/wf")
+  await tour.tui.sees("Workflow runs")
+  await tour.tui.press("enter")
+  await tour.watchCounts()
+})
+
+test("X19 rows show each agent's model", () => tour.tui.sees(/#0 quick fake\/m1/, /#2 doomed fake\/m1/))
+
+test("X15 arrows fold, and a widens to the location", async () => {
+  await tour.tui.press("home", "left")
+  await tour.tui.loses("#0 quick")
+  await tour.tui.press("right", "a")
+  await tour.tui.sees("#0 quick", "Workflows · all sessions")
+  await tour.tui.press("a")
+})
+
+test("X15 enter opens an agent, whose session shows its parent's tree", () => tour.openAgent(openTree))
+
+test("X15 m messages an agent", () => tour.messageAgent())
+
+test("P73 X15 r restarts an agent and x stops it", () => tour.restartAndStopAgent())
+
+test("X15 leader j messages an agent from anywhere", async () => {
+  await tour.tui.press("ctrl+x", "j")
+  await tour.confirm("Message an agent")
+  await tour.answer("Message to #3", "carry on")
+  await tour.select(3)
+  await tour.tui.sees("messages: 1")
+})
+
+test("X15 p pauses the run", () => tour.pause())
+
+test("X15 s saves the run", () => tour.save())
+
+test("P63 X15 the tree shows who waits for a permission", () => tour.resumeAndWait())
+
+test("X16 a toast says that the run finished", () => tour.finish("Workflow tour completed"))
+
+test("X15 a thousand agents at 80 columns", async () => {
+  await tour.launchHuge()
+  await tour.tui.sees(/huge .*running/)
+  await tour.tui.press("g")
+  await tour.browseAndStopHuge()
+})

@@ -56,7 +56,9 @@ var stackTrace = regexp.MustCompile(`goroutine \d|panic:|internal error|\.go:\d|
 func weft(ts *testscript.TestScript, _ bool, args []string) {
 	status := 0
 	var exit *exec.ExitError
-	if err := ts.Exec("node", append([]string{ts.Getenv("ROOT") + "/dist/cli.js"}, args[1:]...)...); errors.As(err, &exit) {
+	// V8's optimizing compiler would take most of the CPU time of such short runs.
+	command := []string{"--liftoff-only", ts.Getenv("ROOT") + "/dist/cli.js"}
+	if err := ts.Exec("node", append(command, args[1:]...)...); errors.As(err, &exit) {
 		status = exit.ExitCode()
 	} else {
 		ts.Check(err)

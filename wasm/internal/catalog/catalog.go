@@ -3,9 +3,10 @@ package catalog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
@@ -86,13 +87,21 @@ func listing(entries []entry) Listing {
 	return l
 }
 
-var commandName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._:-]{0,99}$`)
+const maxNameLength = 100
+
+func isCommandName(name string) bool {
+	foreign := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("._:-", r)
+	}
+	return utf8.RuneCountInString(name) <= maxNameLength && strings.IndexAny(name, ".:-") != 0 && !strings.ContainsFunc(name, foreign)
+}
 
 // unusable says why a workflow cannot have a command, or gives "".
 func unusable(metaName, command string) string {
 	switch {
-	case !commandName.MatchString(metaName):
-		return fmt.Sprintf(`meta.name %q cannot be a command: use at most 100 letters, digits, ".", "_" and "-"`, text.Line(metaName, 60))
+	case !isCommandName(metaName):
+		return fmt.Sprintf(`meta.name %q cannot be a command: use at most %d letters, digits, ".", "_" and "-", starting with a letter or digit`,
+			text.Line(metaName, 60), maxNameLength)
 	case strings.EqualFold(command, "workflows"), strings.EqualFold(command, "workflow-authoring"):
 		return fmt.Sprintf("the name %q would hide Weft's own /%s command", command, strings.ToLower(command))
 	}

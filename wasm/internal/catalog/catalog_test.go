@@ -140,6 +140,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		inProject + "typed.ts":      script("typed"),
 		inProject + "broken.js":     "\nexport const meta = { name: n }",
 		inProject + "spaced.js":     script("two words"),
+		inProject + "accent.js":     script("révision"),
 		inProject + "own.js":        script("workflows"),
 		inProject + "huge.js":       strings.Repeat(" ", hostabi.MaxScriptBytes+1),
 		inProject + "folder.js/x":   "",
@@ -150,7 +151,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"elsewhere.txt":             script("linked"),
 	})
 	listed := f.listed()
-	f.has(listed, "/windows project", "/wide project "+inProject+"wide.mjs", "/linked project", "/team:workflows team",
+	f.has(listed, "/windows project", "/wide project "+inProject+"wide.mjs", "/linked project", "/révision project", "/team:workflows team",
 		"dangling.js: ENOENT", "typed.ts: only .js", "broken.js: line 2: ", `spaced.js: meta.name "two words" cannot`, "own.js: the name \"workflows\" would hide",
 		"huge.js is too large", "folder.js: it is not a regular file", "home/lost: the folder that workflowDirs")
 	if strings.Contains(listed, "._wide") || strings.Contains(listed, "README") {

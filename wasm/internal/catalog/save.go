@@ -85,12 +85,13 @@ func (c *Catalog) projectBase() string {
 	return dirs[max(root, 0)]
 }
 
-var fileName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
+var fileName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 
 func (c *Catalog) checkName(name string) error {
 	switch {
-	case !fileName.MatchString(name) || permit.CheckPath(name) != nil:
-		return fmt.Errorf(`%q cannot be the name of a saved workflow: give a name of at most 100 letters, digits, ".", "_" and "-" that starts with a letter or digit and is not a device's`, text.Line(name, 120))
+	case !fileName.MatchString(name) || len(name) > maxNameLength || permit.CheckPath(name) != nil:
+		return fmt.Errorf(`%q cannot be the name of a saved workflow: give a name of at most %d letters, digits, ".", "_" and "-" `+
+			"that starts with a letter or digit and is not a device's", text.Line(name, 120), maxNameLength)
 	case unusable(name, name) != "":
 		return errors.New(unusable(name, name) + "; give another name")
 	case c.options.Compat.BundledFirst && slices.ContainsFunc(bundled, func(meta hostabi.Meta) bool { return meta.Name == name }):

@@ -125,7 +125,9 @@ func (c *Command) run(name string, args []string) error {
 		c.json = on
 	}
 	if *help {
-		c.answer("help", fmt.Sprintf("Usage: %s\n\n%s\n\nOptions:\n%s", c.verb.usage, c.verb.help, flags.FlagUsagesWrapped(80)))
+		const noise = "[=true|false]" // after every switch
+		described := strings.ReplaceAll(flags.FlagUsagesWrapped(80), noise, strings.Repeat(" ", len(noise)))
+		c.answer("help", fmt.Sprintf("Usage: %s\n\n%s\n\nOptions:\n%s", c.verb.usage, c.verb.help, described))
 		return nil
 	}
 	return run(flags.Args())

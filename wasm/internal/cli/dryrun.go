@@ -138,7 +138,7 @@ func (d *dryRun) finish(dir store.Dir, run *store.Run, err error) {
 		d.print(result.render(d.out))
 	}
 	// A resumed or failed run leaves rules unused for good reasons.
-	if unused := d.rules.unused(); len(unused) > 0 && !d.json && run.ResumedFrom == "" && run.Status == hostabi.RunCompleted {
+	if unused := d.rules.unused(); len(unused) > 0 && run.ResumedFrom == "" && run.Status == hostabi.RunCompleted {
 		d.warn(fmt.Sprintf("weft: no agent was answered by mock rule %s\n", text.Line(strings.Join(unused, ", "), 200)))
 	}
 	if run.Status != hostabi.RunCompleted {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/opencode-weft/weft/build/meter"
+	"github.com/opencode-weft/weft/build/snapshot"
 )
 
 func main() {
@@ -22,8 +23,8 @@ func main() {
 	out := flag.String("o", "dist", "the output `folder`")
 	flag.Parse()
 	targets := []target{
-		wasm("engine.wasm", "./wasm/engine", nil),
-		wasm("sandbox.wasm", "./wasm/sandbox", meter.Rewrite),
+		wasm("engine.wasm", "./wasm/engine", snapshot.Take),
+		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.Take, meter.Rewrite),
 		bundle("server.js", "plugin-js/server.ts"),
 		bundle("cli.js", "plugin-js/cli.ts"),
 		bundle("tui.js", "plugin-js/tui/index.ts"),

@@ -8,7 +8,7 @@ import (
 )
 
 // wasm builds a WASI reactor whose bytes depend only on the source and Go's version.
-func wasm(file, pkg string, rewrite func([]byte) ([]byte, error)) target {
+func wasm(file, pkg string, rewrites ...func([]byte) ([]byte, error)) target {
 	inputs := func() ([]string, error) {
 		sources, err := listDeps(`{{if and .Module .Module.Main}}
 			{{range .GoFiles}}{{$.Dir}}/{{.}}
@@ -18,10 +18,12 @@ func wasm(file, pkg string, rewrite func([]byte) ([]byte, error)) target {
 	}
 	produce := func() ([]byte, error) {
 		module, err := compile(pkg)
-		if err != nil || rewrite == nil {
-			return module, err
+		for _, rewrite := range rewrites {
+			if err == nil {
+				module, err = rewrite(module)
+			}
 		}
-		return rewrite(module)
+		return module, err
 	}
 	return target{file, inputs, produce}
 }

@@ -3,7 +3,7 @@ import type { Batch, Effect, Event, Exec, FileOp, Reply } from "../abi.gen.ts"
 import { decode, encode } from "./codec.ts"
 import { runFileOp } from "./files.ts"
 import { Guest } from "./guest.ts"
-import { type Flag, messageOf } from "./platform.ts"
+import { collectSoon, type Flag, messageOf } from "./platform.ts"
 import { Programs } from "./programs.ts"
 import { Sandboxes } from "./sandboxes.ts"
 
@@ -50,6 +50,7 @@ export class Driver {
       send: (address: number, size: number) => this.#carry(decode<Effect>(this.#guest.bytes(address, size).slice())),
     }
     this.#guest = new Guest(module, imports, () => performance.now() * 1e6)
+    collectSoon()
   }
 
   /** Queues events. All that arrive in one turn of the event loop share a batch, and so a journal sync. */

@@ -38,6 +38,15 @@ export function signalTree(pid: number, signal: "SIGTERM" | "SIGKILL"): void {
   }
 }
 
+/**
+ * Frees this thread's garbage soon. Bun collects when JavaScript allocates, so an idle
+ * thread would keep a module's bytes, or a whole module, for ever.
+ */
+export function collectSoon(): void {
+  const { Bun } = globalThis as { Bun?: { gc(full: boolean): void } }
+  if (Bun) setTimeout(() => Bun.gc(true), 500).unref()
+}
+
 /** A switch that one thread throws and others see at once, even in the middle of a wasm call. */
 export type Flag = Int32Array<SharedArrayBuffer>
 export const newFlag = (): Flag => new Int32Array(new SharedArrayBuffer(4))

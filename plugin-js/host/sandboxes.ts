@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises"
 import { Worker } from "node:worker_threads"
 import type { SandboxCall, SandboxResult } from "../abi.gen.ts"
 import { limitMemory } from "./memory-limit.ts"
-import { type Flag, messageOf, newFlag, raise } from "./platform.ts"
+import { collectSoon, type Flag, messageOf, newFlag, raise } from "./platform.ts"
 import type { Job, Setup } from "./sandbox-worker.ts"
 
 /** How long the compiled module and the spare worker outlast the last sandbox. */
@@ -112,7 +112,7 @@ export class Sandboxes {
         limitMemory(bytes, memoryMB)
         return WebAssembly.compile(bytes)
       })
-      module.catch(() => this.#modules.delete(memoryMB))
+      module.then(collectSoon, () => this.#modules.delete(memoryMB))
       this.#modules.set(memoryMB, module)
     }
     return module
@@ -123,5 +123,6 @@ export class Sandboxes {
     this.#spare?.close()
     this.#spare = undefined
     this.#modules.clear()
+    collectSoon()
   }
 }

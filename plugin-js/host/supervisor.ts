@@ -122,6 +122,8 @@ export class Supervisor {
     this.#thread = undefined
     this.#crashes.push(performance.now())
     this.#failure = `Weft's engine stopped: ${reason}`
+    // The runs are reported as interrupted, and only the log can say why.
+    console.error(`opencode-weft: ${this.#failure}`)
     for (const [id, resolve] of this.#pending) resolve({ id, error: this.#failure })
     this.#pending.clear()
     // No one is left to read what these would bring.

@@ -55,6 +55,11 @@ func (s *Setting) Choose(o hostabi.AgentOptions) (Choice, error) {
 	if o.Narrow {
 		c.ToolLists = append(c.ToolLists, o.Tools)
 	}
+	for _, entry := range slices.Concat(c.ToolLists...) {
+		if near := s.Dialect.Misspelt(entry); near != "" {
+			c.warn("the tool list names %q, which is not one of opencode's own tools. Did you mean %q?", text.Line(entry, 60), near)
+		}
+	}
 	if err := s.chooseModel(&c, strings.TrimSpace(o.Model), strings.TrimSpace(o.Effort)); err != nil {
 		return Choice{}, err
 	}

@@ -106,6 +106,15 @@ func TestAgentTypes(t *testing.T) {
 	expect(t, s, hostabi.AgentOptions{AgentType: "planner"}, "general fake/m1 []", "not defined here")
 }
 
+func TestMisspeltTools(t *testing.T) {
+	s := setting(t, nil, "fake/m1")
+	for list, note := range map[string]string{
+		"raed": `Did you mean "read"?`, "Bsh(ls)": `Did you mean "bash"?`, "Read LS bash Task Agent fetch exa github web* mcp__git__list": "",
+	} {
+		expect(t, s, hostabi.AgentOptions{Narrow: true, Tools: strings.Fields(list)}, "build fake/m1 [["+list+"]]", note)
+	}
+}
+
 func TestAgentFiles(t *testing.T) {
 	const dir = "project/.claude/agents/"
 	s := setting(t, map[string]string{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 // Dialect is what a major version of opencode calls things.
@@ -117,6 +118,16 @@ func (d Dialect) toolsNamed(name string) []string {
 		return []string{server + "_" + tool}
 	}
 	return []string{name, name + "_*"}
+}
+
+// Misspelt returns the built-in tool that an entry of a tool list was probably
+// meant to be, or "". Any other unknown name may belong to an MCP server.
+func (d Dialect) Misspelt(entry string) string {
+	name, known := d.grant(entry).tools[0], append(d.builtIn(), "bash", "shell")
+	if near := text.Near(name, known); near != "" && near != name && !strings.ContainsAny(name, "*?_") && strings.HasPrefix(strings.ToLower(name), near[:1]) {
+		return near
+	}
+	return ""
 }
 
 // listRules gives the rules that allow only what a tool list names.

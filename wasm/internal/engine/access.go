@@ -20,6 +20,8 @@ type access struct {
 	request   *call // its tool call, while that is pending
 	rules     []hostabi.Rule
 	unchecked bool // a dry run reads what its user can
+	// asking, if set, is told how to withdraw each question.
+	asking func(withdraw func(error))
 }
 
 // ask puts a question to the user. In a tool call it waits as long as the call
@@ -54,6 +56,9 @@ func (l *location) ask(who access, question hostabi.Ask, done func(error)) (with
 			settle(nil)
 		}
 	})
+	if who.asking != nil {
+		who.asking(withdraw)
+	}
 	return withdraw
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -38,6 +39,7 @@ type exchange struct {
 	occurrences map[string]int
 	timers      map[int]*delivery
 	schemas     map[string]string
+	cancelLoad  func(error) // withdraws the question that a load waits for
 }
 
 // delivery is a result on its way to the script.
@@ -273,6 +275,9 @@ func (r *run) putBack(sent int) {
 func (r *run) closeExchange() {
 	for _, d := range r.timers {
 		d.timer.alarm.Stop()
+	}
+	if r.cancelLoad != nil {
+		r.cancelLoad(errors.New("the run ended"))
 	}
 	r.prompt, r.ready, r.reused, r.fired, r.batch, r.replaying = nil, nil, nil, nil, nil, false
 }

@@ -27,7 +27,7 @@ type launch struct {
 	name, scriptPath string
 	args             string
 	budget           *int64
-	maxCost          *float64
+	maxCost          float64
 	resume, mode     string
 	rehearsal        *Rehearsal
 
@@ -65,9 +65,7 @@ func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
 	if budget, given := in.number("budget", "budget_tokens"); given {
 		p.budget = new(int64(math.Ceil(budget)))
 	}
-	if maxCost, given := in.number("maxCost"); given {
-		p.maxCost = &maxCost
-	}
+	p.maxCost, _ = in.number("maxCost") // a model that fills in 0 does not lift the user's ceiling
 	p.done = func(r *run, err error) {
 		switch {
 		case err != nil:

@@ -80,7 +80,9 @@ func (r *run) load(load *hostabi.Load) {
 	// A load starts only when its turn comes, so that a fan-out holds one source at a time.
 	d.start = func() {
 		if load.Path != "" {
-			r.readScript(r.access, load.Path, loaded)
+			who := r.access
+			who.asking = func(withdraw func(error)) { r.cancelLoad = withdraw }
+			r.readScript(who, load.Path, loaded)
 		} else {
 			r.catalog.Load(load.Name, loaded)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
@@ -68,6 +69,9 @@ func (l *location) adopt(dir store.Dir, record *store.Run) {
 		record.RunView = feed.Run
 		if record.EndedAt == 0 {
 			record.EndedAt = l.loop.Now()
+			if kept := l.store.Worktrees(record.RunID); len(kept) > 0 {
+				record.Warnings = append(record.Warnings, "These worktrees are kept, and may hold unmerged work: "+text.Line(strings.Join(kept, ", "), 4000))
+			}
 		}
 		var history journal.History
 		_ = history.Extend(dir, record.RunID, false)

@@ -47,7 +47,7 @@ func (p *launch) findResumed() error {
 			return fmt.Errorf("the args of run %s could not be read: %w", record.RunID, err)
 		}
 	}
-	p.budget, p.maxCost = cmp.Or(p.budget, &record.Budget), cmp.Or(p.maxCost, &record.MaxCost)
+	p.budget, p.maxCost = cmp.Or(p.budget, &record.Budget), cmp.Or(p.maxCost, record.MaxCost)
 	p.resumed, p.warnings = from, append(p.warnings, from.history.Damage...)
 	if record.RunID != p.resume {
 		p.warnings = append(p.warnings, fmt.Sprintf("Run %s was already resumed, so this continues from the newest run of that line, %s.", p.resume, record.RunID))

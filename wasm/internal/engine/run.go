@@ -64,7 +64,7 @@ func (p *launch) newRun() *run {
 	id := p.newID()
 	record := &store.Run{
 		Format: store.Format, TaskID: "task_" + id, Project: p.project, DryRun: p.rehearsal != nil, Owner: p.owner,
-		Budget: *cmp.Or(p.budget, new(int64)), MaxCost: *cmp.Or(p.maxCost, &p.options.MaxCost),
+		Budget: *cmp.Or(p.budget, new(int64)), MaxCost: cmp.Or(p.maxCost, p.options.MaxCost),
 		RunView: hostabi.RunView{
 			RunID: "wf_" + id, Name: text.Line(p.meta.Name, nameWidth), Description: text.Line(p.meta.Description, reasonWidth),
 			Status: hostabi.RunRunning, Directory: p.directory, ParentSessionID: p.session, StartedAt: p.loop.Now(), Phases: []hostabi.PhaseView{},

@@ -38,7 +38,10 @@ func newScheduler(maxCost float64) scheduler {
 func (r *run) enqueue(a *agent) {
 	r.queued++
 	if r.scheduled++; r.scheduled == r.options.LargeAbove+1 && r.options.LargeAbove > 0 {
-		r.warn(fmt.Sprintf("Large workflow: more than %d agents are scheduled. To have a run pause before it spends too much, set maxCost or confirmAboveAgents.", r.options.LargeAbove))
+		warning := fmt.Sprintf("Large workflow: more than %d agents are scheduled. To have a run pause before it spends too much, set maxCost or confirmAboveAgents.", r.options.LargeAbove)
+		if r.warn(warning); r.rehearsal == nil { // a dry run's logs are the script's alone
+			r.log(warning)
+		}
 	}
 	if err := a.choose(); err != nil {
 		a.countRerun()

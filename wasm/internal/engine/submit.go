@@ -30,9 +30,9 @@ func (a *agent) tool(c *call, tool *hostabi.ToolCall) {
 	case a.value != "":
 		c.answer(prompts.Accepted, nil)
 	case a.outOfTries():
-		c.answer("", errors.New(prompts.OutOfTries))
+		c.respond(hostabi.Response{Error: prompts.OutOfTries})
 	case a.hasNews():
-		c.answer("", errors.New(prompts.ReadFirst))
+		c.respond(hostabi.Response{Error: prompts.ReadFirst})
 	default:
 		session := a.session
 		a.validate(tool.Input, false, func(checked *hostabi.Checked) {
@@ -40,11 +40,11 @@ func (a *agent) tool(c *call, tool *hostabi.ToolCall) {
 			case checked == nil || a.state != working || a.session != session:
 				c.answer("", errors.New("this task has ended"))
 			case a.hasNews():
-				c.answer("", errors.New(prompts.ReadFirst))
+				c.respond(hostabi.Response{Error: prompts.ReadFirst})
 			case a.attempt(tool.Input, checked):
 				c.answer(prompts.Accepted, nil)
 			default:
-				c.answer("", errors.New(prompts.Invalid(a.problem, max(0, a.run.options.MaxStructuredOutputRetries-a.attempts))))
+				c.respond(hostabi.Response{Error: prompts.Invalid(a.problem, max(0, a.run.options.MaxStructuredOutputRetries-a.attempts))})
 			}
 		})
 	}

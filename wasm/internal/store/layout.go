@@ -24,6 +24,17 @@ func (s Store) Worktree(runID string, index int) string {
 	return fmt.Sprintf("%s/worktrees/%s-%d", s.Root, runID, index)
 }
 
+// Worktrees lists those that a run has left.
+func (s Store) Worktrees(runID string) (paths []string) {
+	names, _ := s.Disk.List(s.Root + "/worktrees") // a folder that cannot be listed has none to give
+	for _, name := range names {
+		if strings.HasPrefix(name, runID+"-") {
+			paths = append(paths, s.Root+"/worktrees/"+name)
+		}
+	}
+	return paths
+}
+
 // Scratch is a folder for one plugin instance's temporary files.
 func (s Store) Scratch(name string) string { return s.Root + "/scratch/" + name }
 

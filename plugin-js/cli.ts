@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // The weft command. The engine parses the arguments and writes every line.
+import { setFlagsFromString } from "node:v8"
 import { version } from "../package.json"
 import type { Effect } from "./abi.gen.ts"
 import { conform } from "./host/conform.ts"
@@ -44,6 +45,8 @@ function carry(effects: Effect[]): void {
 }
 
 function main(): void {
+  // V8 optimises so eagerly that compiling costs a short command three times its own work.
+  if (!process.versions.bun) setFlagsFromString("--wasm-tiering-budget=1000000000")
   const terminal = {
     args: process.argv.slice(2),
     directory: slashed(process.cwd()),

@@ -121,7 +121,11 @@ func (c *Child) step() {
 }
 
 func (c *Child) report(activity hostabi.Activity) {
-	if activity.Session = c.ID; !c.Released {
+	switch activity.Session = c.ID; {
+	case c.Released:
+	case c.process.world.Trailing:
+		c.process.tasks = append(c.process.tasks, task{lane: "news " + c.ID, news: &activity})
+	default:
 		c.process.Send(hostabi.Event{Activity: &activity})
 	}
 }

@@ -34,10 +34,11 @@ type Process struct {
 	sandboxes map[int]Sandbox
 }
 
-// task is an effect that has yet to be carried out. Those of one lane keep their order.
+// task is an effect that has yet to be carried out, or news on its way. Those of one lane keep their order.
 type task struct {
 	lane   string
 	effect hostabi.Effect
+	news   *hostabi.Activity
 }
 
 // Boot starts a process. The seed and, unless given, the pid follow from how many came before.
@@ -107,7 +108,7 @@ func (p *Process) Emit(effect hostabi.Effect) {
 	if effect.Alarm != nil {
 		p.alarm = effect.Alarm.At
 	} else {
-		p.tasks = append(p.tasks, task{laneOf(effect), effect})
+		p.tasks = append(p.tasks, task{lane: laneOf(effect), effect: effect})
 	}
 	if p.world.Watch != nil {
 		p.world.Watch(p, effect)
@@ -144,9 +145,12 @@ func (p *Process) tick() bool {
 			lane := p.tasks[random.IntN(len(p.tasks))].lane
 			next = slices.IndexFunc(p.tasks, func(t task) bool { return t.lane == lane })
 		}
-		effect := p.tasks[next].effect
-		p.tasks = slices.Delete(p.tasks, next, next+1)
-		p.perform(effect)
+		t := p.tasks[next]
+		if p.tasks = slices.Delete(p.tasks, next, next+1); t.news != nil {
+			p.Send(hostabi.Event{Activity: t.news})
+		} else {
+			p.perform(t.effect)
+		}
 		return true
 	}
 	if input {

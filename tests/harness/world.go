@@ -45,6 +45,8 @@ type World struct {
 	Fatalf func(format string, args ...any)
 	// Random, if set, picks the order of all that the ABI leaves open, and the size of batches.
 	Random *rand.Rand
+	// Trailing lets a child's requests and the end of its turn overtake the news of its activity.
+	Trailing bool
 	// Model is called for each model request of a child. It may answer at once, later or never.
 	Model func(*Child)
 	// Watch sees each effect as it is emitted.

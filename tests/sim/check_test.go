@@ -1,0 +1,298 @@
+package sim
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/tests/harness"
+)
+
+// ledger is what the checks know. It comes from the host's side of the ABI alone.
+type ledger struct {
+	children map[string]*facts
+	working  map[*harness.Child]bool // in a tool that the simulator will end
+	attempts map[harness.Sandbox]*attempt
+	journals []string // in the order they were made
+	started  []started
+	launched []string            // runs that the tool's output named
+	ended    map[string]bool     // by run ID
+	notices  map[string][]string // by run ID
+	read     [2]int              // of the world's deliveries and events
+	moments  int
+	messages int
+}
+
+// facts are what a child really did.
+type facts struct {
+	*harness.Child
+	job             *job
+	began, answered int // moments
+	edited, changed bool
+	delivered       bool
+}
+
+type started struct {
+	process        *harness.Process
+	session, runID string
+}
+
+// attempt is one run as its script saw it.
+type attempt struct {
+	job       *job
+	runID     string
+	calls     map[int]call
+	bought    map[string]bool
+	lastWrite *facts // of the agents whose results it has had, the last to finish changing the tree
+	flawed    bool   // some call cannot be reused
+	result    string
+}
+
+func (a *attempt) flawless() bool { return a != nil && a.result != "" && !a.flawed }
+
+type call struct {
+	prompt    string
+	lastWrite *facts
+}
+
+var (
+	valueOf    = regexp.MustCompile(`ses_child\d+`)
+	promptOf   = regexp.MustCompile(`(?m)^([AB])(\d+ .*| vote)$`)
+	agentCount = regexp.MustCompile(`agent_count: (\d+)`)
+)
+
+func newLedger() ledger {
+	return ledger{
+		children: map[string]*facts{}, working: map[*harness.Child]bool{}, attempts: map[harness.Sandbox]*attempt{},
+		ended: map[string]bool{}, notices: map[string][]string{},
+	}
+}
+
+func (l *ledger) moment() int {
+	l.moments++
+	return l.moments
+}
+
+// requested checks each model request, which is where money is spent.
+func (s *sim) requested(c *harness.Child) {
+	if s.notices[c.RunID] != nil {
+		s.fatalf("%s makes a model request after the notification of %s", c.ID, c.RunID)
+	}
+	s.working[c] = false
+	busy := 0
+	for _, other := range s.world.Children {
+		if other.RunID == c.RunID && (other.Thinking() || other.InTool()) {
+			busy++
+		}
+	}
+	if busy > s.concurrency {
+		s.fatalf("%d agents run at once, and the limit is %d", busy, s.concurrency)
+	}
+	if s.children[c.ID] != nil {
+		return
+	}
+	var found []string
+	for _, message := range c.Messages {
+		if found == nil {
+			found = promptOf.FindStringSubmatch(message.Text)
+		}
+	}
+	if found == nil {
+		s.fatalf("%s makes a model request without its task", c.ID)
+	}
+	j := s.jobs[found[1][0]-'A']
+	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment()}
+	if j.bought[strings.TrimSpace(found[0])] && (j.mode == "keyed" || j.mode == "safe" && !j.wrote) {
+		s.fatalf("%s pays again for %q", c.ID, found[0])
+	}
+}
+
+// heard follows what each script is given and what it asks for.
+func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.SandboxResult) {
+	var request hostabi.SandboxRequest
+	if _, err := request.UnmarshalMsg(encoded); err != nil {
+		s.fatalf("a sandbox request cannot be read: %v", err)
+	}
+	if answer.Trap != "" {
+		return
+	}
+	if request.Inspect != nil {
+		for _, j := range s.jobs {
+			if string(request.Inspect.Source.Text) == j.script {
+				s.attempts[sandbox] = &attempt{job: j, calls: map[int]call{}, bought: map[string]bool{}}
+			}
+		}
+	}
+	a := s.attempts[sandbox]
+	if request.Start != nil {
+		s.begin(a)
+	}
+	for notes, taken := answer.Notes, 0; len(notes) > 0; {
+		var note hostabi.Note
+		var err error
+		if notes, err = note.UnmarshalMsg(notes); err != nil {
+			s.fatalf("a note cannot be read: %v", err)
+		}
+		switch {
+		case note.Took:
+			s.took(a, request.Settle.Results[taken])
+			taken++
+		case note.Call != nil:
+			s.logf("the script calls %d: %s", note.Call.ID, note.Call.Prompt)
+			a.calls[note.Call.ID] = call{strings.TrimSpace(note.Call.Prompt), a.lastWrite}
+		case note.Refused != nil:
+			a.flawed = true
+		case note.Returned != nil:
+			// A run that completes hands on only what it used.
+			a.result, a.job.bought = note.Returned.Value, a.bought
+		}
+	}
+}
+
+// begin finds the run that a starting script belongs to: the session's newest.
+func (s *sim) begin(a *attempt) {
+	for _, journal := range s.journals {
+		if parts := strings.Split(journal, "/"); parts[len(parts)-3] == a.job.session {
+			a.runID = parts[len(parts)-2]
+		}
+	}
+	a.job.attempt, s.started = a, append(s.started, started{s.location.Process, a.job.session, a.runID})
+	if s.open.OneShot && s.open.HostVersion == harness.V1 { // the tool call has yet to return
+		a.job.runs = append(a.job.runs, a.runID)
+	}
+}
+
+// took checks a result as the script receives it.
+func (s *sim) took(a *attempt, result hostabi.Result) {
+	made, isAgent := a.calls[result.ID]
+	source := s.children[valueOf.FindString(result.Value)]
+	s.logf("the script gets %d: %s %v", result.ID, result.Value, result.Throw)
+	if source == nil {
+		a.flawed = a.flawed || isAgent || result.Throw != nil
+		return
+	}
+	if !s.durable(source.ID) {
+		s.fatalf("the script got the result of %s before it was synced", source.ID)
+	}
+	if !slices.ContainsFunc(source.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, made.prompt) }) {
+		s.fatalf("%q got the result of %s, which was asked something else", made.prompt, source.ID)
+	}
+	if write := made.lastWrite; a.job.mode == "safe" && write != nil && !source.edited && source.began < write.answered {
+		s.fatalf("%q got the result of %s, from before %s changed the tree", made.prompt, source.ID, write.ID)
+	}
+	if source.changed && (a.lastWrite == nil || source.answered > a.lastWrite.answered) {
+		a.lastWrite = source
+	}
+	if source.delivered {
+		s.tally["results reused"]++
+	}
+	source.delivered = true
+	if s.steered(source) {
+		a.flawed = true
+	} else if !strings.HasSuffix(made.prompt, "vote") {
+		a.bought[made.prompt], a.job.bought[made.prompt] = true, true
+	}
+}
+
+func (s *sim) durable(child string) bool {
+	for _, journal := range s.journals {
+		if bytes.Contains(s.disk.Durable(journal), []byte("<"+child+">")) {
+			return true
+		}
+	}
+	return false
+}
+
+// steered goes by the agent's journal line, since a message can be accepted and then fail to arrive.
+func (s *sim) steered(f *facts) bool {
+	told := slices.ContainsFunc(f.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, "<orchestrator-message from") })
+	if f.RunID != f.job.attempt.runID && told {
+		s.fatalf("the result of %s was reused, though it was steered", f.ID)
+	}
+	if told || s.messages == 0 {
+		return told
+	}
+	for _, journal := range s.journals {
+		for line := range bytes.Lines(s.disk.Durable(journal)) {
+			if bytes.Contains(line, []byte("<"+f.ID+">\"")) && bytes.Contains(line, []byte(`"steered":true`)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *sim) readNotifications() {
+	for ; s.read[0] < len(s.world.Delivered); s.read[0]++ {
+		s.notice(s.world.Delivered[s.read[0]].Session, s.world.Delivered[s.read[0]].Text)
+	}
+	for ; s.read[1] < len(s.world.Published); s.read[1]++ {
+		if event := s.world.Published[s.read[1]]; event.Event == "finished" {
+			_, rest, _ := strings.Cut(event.Data, `"runId":"`)
+			id, _, _ := strings.Cut(rest, `"`)
+			s.ended[id] = true
+		}
+	}
+}
+
+func (s *sim) notice(session, text string) {
+	id := harness.Part(text, "run-id")
+	s.tally[harness.Part(text, "status")]++
+	s.ended[id], s.notices[id] = true, append(s.notices[id], text)
+	if !strings.Contains(harness.Part(text, "script-path"), "/"+session+"/") {
+		s.fatalf("%s got another session's notification", session)
+	}
+	if count, _ := strconv.Atoi(agentCount.FindStringSubmatch(text)[1]); count > s.maxAgents {
+		s.fatalf("%s had %d agents, and the limit is %d", id, count, s.maxAgents)
+	}
+}
+
+// checkAtRest looks for what ended runs have left behind.
+func (s *sim) checkAtRest() {
+	s.world.Sleep(time.Hour)
+	process := s.location.Process
+	for _, request := range process.Unanswered() {
+		s.fatalf("request %d has no response: %+v", request.ID, request)
+	}
+	for _, c := range s.world.Children {
+		mine := slices.ContainsFunc(s.started, func(run started) bool { return run.runID == c.RunID && run.process == process })
+		if c.Busy() || mine && !c.Released {
+			s.fatalf("%s was left running or unreleased", c.ID)
+		}
+	}
+	if process.Sandboxes() > 0 || len(s.world.Prompts) > 0 {
+		s.fatalf("%d sandboxes and %d prompts were left open", process.Sandboxes(), len(s.world.Prompts))
+	}
+	if s.world.Skip(s.world.Now+time.Hour.Milliseconds()) && s.open.HostVersion != harness.V1 {
+		s.fatalf("the engine still sets alarms with nothing to do")
+	}
+}
+
+func (s *sim) checkNotifications() {
+	s.world.Sleep(time.Minute)
+	s.readNotifications()
+	// A tool's response has no key, so a host cannot drop one that is sent again.
+	if s.open.OneShot && s.open.HostVersion == harness.V1 && (s.crashed || s.diskErrors > 0) {
+		return
+	}
+	for _, run := range s.started {
+		s.launched = append(s.launched, run.runID)
+	}
+	for _, id := range s.launched {
+		// A run that is resumed before its death has been noticed is not reported any more.
+		if count := len(s.notices[id]); count > 1 || count == 0 && !(s.crashed && s.diskErrors > 0 && s.superseded(id)) {
+			s.fatalf("%s had %d notifications", id, count)
+		}
+	}
+}
+
+func (s *sim) superseded(id string) bool {
+	return slices.ContainsFunc(s.journals, func(journal string) bool {
+		return bytes.Contains(s.disk.Durable(path.Dir(journal)+"/run.json"), []byte(`"resumedFrom":"`+id))
+	})
+}

@@ -1,0 +1,73 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+)
+
+const prelude = `export const meta = { name: "sim", description: "A generated script" }
+const schema = { type: "object", required: ["v"], properties: { v: { type: "string" } } }
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms, "late"))
+const seen = []
+const ask = async (prompt, options) => { const r = await agent(prompt, options); seen.push(r?.v ?? r); return r?.v ?? r }
+`
+
+// generator writes scripts. Every prompt starts with the job's letter and, but
+// for votes, occurs at most once in a run.
+type generator struct {
+	*sim
+	letter string
+	sites  int
+}
+
+func (g *generator) script() string {
+	return fmt.Sprintf("%sconst input = \"\"\nreturn [await %s, await %s, seen]\n", prelude, g.expression(2, true), g.expression(1, true))
+}
+
+// expression gives a promise that may depend on the variable input.
+func (g *generator) expression(depth int, mayNest bool) string {
+	if depth == 0 {
+		return g.call()
+	}
+	sub := func() string { return g.expression(depth-g.IntN(depth)-1, mayNest) }
+	g.sites++
+	switch site := g.sites; g.IntN(10) {
+	case 0, 1:
+		return fmt.Sprintf("%s.then((r) => ((input) => %s)(input + \"/\" + r))", sub(), sub())
+	case 2, 3:
+		return fmt.Sprintf("parallel([() => %s, () => %s, () => %s])", sub(), sub(), sub())
+	case 4, 5:
+		return fmt.Sprintf("pipeline([1, 2, 3], (n) => ((input) => %s)(input + n), (r, n) => ((input) => %s)(input + n + r))", sub(), g.call())
+	case 6:
+		return fmt.Sprintf("Promise.race([%s, %s])", sub(), pick(g.sim, "sleep(3000)", sub()))
+	case 7:
+		return fmt.Sprintf("sleep(%d).then(() => { phase(\"P%d\"); log(\"awake\"); return %s })", pick(g.sim, 0, 100, 5000), site, sub())
+	case 8:
+		if mayNest {
+			file := fmt.Sprintf("%s/%s%d.js", project, g.letter, site)
+			inner := fmt.Sprintf("%sconst input = args.input\nreturn %s\n", prelude, g.expression(depth-1, false))
+			g.logf("%s:\n%s", file, strings.TrimPrefix(inner, prelude))
+			g.disk.File(hostabi.FileOp{Verb: hostabi.FileWrite, Path: file, Data: []byte(inner), Sync: true})
+			return fmt.Sprintf("workflow({ scriptPath: %q }, { input })", file)
+		}
+	}
+	return fmt.Sprintf("%s.catch((error) => error.name)", sub())
+}
+
+func (g *generator) call() string {
+	g.sites++
+	prompt := fmt.Sprintf(`"%s%d " + input`, g.letter, g.sites)
+	switch g.IntN(10) {
+	case 0:
+		prompt = fmt.Sprintf(`"%s vote"`, g.letter)
+	case 1:
+		prompt += ` + " after " + seen.length`
+	}
+	options := pick(g.sim, "", "", "", "", "schema", "schema", `model: "other/small"`, "stallMs: 2000")
+	if g.world.Exec != nil && g.chance(g.writes/2) {
+		options = pick(g.sim, `isolation: "worktree"`, `isolation: "worktree", merge: true, schema`, "contextDiff: true", `verifyDiff: { check: "true" }`)
+	}
+	return fmt.Sprintf("ask(%s, { %s })", prompt, options)
+}

@@ -176,6 +176,12 @@ func (a *agent) wait(why string, next func()) {
 	a.resume, a.view(true).Held = next, why
 }
 
+// sleep parks the agent for a time.
+func (a *agent) sleep(why string, ms int64, next func()) {
+	a.wait(why, next)
+	a.delay = a.run.loop.After(ms, a.wake)
+}
+
 func (a *agent) wake() {
 	next := a.resume
 	if next == nil {

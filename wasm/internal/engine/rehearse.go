@@ -68,8 +68,7 @@ func (e *Engine) Rehearse(rehearsal Rehearsal) {
 
 func (a *agent) standIn() {
 	part := a.run.rehearsal.Answer(a.record.Prompt)
-	a.delay = a.run.loop.After(part.DelayMs, a.wake)
-	a.wait("", func() {
+	a.sleep("", part.DelayMs, func() {
 		a.used(hostabi.Usage{Output: part.Tokens})
 		a.impact.edited = part.Wrote
 		reply, isText := string(part.Reply), false

@@ -18,6 +18,9 @@ const (
 	// After the host has given up on a rate limit, the engine goes on trying this often.
 	maxRateRetries = 8
 	rateBackoffMs  = 15_000
+	// opencode aborts its sessions just before it shuts a plugin down. Waiting this long
+	// after an interrupt from outside keeps the script from going on with those nulls.
+	shutdownGraceMs = 1000
 )
 
 // turnEnded takes in what a turn did. Its meaning is decided once every steering message has landed.
@@ -69,7 +72,7 @@ func (a *agent) decide(turn *hostabi.Turn) {
 	case turn.Interrupted && a.cut == cutStall:
 		a.stalled()
 	case turn.Interrupted && a.cut == notCut && !a.rejected:
-		a.conclude(outcome{status: hostabi.AgentStopped, err: "its session was interrupted"})
+		a.sleep("", shutdownGraceMs, func() { a.conclude(outcome{status: hostabi.AgentStopped, err: "its session was interrupted"}) })
 	case unread:
 		a.goOn(a.nudge())
 	case a.rejected && answerOf(turn.Messages) == "" && a.refusals < maxRefusals:
@@ -199,8 +202,7 @@ func (a *agent) faulted(fault *hostabi.Fault) {
 		a.retries++
 		a.provider.refused(a)
 		a.closed = false
-		a.wait("rate limited", a.tryAgain)
-		a.delay = a.run.loop.After(rateBackoffMs*int64(a.retries), a.wake)
+		a.sleep("rate limited", rateBackoffMs*int64(a.retries), a.tryAgain)
 	default:
 		a.conclude(failure("%s", describeFault(fault)))
 	}

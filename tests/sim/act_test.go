@@ -26,7 +26,7 @@ type job struct {
 
 func (s *sim) newJob(n int) *job {
 	j := &job{session: fmt.Sprint("ses_", n), letter: string(rune('A' + n)), mode: pick(s, "safe", "safe", "safe", "keyed", "prefix"), bought: map[string]bool{}}
-	j.script = (&generator{sim: s, letter: j.letter}).script()
+	j.script = (&generator{sim: s, job: j}).script()
 	s.logf("%s, %s:\n%s", j.session, j.mode, strings.TrimPrefix(j.script, prelude))
 	return j
 }
@@ -45,7 +45,7 @@ func (s *sim) act() {
 	case s.chance(s.crashes / 2):
 		s.close()
 	case s.chance(s.diskErrors):
-		s.broken = pick(s, 1, 1, 3, 50)
+		s.sound, s.broken = s.IntN(pick(s, 1, 25)), pick(s, 1, 1, 1, 3, 50)
 	case s.chance(s.meddling) && len(j.runs) > 0:
 		s.meddle(j)
 	case !j.launching && !j.over() && (s.chance(0.01) || !s.running(j)):

@@ -176,7 +176,9 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 		a.flawed = a.flawed || isAgent || result.Throw != nil
 		return
 	}
-	if !s.durable(source.ID) {
+	// A resume may also find a line that was written just before a kill, and never synced.
+	durable := s.durable(source.ID)
+	if !durable && source.RunID == a.runID {
 		s.fatalf("the script got the result of %s before it was synced", source.ID)
 	}
 	if !slices.ContainsFunc(source.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, made.prompt) }) {
@@ -194,7 +196,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	source.delivered = true
 	if s.steered(source) {
 		a.flawed = true
-	} else if !strings.HasSuffix(made.prompt, "vote") {
+	} else if durable && !strings.HasSuffix(made.prompt, "vote") {
 		a.bought[made.prompt], a.job.bought[made.prompt] = true, true
 	}
 }

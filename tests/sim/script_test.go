@@ -18,8 +18,8 @@ const ask = async (prompt, options) => { const r = await agent(prompt, options);
 // for votes, occurs at most once in a run.
 type generator struct {
 	*sim
-	letter string
-	sites  int
+	*job
+	sites int
 }
 
 func (g *generator) script() string {
@@ -67,6 +67,7 @@ func (g *generator) call() string {
 	}
 	options := pick(g.sim, "", "", "", "", "schema", "schema", `model: "other/small"`, "stallMs: 2000")
 	if g.world.Exec != nil && g.chance(g.writes/2) {
+		g.wrote = true // as the engine must assume when git fails
 		options = pick(g.sim, `isolation: "worktree"`, `isolation: "worktree", merge: true, schema`, "contextDiff: true", `verifyDiff: { check: "true" }`)
 	}
 	return fmt.Sprintf("ask(%s, { %s })", prompt, options)

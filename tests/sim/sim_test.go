@@ -79,7 +79,8 @@ type sim struct {
 	calm    bool // no more trouble
 	crashed bool
 	fuse    int // effects and file operations left before a crash
-	broken  int // file operations left that fail
+	sound   int // file operations left before the disk fails
+	broken  int // how many fail then
 }
 
 func newSim(seed uint64, total tally) *sim {

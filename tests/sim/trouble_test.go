@@ -39,7 +39,7 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 	if strings.HasSuffix(op.Path, "/journal.jsonl") && len(op.Data) > 0 && !slices.Contains(s.journals, op.Path) {
 		s.journals = append(s.journals, op.Path)
 	}
-	if s.broken > 0 {
+	if s.sound--; s.sound < 0 && s.broken > 0 {
 		s.broken--
 		s.tally["disk errors"]++
 		s.logf("  disk error: %s %s", op.Verb, op.Path)

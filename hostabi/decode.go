@@ -7,8 +7,23 @@ import "github.com/tinylib/msgp/msgp"
 // such a Request an empty one, which the engine refuses: nothing waits for ever.
 // Skipping an event first proves that its lengths are real before any is allocated.
 func DecodeBatch(data []byte) (batch Batch) {
-	batch.Now, _, _ = msgp.ReadInt64Bytes(msgp.Locate("now", data))
-	count, rest, err := msgp.ReadArrayHeaderBytes(msgp.Locate("events", data))
+	fields, rest, err := msgp.ReadMapHeaderBytes(data)
+	for ; err == nil && fields > 0; fields-- {
+		var key []byte
+		switch key, rest, err = msgp.ReadMapKeyZC(rest); string(key) {
+		case "now":
+			batch.Now, rest, err = msgp.ReadInt64Bytes(rest)
+		case "events":
+			batch.Events, rest, err = decodeEvents(rest)
+		default:
+			rest, err = msgp.Skip(rest)
+		}
+	}
+	return batch
+}
+
+func decodeEvents(data []byte) (events []Event, rest []byte, err error) {
+	count, rest, err := msgp.ReadArrayHeaderBytes(data)
 	for ; err == nil && count > 0; count-- {
 		raw := rest
 		if rest, err = msgp.Skip(raw); err != nil {
@@ -23,9 +38,9 @@ func DecodeBatch(data []byte) (batch Batch) {
 				event.Request = &Request{ID: id}
 			}
 		}
-		batch.Events = append(batch.Events, event)
+		events = append(events, event)
 	}
-	return batch
+	return events, rest, err
 }
 
 func idOf(kind string, event []byte) int {

@@ -4,6 +4,7 @@
 package guest
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -28,6 +29,8 @@ func handle() {
 	message := input
 	input = nil
 	Handle(message)
+	// Nothing preempts on wasm, so this is when the collector's worker gets to finish a cycle.
+	runtime.Gosched()
 }
 
 //go:wasmimport weft send

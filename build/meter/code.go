@@ -37,14 +37,22 @@ func (p patches) apply(out []byte, r *reader) []byte {
 		r.byte()
 	}
 	out = append(out, r.data[:r.at]...)
+	var flow jumps
 	for previous := 0; r.more(); {
 		start := r.at
 		op := r.instruction()
+		if r.err != nil {
+			break
+		}
 		// Without this, a loop of huge copies would run for seconds between polls.
 		if (op == opMemoryCopy || op == opMemoryFill) && previous != opI32Const {
 			out = append(out, p.bulk...)
 		}
-		out = append(out, r.data[start:r.at]...)
+		if label, ok := flow.follow(op, r.data[start:r.at]); ok {
+			out = binary.AppendUvarint(append(out, opBr), label)
+		} else {
+			out = append(out, r.data[start:r.at]...)
+		}
 		if op == opLoop {
 			out = append(out, p.turn...)
 		}

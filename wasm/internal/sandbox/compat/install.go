@@ -2,6 +2,7 @@ package compat
 
 import (
 	"embed"
+	"slices"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -26,18 +27,73 @@ func (r *Realm) Library(name string) *goja.Object {
 	if r.libraries[name] == nil {
 		code, err := libraries.ReadFile("js/" + name + ".js")
 		Must(err)
-		r.libraries[name] = Call(Direct(r.Evaluate("weft:"+name, string(code))), r.nativeFunctions()).(*goja.Object)
+		r.libraries[name] = Call(Direct(r.Evaluate("weft:"+name, string(code))), r.natives()).(*goja.Object)
 	}
 	return r.libraries[name]
 }
 
-func (r *Realm) nativeFunctions() *goja.Object { return r.natives }
+// natives are the Go functions that libraries are given.
+func (r *Realm) natives() *goja.Object {
+	natives := r.CreateObject(nil)
+	for name, function := range map[string]func(goja.FunctionCall) goja.Value{
+		"library":    func(call goja.FunctionCall) goja.Value { return r.Library(call.Argument(0).String()) },
+		"parseURL":   r.parseURL,
+		"encodeUTF8": r.encodeUTF8,
+		"decodeUTF8": r.decodeUTF8,
+		"graphemes":  r.graphemes,
+		"comparer":   r.comparer,
+	} {
+		Must(natives.Set(name, function))
+	}
+	return natives
+}
 
 func (r *Realm) install() {
-	r.natives = r.NewObject()
-	Must(r.GlobalObject().Delete("GoError"))
+	global := r.GlobalObject()
+	Must(global.Delete("GoError"))
+	for _, lazy := range [][2]string{
+		{"URL", "url"}, {"URLSearchParams", "url"}, {"Intl", "intl"}, {"structuredClone", "clone"}, {"queueMicrotask", "async"},
+		{"TextEncoder", "encoding"}, {"TextDecoder", "encoding"}, {"atob", "encoding"}, {"btoa", "encoding"}, {"DOMException", "encoding"},
+	} {
+		r.lazyGlobal(lazy[0], lazy[1])
+	}
+	prototype := func(class string) *goja.Object { return r.Object(class).Get("prototype").(*goja.Object) }
+	r.lazyMethod(r.Object("Array"), "fromAsync", "async")
+	r.lazyMethod(prototype("Array"), "toLocaleString", "values")
+	r.lazyMethod(prototype("Number"), "toLocaleString", "numbers")
+	r.lazyMethod(prototype("BigInt"), "toLocaleString", "numbers")
+	for _, name := range []string{"toLocaleString", "toLocaleDateString", "toLocaleTimeString"} {
+		r.lazyMethod(prototype("Date"), name, "dates")
+	}
+	Hide(prototype("String"), "localeCompare", r.Function("localeCompare", r.localeCompare))
 	Hide(r.Object("JSON"), "parse", r.Function("parse", r.jsonParse))
+	// Error classes call it, and goja has already recorded the stack.
+	Hide(r.Object("Error"), "captureStackTrace", r.Function("captureStackTrace", func(goja.FunctionCall) goja.Value { return goja.Undefined() }))
+}
+
+// lazyGlobal defines a global that turns into a library's export of that name when it is first read.
+func (r *Realm) lazyGlobal(name, library string) {
+	settle := func(value goja.Value) goja.Value {
+		// A script that has frozen globalThis keeps the accessor, which goes on working.
+		_ = r.GlobalObject().DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+		return value
+	}
+	get := func(goja.FunctionCall) goja.Value { return settle(r.Library(library).Get(name)) }
+	set := func(call goja.FunctionCall) goja.Value { return settle(call.Argument(0)) }
+	Must(r.GlobalObject().DefineAccessorProperty(name, r.ToValue(get), r.ToValue(set), goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+func (r *Realm) lazyMethod(owner *goja.Object, name, library string) {
+	Hide(owner, name, r.Function(name, func(call goja.FunctionCall) goja.Value {
+		return Direct(r.Library(library).Get(name))(call)
+	}))
 }
 
 // Unsupported reports whether Node has a member of a global, such as "Intl.DisplayNames", that a script lacks.
-func Unsupported(path string) bool { return path == "Intl.DisplayNames" }
+func Unsupported(path string) bool {
+	return slices.Contains([]string{
+		"Intl.DisplayNames", "Intl.DurationFormat", "Intl.Locale", "Intl.getCanonicalLocales", "Intl.supportedValuesOf",
+		"URL.createObjectURL", "Symbol.dispose", "Symbol.asyncDispose",
+		"RegExp.$1", "RegExp.$2", "RegExp.$3", "RegExp.$4", "RegExp.$5", "RegExp.$6", "RegExp.$7", "RegExp.$8", "RegExp.$9", "RegExp.lastMatch",
+	}, path)
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
+	"golang.org/x/text/collate"
 )
 
 // MaxCallDepth is the limit on nested calls. Recursion through a built-in such as
@@ -24,12 +25,12 @@ type Realm struct {
 	stringify func(goja.FunctionCall) goja.Value
 	define    func(goja.FunctionCall) goja.Value
 	libraries map[string]*goja.Object
-	natives   *goja.Object
+	collators map[collation]*collate.Collator
 }
 
 // New makes a realm.
 func New() *Realm {
-	r := &Realm{Runtime: goja.New(), errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}}
+	r := &Realm{Runtime: goja.New(), errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}, collators: map[collation]*collate.Collator{}}
 	r.SetParserOptions(parser.WithDisableSourceMaps)
 	r.SetMaxCallStackSize(MaxCallDepth)
 	r.SetTimeSource(func() time.Time {

@@ -1,4 +1,4 @@
-// Async generators, which goja lacks, and Array.fromAsync.
+// Async generators, which goja lacks, with Array.fromAsync and queueMicrotask.
 ;() => {
   const asyncIteratorPrototype = {
     [Symbol.asyncIterator]() {
@@ -106,5 +106,10 @@
     return result
   }
 
-  return { generator, fromAsync }
+  function queueMicrotask(callback) {
+    if (typeof callback !== "function") throw new TypeError("queueMicrotask() takes a function")
+    Promise.resolve().then(() => void callback())
+  }
+
+  return { generator, fromAsync, queueMicrotask }
 }

@@ -54,5 +54,10 @@
     return [head, ...values.map(show)].join(" ")
   }
 
-  return { revive, format }
+  // goja's own does not pass its arguments on.
+  function toLocaleString(locales, options) {
+    return Array.from(this, (item) => item?.toLocaleString(locales, options) ?? "").join(",")
+  }
+
+  return { revive, format, toLocaleString }
 }

@@ -7,6 +7,8 @@ import { ended } from "./runs.ts"
 
 const progress = ({ agents }: RunView) => `${ended(agents)}/${agents.total}`
 
+const LEAST_NAME = 8
+
 /** v2's prompt footer, for the newest of a session's active runs. Only the name gives way to `width`. */
 export function footer([view, ...others]: RunView[], width: number): Cell[] {
   if (!view) return []
@@ -17,7 +19,7 @@ export function footer([view, ...others]: RunView[], width: number): Cell[] {
     ...alerts(view),
     { text: others.length > 0 ? `+${others.length}` : "", tone: "muted" },
   ]
-  const least = fit(cells("…"), [], Infinity).reduce((sum, cell) => sum + cell.text.length, 0)
+  const least = fit(cells("n".repeat(LEAST_NAME)), [], Infinity).reduce((sum, cell) => sum + cell.text.length, 0)
   return fit(cells(view.name), [], Math.max(width, least))
 }
 

@@ -53,7 +53,8 @@ const report = (desk: Desk, output: ControlOutput) => desk.tell(clean(output.mes
 const send = async (desk: Desk, input: ControlInput) => report(desk, await ask(desk, input))
 
 function open(desk: Desk, row: Row): void {
-  const sessionID = row.kind === "agent" ? row.agent.sessionID : row.run.view.parentSessionID
+  // A child's permission prompt shows in its parent's session.
+  const sessionID = row.kind === "agent" && !row.agent.waiting ? row.agent.sessionID : row.run.view.parentSessionID
   if (sessionID) desk.openSession(sessionID)
   else desk.tell("This agent has no session to open.", "info")
 }

@@ -114,6 +114,7 @@ function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, wid
 function agentCells(agent: AgentView): Cell[] {
   const state = stateOf(agent)
   const plain = state === "running" || state === "completed"
+  const activity = isActive(agent) ? agent.activity : agent.result
   const trouble = isActive(agent) ? agent.waiting || agent.held : agent.error
   return [
     mark("    ", state),
@@ -121,9 +122,7 @@ function agentCells(agent: AgentView): Cell[] {
     { text: plain ? "" : state, tone: toneOf(state) },
     muted(agent.model, "model"),
     { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
-    trouble
-      ? { text: trouble, tone: toneOf(state), role: "trouble" }
-      : muted(isActive(agent) ? agent.activity : agent.result, "activity"),
+    trouble ? { text: trouble, tone: toneOf(state), role: "trouble" } : muted(activity && `· ${activity}`, "activity"),
   ]
 }
 

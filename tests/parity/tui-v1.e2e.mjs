@@ -28,7 +28,7 @@ test("D13 p pauses the run", () => tour.pause())
 
 test("D13 s saves the run", () => tour.save())
 
-test("D13 the tree shows who waits for a permission", () => tour.resumeAndWait())
+test("D13 the tree shows who waits for a permission, and leads to the prompt", () => tour.resumeAndPermit(openTree))
 
 test("D12 D13 the feed carries the run to its end", () => tour.finish())
 

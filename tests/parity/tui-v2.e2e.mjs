@@ -1,4 +1,5 @@
 import { after, before, test } from "node:test"
+import { gate } from "../e2e/wait.mjs"
 import { Tour } from "../tui/tour.mjs"
 
 const tour = new Tour()
@@ -47,7 +48,7 @@ test("X15 p pauses the run", () => tour.pause())
 
 test("X15 s saves the run", () => tour.save())
 
-test("P63 X15 the tree shows who waits for a permission", () => tour.resumeAndWait())
+test("P63 X15 the tree shows who waits for a permission, and leads to the prompt", () => tour.resumeAndPermit(openTree))
 
 test("X16 a toast says that the run finished", () => tour.finish("Workflow tour completed"))
 
@@ -56,4 +57,13 @@ test("X15 a thousand agents at 80 columns", async () => {
   await tour.tui.sees(/huge .*running/)
   await tour.tui.press("g")
   await tour.browseAndStopHuge()
+})
+
+test("X14 the home footer counts the running workflows", async () => {
+  tour.host.model.on("Linger", { hold: gate() })
+  await tour.chat.launch('await agent("Linger")')
+  await tour.tui.press("q")
+  await tour.tui.loses("x stop")
+  await tour.tui.press("ctrl+x", "n")
+  await tour.tui.sees("wf 1 running")
 })

@@ -5,18 +5,10 @@ import fs from "node:fs"
 import os from "node:os"
 import path from "node:path"
 import { after, test } from "node:test"
-import { fileURLToPath, pathToFileURL } from "node:url"
-import { chromium } from "playwright-core"
+import { pathToFileURL } from "node:url"
+import { CLI, launch } from "./support.mjs"
 
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url))
-
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"]
-  const onPath = process.env.PATH.split(path.delimiter).flatMap((dir) => names.map((name) => path.join(dir, name)))
-  return process.env.CHROMIUM ?? onPath.find(fs.existsSync) ?? assert.fail("put chromium on PATH, or set CHROMIUM")
-}
-
-const browser = await chromium.launch({ executablePath: findChromium() })
+const browser = await launch()
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "weft-report-"))
 after(async () => {
   await browser.close()

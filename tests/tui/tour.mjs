@@ -121,11 +121,15 @@ export class Tour {
     await this.confirm("Replace tour-saved?")
   }
 
-  async resumeAndWait() {
+  async resumeAndPermit(reopen) {
     await this.tui.press("p")
     await this.tui.sees("1 waiting for permission: #4 asker", /\? #4 asker waiting .*echo hello/)
-    const { client } = this.project
-    await client.reply(await this.chat.prompted(this.host.model.asked("Task 4")[0].session), "once")
+    await this.tui.press("n")
+    await this.tui.sees("prompt: Task 4")
+    await this.tui.press("enter")
+    await this.tui.loses("x stop")
+    await this.confirm("Permission required")
+    await reopen()
     await this.tui.sees(/● #4 asker .*m2/)
   }
 

@@ -30,15 +30,15 @@ test("X19 an agent's row gives up its parts in order", () => {
     label: "review auth",
     model: "openai/gpt-5.4-mini#high",
     messages: 2,
-    activity: "read src/auth/login.ts",
+    activity: "read src/auth/log.ts",
   }
   const row = treeOf(run(), [agent(0, busy)]).tree.rows[2]
   const expected = {
-    100: "review auth openai/gpt-5.4-mini#high 2 msg read src/auth/login.ts",
-    90: "review auth gpt-5.4-mini#high 2 msg read src/auth/login.ts",
-    85: "review auth gpt-5.4-mini 2 msg read src/auth/login.ts",
-    78: "review auth gpt-5.4-mini read src/auth/login.ts",
-    70: "review auth gpt-5.4-mini read src/auth…",
+    100: "review auth openai/gpt-5.4-mini#high 2 msg · read src/auth/log.ts",
+    90: "review auth gpt-5.4-mini#high 2 msg · read src/auth/log.ts",
+    85: "review auth gpt-5.4-mini 2 msg · read src/auth/log.ts",
+    78: "review auth gpt-5.4-mini · read src/auth/log.ts",
+    70: "review auth gpt-5.4-mini · read src/au…",
     60: "review auth gpt-5.4-mini",
     48: "review auth gpt-5.4-…",
     40: "review auth",
@@ -165,9 +165,9 @@ test("X15 the help line drops whole hints, the way out last", () => {
 
 test("X14 a narrow footer shortens only the name", () => {
   const views = [run({ name: "security-audit", agents: counts({ total: 8, completed: 3 }) }), run()]
-  const shown = [60, 32, 5].map((width) => textOf(footer(views, width)))
+  const shown = [60, 37, 5].map((width) => textOf(footer(views, width)))
   assert.deepEqual(
     shown,
-    ["security-audit", "secur…", "…"].map((name) => `wf ${name} 3/8 · 12.3k · $0.42 +1`),
+    ["security-audit", "security-a…", "securit…"].map((name) => `wf ${name} 3/8 · 12.3k · $0.42 +1`),
   )
 })

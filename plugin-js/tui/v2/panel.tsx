@@ -163,7 +163,7 @@ function Panel(props: { plugin: Plugin; input: PanelInput }) {
 }
 
 /** The columns of the prompt footer that opencode's own items need. */
-const FOOTER_TAKEN = 38
+const FOOTER_TAKEN = 54
 
 function Footer(props: { plugin: Plugin; sessionID?: string; home?: boolean }) {
   const cells = createMemo(() => {

@@ -37,9 +37,12 @@ func Page(dir store.Dir, run *store.Run, now int64) ([]byte, error) {
 	p.head()
 	p.facts()
 	p.outcome()
+	p.file("Result", store.ResultFile)
 	p.failures()
 	p.timeline()
-	p.inputs()
+	p.log()
+	p.file("Args", store.ArgsFile)
+	p.file("Script", store.ScriptFile)
 	p.printf("</main><script>%s</script></body></html>\n", markup(script))
 	return p.out.Bytes(), nil
 }
@@ -131,17 +134,18 @@ func (p *page) tally(tally store.Tally, noun string) {
 	p.printf("</ul></li>")
 }
 
-// inputs shows the run's own files. One that cannot be read says so in its place.
-func (p *page) inputs() {
-	for _, file := range [][2]string{{"Result", store.ResultFile}, {"Args", store.ArgsFile}, {"Script", store.ScriptFile}} {
-		value, err := p.dir.Value(file[1])
-		if err != nil {
-			value = err.Error()
-		} else if file[1] != store.ScriptFile {
-			value = readable(value)
-		}
-		p.fold(file[0], value, file[1] == store.ResultFile)
+// file shows one of the run's own files. One that cannot be read says so in its place.
+func (p *page) file(title, name string) {
+	value, err := p.dir.Value(name)
+	if err != nil {
+		value = err.Error()
+	} else if name != store.ScriptFile {
+		value = readable(value)
 	}
+	p.fold(title, value, name == store.ResultFile)
+}
+
+func (p *page) log() {
 	var log bytes.Buffer
 	for _, line := range p.feed.Logs {
 		fmt.Fprintf(&log, "%7s  %s\n", view.Duration(line.At-p.start), line.Text)

@@ -23,7 +23,7 @@ const (
 func (p *page) timeline() {
 	p.printf(`<section id="timeline"><div class="tools"><h2>Timeline</h2>
 <span class="legend"><i class="bar queued"></i>queued <i class="bar completed"></i>ran <i class="bar failed"></i>failed <i class="bar stopped"></i>stopped <i class="bar cached"></i>cached</span>
-<output id="shown"></output><input id="search" type="search" placeholder="Search labels, prompts, results" aria-label="Search">
+<output id="shown"></output><input id="search" type="search" placeholder="Search agents" aria-label="Search">
 <select id="status" aria-label="Status"><option value="">all</option>`)
 	for _, status := range []string{"failed", "stopped", "completed", "cached", "running", "queued"} {
 		p.printf("<option>%s</option>", status)
@@ -144,7 +144,7 @@ func (p *page) agent(a *hostabi.AgentView) {
 }
 
 func (p *page) record(r *store.Agent) {
-	p.printf("<dl>")
+	p.printf("<dl><dt>label</dt><dd>%s</dd>", r.Label)
 	for _, fact := range view.Facts(r) {
 		p.printf("<dt>%s</dt><dd>%s</dd>", fact[0], fact[1])
 	}

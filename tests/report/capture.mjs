@@ -1,0 +1,86 @@
+// Makes docs/images from one run on real opencode v2, with the scripted model: node tests/report/capture.mjs
+import { execFileSync } from "node:child_process"
+import path from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
+import { fileURLToPath, pathToFileURL } from "node:url"
+import { script } from "../e2e/chat.mjs"
+import { createHost } from "../e2e/rig.mjs"
+import { gate } from "../e2e/wait.mjs"
+import { Terminal } from "../tui/terminal.mjs"
+import { CLI, launch } from "./support.mjs"
+
+const image = (name) => fileURLToPath(new URL(`../../docs/images/${name}.png`, import.meta.url))
+
+const FILES = ["auth", "billing", "cache", "db", "http", "jobs", "mail", "search"].map((name) => `src/${name}.ts`)
+
+const SCRIPT = script(
+  `const found = await pipeline(args,
+    (file) => agent("Review " + file, { label: file, phase: "Review" }),
+    (finding, file) => finding && agent("Refute: " + finding, { label: "check " + file, phase: "Verify" }))
+  return agent("Summarise " + found.filter(Boolean).length + " findings", { label: "summary", phase: "Report" })`,
+  {
+    name: "audit",
+    description: "Review each file, then try to refute each finding",
+    phases: ["Review", "Verify", "Report"],
+  },
+)
+
+/** Runs in the page: draws a terminal's cells on a grid. */
+function paint(lines) {
+  document.body.style = "margin:0;width:max-content;font:14px/19px monospace;white-space:pre"
+  for (const line of lines) {
+    const row = document.body.appendChild(document.createElement("div"))
+    row.style = "display:flex"
+    for (const [textContent, style] of line)
+      row.append(Object.assign(document.createElement("span"), { textContent, style }))
+  }
+}
+
+function cellsOf({ xterm }) {
+  const hex = (rgb) => `#${rgb.toString(16).padStart(6, "0")}`
+  return Array.from({ length: xterm.rows }, (_, y) =>
+    Array.from({ length: xterm.cols }, (_, x) => {
+      const cell = xterm.buffer.active.getLine(y).getCell(x)
+      const colors = `color:${hex(cell.getFgColor())};background:${hex(cell.getBgColor())}`
+      return [cell.getChars(), `width:8px;height:19px;${colors};font-weight:${cell.isBold() ? 700 : 400}`]
+    }),
+  )
+}
+
+const host = await (await createHost("v2")).serve()
+const project = host.project({ options: { maxConcurrentAgents: 4 } })
+const chat = await project.chat()
+const tui = new Terminal(project, chat.id, 112, 30)
+const browser = await launch()
+try {
+  const pictured = gate()
+  for (const [i, file] of FILES.entries())
+    host.model.on(`Review ${file}`, () => ({
+      text: `Line ${12 + 17 * i} ignores an error.`,
+      hold: sleep(1500 + ((i * 1700) % 4000)),
+    }))
+  host.model.on("Review src/db.ts", { status: 400, error: { message: "The request was refused" } })
+  host.model.on("Refute", () => ({ text: "Confirmed: no caller checks it.", hold: sleep(2000).then(() => pictured) }))
+  host.model.on("Summarise", () => ({ text: "Seven findings were confirmed.", hold: sleep(2500) }))
+  await tui.sees("ctrl+p")
+  const { runId } = await chat.launch({ script: SCRIPT, args: FILES })
+  await tui.press("ctrl+x", "o")
+  await tui.sees("x stop")
+  await tui.press("f")
+  await tui.sees(/Review .*8\/8/, /(Confirmed.*){4}/s)
+  const cells = cellsOf(tui)
+  pictured.open()
+  await chat.notified(runId)
+
+  const page = await browser.newPage({ viewport: { width: 1000, height: 400 } })
+  await page.evaluate(paint, cells)
+  await page.locator("body").screenshot({ path: image("tree") })
+  const file = path.join(host.root, "report.html")
+  execFileSync(process.execPath, [CLI, "report", runId, "-o", file], { env: host.env })
+  await page.goto(pathToFileURL(file).href)
+  await page.screenshot({ path: image("timeline"), fullPage: true })
+} finally {
+  await browser.close()
+  await tui.close()
+  await host.stop()
+}

@@ -57,7 +57,6 @@ function main(): void {
   }
   driver = new Driver({
     halt,
-    longLived: false,
     effects: carry,
     program: (pid, running) => (running ? programs.add(pid) : programs.delete(pid)),
     crashed: (reason) => fail(`internal error: ${reason}`),

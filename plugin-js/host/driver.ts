@@ -13,8 +13,6 @@ const MAX_BATCH_EVENTS = 4096
 export interface Owner {
   /** Stops every sandbox when raised. */
   halt: Flag
-  /** Whether more runs are likely to follow the first. */
-  longLived: boolean
   /** Takes the effects of one batch that the driver does not carry out itself. */
   effects(effects: Effect[]): void
   program(pid: number, running: boolean): void
@@ -36,7 +34,7 @@ export class Driver {
 
   constructor(private readonly owner: Owner) {
     this.#programs = new Programs(owner.program)
-    this.#sandboxes = new Sandboxes(owner.halt, owner.longLived)
+    this.#sandboxes = new Sandboxes(owner.halt)
     const module = new WebAssembly.Module(readFileSync(new URL("./engine.wasm", import.meta.url)))
     const imports = {
       file: (address: number, size: number) => {

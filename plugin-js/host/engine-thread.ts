@@ -22,7 +22,7 @@ export class EngineThread {
   #ended = false
 
   constructor(private readonly listener: Listener) {
-    this.#worker.on("message", (news: News) => this.#hear(news))
+    this.#worker.on("message", (news: string) => this.#hear(JSON.parse(news)))
     this.#worker.on("error", (error) => this.#end(messageOf(error)))
     this.#worker.on("exit", (code) => this.#end(`its worker exited with code ${code}`))
     process.on("exit", this.#stopWork)
@@ -50,7 +50,7 @@ export class EngineThread {
   }
 
   #post(order: Order): void {
-    if (!this.#ended) this.#worker.postMessage(order)
+    if (!this.#ended) this.#worker.postMessage(JSON.stringify(order))
   }
 
   #hear(news: News): void {

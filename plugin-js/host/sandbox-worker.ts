@@ -1,22 +1,24 @@
-// The thread of one sandbox. It answers each job with a SandboxResult, in order.
+// The thread of one sandbox. After its Setup it takes encoded requests, and gives an Outcome for each.
 import { type MessagePort, parentPort } from "node:worker_threads"
+import type { SandboxResult } from "../abi.gen.ts"
 import type { Flag } from "./platform.ts"
 import { Sandbox } from "./sandbox.ts"
 
 export interface Setup {
   module: WebAssembly.Module
+  timeoutMs: number
   stops: Flag[]
 }
 
-export interface Job {
-  request: Uint8Array
-  timeoutMs: number
-}
+/** Unless there was a trap, just the notes: bare bytes cross threads faster than an object. */
+export type Outcome = Uint8Array | SandboxResult
 
 const port = parentPort as MessagePort
-let sandbox: Sandbox | undefined
 
-port.on("message", (message: Setup | Job) => {
-  if ("module" in message) sandbox = new Sandbox(message.module, message.stops)
-  else port.postMessage(sandbox?.handle(message.request, message.timeoutMs))
+port.once("message", ({ module, timeoutMs, stops }: Setup) => {
+  const sandbox = new Sandbox(module, timeoutMs, stops)
+  port.on("message", (request: Uint8Array) => {
+    const result = sandbox.handle(request)
+    port.postMessage((result.trap === undefined ? result.notes : result) satisfies Outcome)
+  })
 })

@@ -12,7 +12,6 @@ export class Sandbox {
   #notes: Uint8Array[] = []
   #noteBytes = 0
   #trap: Omit<SandboxResult, "notes"> | undefined
-  #timeoutMs = Number.POSITIVE_INFINITY
   #timedOut = false
   /** Computation since the last lap, up to #since. */
   #spentMs = 0
@@ -23,15 +22,15 @@ export class Sandbox {
   /** Any of the flags stops it, which terminating its worker would not. */
   constructor(
     module: WebAssembly.Module,
+    private readonly timeoutMs: number,
     private readonly stops: Flag[],
   ) {
     const imports = { send: this.#send.bind(this), poll: this.#poll.bind(this), lap: this.#lap.bind(this) }
     this.#guest = new Guest(module, imports, () => ++this.#work)
   }
 
-  handle(request: Uint8Array, timeoutMs: number): SandboxResult {
+  handle(request: Uint8Array): SandboxResult {
     if (!this.#trap) {
-      this.#timeoutMs = timeoutMs > 0 ? timeoutMs : Number.POSITIVE_INFINITY
       this.#since = performance.now()
       try {
         this.#guest.handle(request)
@@ -67,8 +66,8 @@ export class Sandbox {
   #poll(): void {
     this.#work += POLL_NANOSECONDS
     if (this.stops.some(raised)) throw new Error("the sandbox was closed")
-    this.#timedOut = this.#spentMs + performance.now() - this.#since > this.#timeoutMs
-    if (this.#timedOut) throw new Error(`the script computed for more than ${this.#timeoutMs} ms`)
+    this.#timedOut = this.timeoutMs > 0 && this.#spentMs + performance.now() - this.#since > this.timeoutMs
+    if (this.#timedOut) throw new Error(`the script computed for more than ${this.timeoutMs} ms`)
   }
 
   #lap(): void {

@@ -6,7 +6,7 @@ import { everyTick, median, medians, repeat } from "./figures.mjs"
 import { FAN_OUT, INLINE_SCHEMA, SEQUENTIAL } from "./scripts.mjs"
 import { StandIn } from "./stand-in.mjs"
 
-/** Longer than the host keeps a sandbox's module and a spare worker. */
+/** Longer than the host keeps a sandbox's module. */
 const RELEASED_MS = 34_000
 const [url, folder, name, ...numbers] = process.argv.slice(2)
 const megabytes = () => process.memoryUsage.rss() / 1e6
@@ -16,7 +16,7 @@ const { attach } = await import(url)
 const host = new StandIn(attach, folder)
 await host.line.surface
 
-/** Runs with a pause before it, in which the previous run's sandbox is replaced. */
+/** Runs after a pause, in which the previous run's worker ends. */
 const rested = (...run) => sleep(300).then(() => host.run(...run))
 const warm = async (...run) => medians((await repeat(8, () => rested(...run))).slice(3))
 

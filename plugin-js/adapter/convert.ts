@@ -47,9 +47,3 @@ export function toModelRef({ provider, id, variant }: Model): ModelRef {
 export function textOf(parts: { type: string; text?: string }[]): string {
   return parts.flatMap((part) => (part.type === "text" && part.text ? [part.text] : [])).join("\n")
 }
-
-/** Never empty: opencode's errors are often bare tags, and an empty Reply.error means success. */
-export function messageOf(error: unknown): string {
-  const { message, _tag, name } = Object(error) as Record<string, string | undefined>
-  return message || _tag || name || String(error) || "unknown error"
-}

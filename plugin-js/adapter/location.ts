@@ -1,11 +1,25 @@
-import type { Ask, Close, Create, Effect, Open, Reply, Request, Response, StepPlan, Surface } from "../abi.gen.ts"
+import type {
+  Ask,
+  Close,
+  Create,
+  Deliver,
+  Effect,
+  Open,
+  Reply,
+  Request,
+  Response,
+  StepPlan,
+  Surface,
+} from "../abi.gen.ts"
 import { type Attachment, attach } from "../host/engine.ts"
+import { messageOf } from "../host/platform.ts"
 import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
-import { messageOf } from "./convert.ts"
 import type { Caller, Host } from "./host.ts"
 
 type Outcome = Omit<Reply, "id">
+
+const NOTHING: Surface = { tools: [], commands: [], skills: [], rules: [], dataDir: "" }
 
 interface PendingCall<C> {
   caller: C
@@ -13,9 +27,14 @@ interface PendingCall<C> {
   refusal?: unknown
 }
 
+/** For a failure that no request is waiting to hear of. */
+export function logError(error: unknown): void {
+  console.error(`opencode-weft: ${messageOf(error)}`)
+}
+
 /** A plugin instance: passes opencode's requests to the engine, and the engine's effects to a Host. */
 export class Location<C extends Caller> {
-  surface: Surface = { tools: [], commands: [], skills: [], rules: [], dataDir: "" }
+  surface = NOTHING
   /** Settles once the first surface is on offer. It never rejects, so a hook may await it. */
   readonly ready: Promise<void>
   readonly #engine: Attachment
@@ -29,10 +48,12 @@ export class Location<C extends Caller> {
     private readonly host: Host<C>,
   ) {
     this.#asks = new Asks(host)
-    this.#engine = attach(open, (effect) => this.#carry(effect).catch((error) => ({ error: messageOf(error) })))
+    this.#engine = attach(open, (effect) => this.#carry(effect))
     this.ready = this.#engine.surface
+      // With no engine, the one command is there to answer with the reason.
+      .catch((error) => ({ ...NOTHING, commands: [{ name: "workflows", description: messageOf(error) }] }))
       .then((surface) => this.#offer(surface))
-      .catch((error) => console.error(`opencode-weft: ${messageOf(error)}`))
+      .catch(logError)
   }
 
   /** False until the engine has answered, and for good when Weft is disabled. */
@@ -103,7 +124,7 @@ export class Location<C extends Caller> {
     else if (effect.ask) await this.#ask(effect.id ?? 0, effect.ask)
     else if (effect.withdraw) await this.#asks.withdraw(effect.withdraw.ask)
     else if (effect.answer) await host.answer(effect.answer)
-    else if (effect.deliver) await host.deliver(effect.deliver)
+    else if (effect.deliver) await this.#deliver(effect.deliver)
     else if (effect.show) await host.show(effect.show)
     else if (effect.surface) await this.#change(effect.surface)
     else if (effect.publish) await host.publish?.(effect.publish)
@@ -153,8 +174,15 @@ export class Location<C extends Caller> {
       await this.#asks.raise(id, ask, call?.caller)
     } catch (refusal) {
       if (call) call.refusal = refusal
-      throw refusal
+      // A plain rejection has a name and no message.
+      throw new Error((refusal as Error).message || (refusal as Error).name)
     }
+  }
+
+  /** A notification from before a restart comes ahead of the surface, and the turn that it starts needs the tools. */
+  async #deliver(deliver: Deliver): Promise<void> {
+    await this.ready
+    await this.host.deliver(deliver)
   }
 
   /** Takes effect before the response that follows it, unless the first surface is still on its way. */

@@ -20,7 +20,7 @@ export async function server(input: Input, options: unknown): Promise<object> {
   const sessions = new Sessions(connect(input))
   const open = {
     directory,
-    project: worktree === "/" ? directory : worktree,
+    project: worktree,
     // v1 tells a plugin no version, and only v1 calls this entry.
     hostVersion: "1",
     options: JSON.stringify(options ?? {}),
@@ -30,7 +30,7 @@ export async function server(input: Input, options: unknown): Promise<object> {
   await location.ready
   // A call to the disposed instance would start a new one.
   const dispose = () => location.close({ exiting: true })
-  if (!location.enabled) return { dispose }
+  if (location.surface.commands.length === 0) return { dispose }
   return {
     dispose,
     ...toolHooks(location, sessions),

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Publish, Surface, Tool } from "../abi.gen.ts"
-import { messageOf } from "../adapter/convert.ts"
-import { Location } from "../adapter/location.ts"
+import type { Parent, Publish, Surface, Tool } from "../abi.gen.ts"
+import { Location, logError } from "../adapter/location.ts"
 import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { RPC } from "../adapter/rpc.ts"
 import type { Context, Invocation, ModelRequest, RpcRegistration, ToolContext, ToolDefinition } from "./api.ts"
@@ -31,6 +30,7 @@ class Plugin extends Sessions {
   readonly #location: Location<ToolContext>
   readonly #closed = new AbortController()
   #rpc: Promise<RpcRegistration> | undefined
+  #watching: Promise<void> | undefined
 
   constructor(ctx: Context, oneShot: boolean) {
     super(ctx)
@@ -46,7 +46,6 @@ class Plugin extends Sessions {
   async register(): Promise<void> {
     const { tool, command, skill, session, permission } = this.ctx
     const location = this.#location
-    watch(this.ctx, location, this.#closed.signal).catch((error) => console.error(`opencode-weft: ${messageOf(error)}`))
     await Promise.all([
       tool.transform((list) => {
         for (const t of location.surface.tools) list.add(this.#tool(t))
@@ -75,15 +74,25 @@ class Plugin extends Sessions {
   }
 
   async offer(surface: Surface): Promise<void> {
-    if (surface.tools.length === 0 || this.#closed.signal.aborted) return
+    if (surface.commands.length === 0 || this.#closed.signal.aborted) return
     const { tool, command, skill, rpc } = this.ctx
     const methods = Object.keys(RPC.methods).map((method) => [method, (input: unknown) => this.#call(method, input)])
-    this.#rpc ??= rpc?.register(RPC, Object.fromEntries(methods))
+    if (this.#location.enabled) this.#rpc ??= rpc?.register(RPC, Object.fromEntries(methods))
     await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc])
   }
 
   async publish({ event, data }: Publish): Promise<void> {
     await (await this.#rpc)?.events.emit(event, JSON.parse(data))
+  }
+
+  override describe(session: string): Promise<Parent> {
+    this.#watch()
+    return super.describe(session)
+  }
+
+  /** Starts with the first launch, so that the instances of worktrees do not each read every event. */
+  #watch(): void {
+    this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal).catch(logError)
   }
 
   #tool({ name, description, schema }: Tool): ToolDefinition {
@@ -117,10 +126,6 @@ class Plugin extends Sessions {
     if (plan.halt) {
       this.interrupt(sessionID).catch(() => {})
       return sleep(HALT_HOLD_MS, undefined, { ref: false })
-    }
-    // The engine rescans saved workflows at each step, after opencode has chosen this request's tools.
-    for (const { name, description } of this.#location.surface.tools) {
-      if (tools[name]) tools[name] = { ...tools[name], description }
     }
     for (const { name, description, schema } of plan.tools ?? []) {
       if (tools[name]) tools[name] = { description, input: JSON.parse(schema) }

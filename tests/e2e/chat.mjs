@@ -5,7 +5,7 @@ const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" }
 
 /** A whole script from its body. */
 export const script = (body, meta) =>
-  `export const meta = ${JSON.stringify({ name: "test", description: "A test", ...meta })}\n${body}`
+  `export const meta = ${JSON.stringify({ name: "test", description: "A test", ...meta })};\n${body}`
 
 /** A notification's text, and its parts by tag. A result that is JSON is parsed. */
 export function parseNotification(text) {

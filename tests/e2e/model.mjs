@@ -89,8 +89,7 @@ export async function startModel() {
   let calls = 0
 
   async function answer(request) {
-    // A request without tools asks for a title.
-    if (request.tools.length === 0) return "A title"
+    if (textOf(request.body.messages[0]).includes("title generator")) return "A title"
     requests.push(request)
     const rule = sessions.get(request.session) ?? rules.findLast(({ match }) => matches(match, request))?.answer
     const reply = typeof rule === "function" ? await rule(request) : rule

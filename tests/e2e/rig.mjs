@@ -90,10 +90,11 @@ class Host {
     })
   }
 
-  async serve() {
+  /** `flags` are added to `opencode serve`. */
+  async serve(...flags) {
     const port = await freePort()
     const log = fs.openSync(this.log, "a")
-    const args = ["serve", "--hostname", "127.0.0.1", "--port", String(port), "--print-logs"]
+    const args = ["serve", "--hostname", "127.0.0.1", "--port", String(port), "--print-logs", ...flags]
     this.url = `http://127.0.0.1:${port}`
     this.server = start(this.bin, args, { cwd: this.root, env: this.env, stdio: ["ignore", log, log] })
     fs.closeSync(log)
@@ -131,7 +132,7 @@ class Host {
     const project = new Project(this, directory)
     const settings = { maxConcurrentAgents: 8, prefixStaggerMs: 0, ...options }
     project.write({ "opencode.json": { ...this.dialect.pluginConfig(this.plugin, settings), ...config }, ...files })
-    project.git("init", "-q", "-b", "main")
+    if (!fs.existsSync(project.path(".git"))) project.git("init", "-q", "-b", "main")
     project.git("add", "-A")
     project.git("commit", "-q", "-m", "Start")
     return project

@@ -8,7 +8,7 @@ export const headers = {}
 export const prefix = ""
 export const health = "/global/health"
 export const oneShot = ["run"]
-export const tools = { shell: "bash", pathKey: "filePath", skillKey: "name" }
+export const tools = { shell: "bash", pathKey: "filePath" }
 
 export function globalConfig(modelURL, ids) {
   const model = {
@@ -36,7 +36,11 @@ export function globalConfig(modelURL, ids) {
   }
 }
 
-export const pluginConfig = (folder, options) => ({ plugin: [[folder, options]] })
+// v1 rewrites a configuration file that has no $schema.
+export const pluginConfig = (folder, options) => ({
+  $schema: "https://opencode.ai/config.json",
+  plugin: [[folder, options]],
+})
 
 /** The calls that tests make, given one that sends a request to a project. */
 export function client(api) {
@@ -58,6 +62,7 @@ export function client(api) {
       const body = { agent, model: model && { providerID: "fake", modelID: model }, parts: [{ type: "text", text }] }
       return api("POST", `/session/${id}/prompt_async`, body)
     },
+    interrupt: (id) => api("POST", `/session/${id}/abort`),
     idle: (id) => until("an idle session", async () => !(await api("GET", "/session/status"))[id]),
     commands: async () => (await api("GET", "/command")).map((command) => command.name),
     command: (id, command, text) =>

@@ -1,4 +1,7 @@
 // How to configure and call opencode v2. v1.mjs has the same exports.
+import fs from "node:fs"
+import path from "node:path"
+
 const PASSWORD = "test"
 
 export const env = {
@@ -11,7 +14,7 @@ export const headers = { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}` 
 export const prefix = "/api"
 export const health = "/info"
 export const oneShot = ["run", "--standalone"]
-export const tools = { shell: "shell", pathKey: "path", skillKey: "id" }
+export const tools = { shell: "shell", pathKey: "path" }
 
 export function globalConfig(modelURL, ids) {
   const model = { cost: { input: 1, output: 2 }, variants: [{ id: "high", body: { reasoning_effort: "high" } }] }
@@ -44,6 +47,7 @@ export function client(api, directory) {
     },
     get: async (id) => summary(await data("GET", `/session/${id}`)),
     prompt: (id, text) => api("POST", `/session/${id}/prompt`, { text }),
+    interrupt: (id) => api("POST", `/session/${id}/interrupt`),
     idle: (id) => api("POST", `/experimental/session/${id}/wait`),
     commands: async () => (await data("GET", "/command")).map((command) => command.name),
     command: (id, name, text) => api("POST", `/session/${id}/command`, { name, text }),
@@ -57,7 +61,13 @@ export function client(api, directory) {
     prompts: (id) => data("GET", `/session/${id}/permission`),
     reply: (prompt, decision) =>
       api("POST", `/session/${prompt.sessionID}/permission/${prompt.id}/reply`, { decision }),
-    reload: () => api("POST", "/location/reload"),
+    /** v2 reloads a plugin whose options have changed. */
+    reload() {
+      const file = path.join(directory, "opencode.json")
+      const config = JSON.parse(fs.readFileSync(file, "utf8"))
+      config.plugins[0].options.maxConcurrentAgents++
+      fs.writeFileSync(file, JSON.stringify(config))
+    },
     rpc: async (method, input) => (await api("POST", `/rpc/dynamic-workflows/${method}`, { input })).output,
   }
 }

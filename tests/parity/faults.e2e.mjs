@@ -1,0 +1,92 @@
+// Providers that throttle, run out, stall and drop streams.
+import assert from "node:assert/strict"
+import { setTimeout as sleep } from "node:timers/promises"
+import { gate, QUOTA_GONE, RATE_LIMITED, test, until } from "../e2e/suite.mjs"
+
+const fanOut = (count, prompt) =>
+  `return await parallel(Array.from({ length: ${count} }, (_, i) => () => agent("${prompt} " + i)))`
+
+test("W09 a silent agent is continued in its session, and one in a long tool call is left alone", async (host) => {
+  host.model.on("fall silent", ({ prompt }) =>
+    /cut short/.test(prompt) ? "continued" : { text: "Let me", hold: gate() },
+  )
+  host.model.on("run something slow", ({ step, last }) => (step ? last : host.shell("sleep 6; echo rested")))
+  const chat = await host.plain.chat()
+  const { result } = await chat.run(
+    `return await parallel(["fall silent", "run something slow"].map((prompt) => () => agent(prompt, { stallMs: 4000 })))`,
+  )
+
+  assert.equal(result[0], "continued")
+  assert.equal(new Set(host.model.asked("fall silent").map((request) => request.session)).size, 1)
+  assert.match(result[1], /rested/)
+})
+
+test("P20 a dropped stream loses none of the answer, and an empty reply is a failure", async (host) => {
+  // v2 asks the model to go on from the break; v1 asks again from the start.
+  host.model.on("lose the line", ({ step }) => {
+    if (host.model.asked("lose the line").length === 1) return { text: "first half, ", hold: sleep(200), drop: true }
+    return step ? "second half" : "first half, second half"
+  })
+  host.model.on("say nothing", { text: "" })
+  const chat = await host.plain.chat()
+  const { result } = await chat.run(`return await parallel([() => agent("lose the line"), () => agent("say nothing")])`)
+  assert.deepEqual(result, ["first half, second half", null])
+})
+
+test("W08 with the quota gone the run pauses, fails no agent, and goes on after resume", async (host) => {
+  let paid = false
+  host.model.on("spend the quota", () => (paid ? "paid for" : QUOTA_GONE))
+  const chat = await host.project({ options: { maxConcurrentAgents: 2 } }).chat()
+  const { runId } = await chat.launch(fanOut(6, "spend the quota"))
+
+  await until("the user to be told", async () => (await chat.shown()).some((text) => /paused.*quota/is.test(text)))
+  assert.doesNotMatch(await chat.workflows(runId), /failed/)
+  paid = true
+  await chat.workflows(`resume ${runId}`)
+  assert.deepEqual((await chat.notified(runId)).result, Array(6).fill("paid for"))
+})
+
+test("W07 maxCost pauses a run by what opencode says that it cost", async (host) => {
+  const chat = await host.plain.chat()
+  const { runId } = await chat.launch({
+    script: `export const meta = { name: "costly", description: "d" }\nawait agent("cost one"); await agent("cost two")`,
+    maxCost: 0.00005,
+  })
+
+  await until("the user to be told", async () => (await chat.shown()).some((text) => /paused.*maxCost/is.test(text)))
+  assert.deepEqual(host.model.asked("cost two"), [])
+  await chat.control("resume", { runId, maxCost: 1 })
+  assert.match((await chat.notified(runId)).part("usage"), /cost_usd: 0\.0002/)
+})
+
+test("P71 a fan-out waits for its first response to begin", async (host) => {
+  const first = gate()
+  host.model.on("share a prefix", () => first.then(() => "cached"))
+  const chat = await host.project({ options: { prefixStaggerMs: 600_000 } }).chat()
+  const { runId } = await chat.launch(fanOut(3, "share a prefix"))
+
+  await host.model.first("share a prefix")
+  await chat.control("status", { runId })
+  assert.equal(host.model.asked("share a prefix").length, 1)
+  first.open()
+  assert.deepEqual((await chat.notified(runId)).result, Array(3).fill("cached"))
+})
+
+test("W08 against a provider that allows four requests at once, 60 agents all complete", async (host) => {
+  let open = 0
+  let refused = 0
+  host.model.on("join the crowd", async () => {
+    if (open >= 4) {
+      refused++
+      return RATE_LIMITED
+    }
+    open++
+    // The first four stay open until the limit has been met, however slowly the others arrive.
+    await until("a refusal", () => refused)
+    await sleep(100)
+    open--
+    return "served"
+  })
+  const chat = await host.project({ options: { maxConcurrentAgents: 16 } }).chat()
+  assert.deepEqual((await chat.run(fanOut(60, "join the crowd"))).result, Array(60).fill("served"))
+})

@@ -9,6 +9,7 @@ import { forget, lastFault } from "./events.ts"
 import { toTurn } from "./history.ts"
 import { notice } from "./notices.ts"
 
+const RESTART_GRACE_MS = 500
 const FIRST_LOOK_MS = 20
 const LAST_LOOK_MS = 10_000
 
@@ -16,6 +17,8 @@ const LAST_LOOK_MS = 10_000
 export class Sessions implements Host<ToolContext> {
   /** Only a tool call can raise a prompt, and it still can after it has returned. By session. */
   readonly askers = new Map<string, ToolContext["ask"]>()
+  /** The newest child of each worktree. */
+  readonly #tenants = new Map<string, Create>()
   #delivered: Promise<unknown> = Promise.resolve()
 
   constructor(private readonly send: Send) {}
@@ -42,7 +45,9 @@ export class Sessions implements Host<ToolContext> {
     }
   }
 
-  async create({ title, parent, directory, rules, runID }: Create): Promise<string> {
+  async create(spec: Create): Promise<string> {
+    const { title, parent, directory, rules, runID } = spec
+    if (directory) this.#tenants.set(directory, spec)
     const permission = rules.map((rule) => ({ permission: rule.action, pattern: rule.resource, action: rule.effect }))
     const body = { title, parentID: parent, permission, metadata: { workflowRunId: runID } }
     return (await this.send<Session>("post", "/session", body, directory)).id
@@ -72,13 +77,15 @@ export class Sessions implements Host<ToolContext> {
     await this.send("post", `/session/${session}/abort`, undefined, directoryOf(session))
   }
 
-  /** Frees the instance that opencode started for the child's worktree. */
+  /** Frees the instance that opencode started for the child's worktree, unless a restarted agent goes on there. */
   async release(child: Child): Promise<void> {
-    const { directory } = child.spec
     forget(child)
-    if (directory && ![...children.values()].some((other) => other.spec.directory === directory)) {
-      await this.send("post", "/instance/dispose", undefined, directory)
-    }
+    const { directory } = child.spec
+    if (!directory) return
+    await sleep(RESTART_GRACE_MS, undefined, { ref: false })
+    if (this.#tenants.get(directory) !== child.spec) return
+    this.#tenants.delete(directory)
+    await this.send("post", "/instance/dispose", undefined, directory)
   }
 
   async ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Parent, Publish, Surface, Tool } from "../abi.gen.ts"
+import { children } from "../adapter/children.ts"
 import { Location, logError } from "../adapter/location.ts"
 import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { RPC } from "../adapter/rpc.ts"
 import type { Context, Invocation, ModelRequest, RpcRegistration, ToolContext, ToolDefinition } from "./api.ts"
 import { watch } from "./events.ts"
-import { instances, Sessions } from "./sessions.ts"
+import { homes, Sessions } from "./sessions.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
 const HALT_HOLD_MS = 5000
@@ -40,7 +41,6 @@ class Plugin extends Sessions {
       { directory, project: project.directory, hostVersion: ctx.app.version, options, oneShot },
       this,
     )
-    instances.set(directory, ctx)
   }
 
   async register(): Promise<void> {
@@ -67,8 +67,6 @@ class Plugin extends Sessions {
 
   /** opencode can still store a message during cleanup, also when it is shutting down. */
   async close(): Promise<void> {
-    const { directory } = this.ctx.location
-    if (instances.get(directory) === this.ctx) instances.delete(directory)
     await this.#location.close({})
     this.#closed.abort()
   }
@@ -122,6 +120,7 @@ class Plugin extends Sessions {
   }
 
   async #step({ sessionID, tools }: ModelRequest): Promise<void> {
+    if (children.has(sessionID)) homes.set(sessionID, this.ctx)
     const plan = await this.#location.step(sessionID)
     if (plan.halt) {
       this.interrupt(sessionID).catch(() => {})

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto"
 import type { Answer, Ask, Create, Deliver, Parent, Show, Turn } from "../abi.gen.ts"
-import { type Child, children, processMap } from "../adapter/children.ts"
+import { type Child, processMap } from "../adapter/children.ts"
 import { toModel, toModelRef } from "../adapter/convert.ts"
 import type { Host } from "../adapter/host.ts"
 import type { Context, ToolContext } from "./api.ts"
 import { lastAnswer, toTurn } from "./history.ts"
 
-/** Plugin instances by directory. Only a worktree's own instance can answer its prompts. */
-export const instances = processMap<Context>("v2.instances")
+/** The plugin instance whose hooks a child reaches, by session. Only that one can answer its prompts. */
+export const homes = processMap<Context>("v2.homes")
 
 /** The effects on sessions, as calls into opencode v2. */
 export class Sessions implements Host<ToolContext> {
@@ -71,6 +71,10 @@ export class Sessions implements Host<ToolContext> {
     await this.ctx.session.interrupt({ sessionID })
   }
 
+  async release(child: Child): Promise<void> {
+    homes.delete(child.id)
+  }
+
   ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
     const call = caller && { agent: caller.agent, source: { type: "tool", messageID: caller.messageID, id: caller.id } }
     return this.ctx.permission.assert({ sessionID: session, action, resources, metadata, ...call })
@@ -81,7 +85,7 @@ export class Sessions implements Host<ToolContext> {
   }
 
   answer({ session, request, allow, message }: Answer): Promise<void> {
-    const { permission } = instances.get(children.get(session)?.spec.directory ?? "") ?? this.ctx
+    const { permission } = homes.get(session) ?? this.ctx
     const decision = allow ? "once" : "reject"
     return permission.reply({ sessionID: session, requestID: request, decision, ...(message ? { message } : {}) })
   }

@@ -1,5 +1,6 @@
 // Agents in git worktrees, each of which has an opencode instance of its own.
 import assert from "node:assert/strict"
+import fs from "node:fs"
 import { gate, submit, test, until } from "../e2e/suite.mjs"
 
 const worktrees = (project) => project.git("worktree", "list").trim().split("\n").length - 1
@@ -56,4 +57,21 @@ test("W11 a worktree shows uncommitted work, takes steering, and costs a schema 
   assert.equal(host.model.asked("answer at once").length, 1)
   assert.match(result[1], /worktrees.*work in progress\s+true$/s)
   await until("the unchanged worktrees to go", () => worktrees(project) === 0)
+})
+
+test("P73 an agent restarted in a worktree goes on there", async (host) => {
+  host.model.on("settle in", ({ step, last }) => {
+    if (host.model.asked("settle in").length === 1) return { hold: gate() }
+    return step ? last : host.shell("sleep 1; pwd")
+  })
+  const chat = await host.plain.chat()
+  const { runId } = await chat.launch(`return await agent("settle in", { isolation: "worktree" })`)
+  await host.model.first("settle in")
+  await chat.workflows(`restart ${runId} 0`)
+
+  assert.match((await chat.notified(runId)).result, /worktrees/)
+  if (host.version === "v1") {
+    const freed = new RegExp(`disposing instance.*${runId}`)
+    await until("the worktree's instance to be freed", () => freed.test(fs.readFileSync(host.log, "utf8")))
+  }
 })

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -67,11 +68,10 @@ func (l *location) adopt(dir store.Dir, record *store.Run) {
 	fresh := err != nil || record.EndedAt == 0
 	if fresh {
 		record.RunView = feed.Run
-		if record.EndedAt == 0 {
-			record.EndedAt = l.loop.Now()
-			if kept := l.store.Worktrees(record.RunID); len(kept) > 0 {
-				record.Warnings = append(record.Warnings, "These worktrees are kept, and may hold unmerged work: "+text.Line(strings.Join(kept, ", "), 4000))
-			}
+		record.EndedAt = cmp.Or(record.EndedAt, l.loop.Now())
+		if kept := l.store.Worktrees(record.RunID); len(kept) > 0 {
+			warning := "These worktrees are kept, and may hold unmerged work: " + text.Line(strings.Join(kept, ", "), 4000)
+			record.Warnings = append([]string{warning}, record.Warnings...)
 		}
 		var history journal.History
 		_ = history.Extend(dir, record.RunID, false)
@@ -117,7 +117,7 @@ func (l *location) storedFeed(dir store.Dir, record *store.Run) (*store.Feed, er
 		for len(feed.Agents) <= index {
 			feed.Agents = append(feed.Agents, hostabi.AgentView{
 				RunID: record.RunID, Directory: record.Directory, ParentSessionID: record.ParentSessionID,
-				Index: len(feed.Agents), Status: hostabi.AgentStopped, QueuedAt: agent.QueuedAt,
+				Index: len(feed.Agents), Label: "(not recorded)", Status: hostabi.AgentStopped, QueuedAt: agent.QueuedAt,
 			})
 		}
 		shown := &feed.Agents[index]

@@ -40,6 +40,11 @@ func (l *Location) create(spec hostabi.Create) *Child {
 		Create: spec, ID: fmt.Sprint("ses_child", len(w.Children)), location: l, process: l.Process,
 		PerStep: hostabi.Usage{Input: 100, Output: 10, NanoUSD: 10_000_000},
 	}
+	// opencode loads the plugin again for a worktree, and that instance gets the child's requests.
+	if open := l.Open; spec.Directory != "" {
+		open.Directory, open.Project = spec.Directory, spec.Directory
+		c.location = l.Process.Open(open)
+	}
 	w.Children = append(w.Children, c)
 	return c
 }
@@ -252,6 +257,13 @@ func (c *Child) Flush() {
 func (c *Child) abandon() {
 	c.turn, c.open, c.inTool = 0, 0, false
 	c.dropPrompt()
+}
+
+// release ends the engine's interest. v1 then disposes of a worktree's instance.
+func (c *Child) release() {
+	if c.Released = true; c.Directory != "" && c.location.v1() {
+		c.location.Request(hostabi.Request{Close: &hostabi.Close{}})
+	}
 }
 
 // Revive has a new process continue a child of a dead one, as opencode's background service does.

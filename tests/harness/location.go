@@ -125,7 +125,7 @@ func (l *Location) perform(e hostabi.Effect) {
 	case e.Interrupt != nil:
 		w.child(e.Interrupt.Session).Interrupt()
 	case e.Release != nil:
-		w.child(e.Release.Session).Released = true
+		w.child(e.Release.Session).release()
 	case e.Ask != nil:
 		l.ask(e.ID, *e.Ask)
 		return

@@ -75,6 +75,8 @@ var childCommands = map[string]command{
 	// late AGENT, flush AGENT: the end of its turn reaches the engine only at flush.
 	"late":  acting(func(_ *scenario, c *harness.Child, _ []string) { c.Late = true }),
 	"flush": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Flush() }),
+	// interrupt AGENT: the user or opencode cuts its turn short.
+	"interrupt": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Interrupt() }),
 	// revive AGENT: a restarted opencode continues it unasked.
 	"revive": acting(func(s *scenario, c *harness.Child, _ []string) { c.Revive(s.opencode()) }),
 	// fallback AGENT PROVIDER MODEL: opencode moves it to another model.

@@ -57,6 +57,8 @@ var hostCommands = map[string]command{
 		s.location = nil
 		s.opencode()
 	},
+	// open: load another plugin instance into the same process, and leave the earlier one.
+	"open": func(s *scenario, _ bool, _ []string) { s.location = s.opencode().Process.Open(s.open) },
 	// crash: kill opencode.
 	"crash": func(s *scenario, _ bool, _ []string) {
 		s.opencode().Process.Kill()

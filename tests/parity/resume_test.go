@@ -100,6 +100,16 @@ func TestP41PaysOnlyForWhatIsNeeded(t *testing.T) {
 	}
 }
 
+func TestP41ReusesMoreThanFitsInMemory(t *testing.T) {
+	r := newResumer(t, 1, "plain")
+	r.world.Model = func(c *harness.Child) { c.Reply(strings.Repeat("x", 7<<20) + c.Label()) }
+	const script = `return each(range(6), async (i) => (await agent("n" + i)).slice(-3))`
+	r.run(script, attempt{})
+	if result, paid := r.run(script, attempt{}); paid != 0 || result != `["xn0","xn1","xn2","xn3","xn4","xn5"]` {
+		t.Fatalf("paid for %d agents, and got %s", paid, result)
+	}
+}
+
 func newResumer(t *testing.T, seed uint64, variant string) *resumer {
 	r := &resumer{T: t, trees: machine.Trees{}, nested: variant == "nested", shell: variant == "shell"}
 	r.world = harness.NewWorld(harness.Native{}, machine.NewMemory("/project", "/home").File, t.Fatalf)

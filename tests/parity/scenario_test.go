@@ -81,7 +81,7 @@ func setUp(env *testscript.Env, code harness.Code) error {
 	}
 	s.environ = env.Vars
 	s.world = harness.NewWorld(code, s.file, func(format string, args ...any) { s.Fatalf(format, args...) })
-	s.world.Exec = func(request hostabi.Exec) (hostabi.ExecResult, error) { return machine.Exec(request, s.environ) }
+	s.world.Exec = s.exec
 	s.world.Model = func(c *harness.Child) {
 		if s.auto {
 			c.Reply(c.Label() + " done")
@@ -102,6 +102,14 @@ func (s *scenario) file(op hostabi.FileOp) hostabi.FileResult {
 		return machine.Failure(op, syscall.ENOSPC)
 	}
 	return machine.File(op)
+}
+
+// exec takes the shell command "hang" to run until its time limit.
+func (s *scenario) exec(request hostabi.Exec) (hostabi.ExecResult, error) {
+	if request.Argv[0] == "hang" && request.TimeoutMs > 0 {
+		return hostabi.ExecResult{Code: -1, TimedOut: true}, nil
+	}
+	return machine.Exec(request, s.environ)
 }
 
 // opencode gives the running plugin instance, and starts one if there is none.

@@ -81,12 +81,9 @@ func (r *run) newAgent(call *hostabi.Call, id journal.ID) *agent {
 		Label: cmp.Or(call.Options.Label, text.Line(call.Prompt, 60)), Phase: call.Options.Phase,
 	}
 	r.agents = append(r.agents, a)
-	r.views = append(r.views, hostabi.AgentView{
-		RunID: r.record.RunID, Directory: r.directory, ParentSessionID: r.record.ParentSessionID, Index: a.index,
-		Label: text.Line(a.record.Label, nameWidth), Phase: r.enterPhase(hostabi.MetaPhase{Title: a.record.Phase}),
-		Status: hostabi.AgentQueued, QueuedAt: a.record.QueuedAt, Prompt: text.Line(call.Prompt, previewWidth),
-	})
-	r.touchAgent(a.index, true)
+	r.views = append(r.views, hostabi.AgentView{RunID: r.record.RunID, Directory: r.directory, ParentSessionID: r.record.ParentSessionID})
+	view.Describe(a.view(true), a.record)
+	r.enterPhase(hostabi.MetaPhase{Title: a.record.Phase})
 	return a
 }
 
@@ -273,20 +270,9 @@ func (a *agent) reuse(d *delivery) {
 func (a *agent) close(o outcome) {
 	r, record := a.run, a.record
 	a.state, record.Status, record.EndedAt = ended, o.status, r.loop.Now()
-	shown := a.view(true)
 	if o.value != "" {
 		record.Result = []byte(o.value)
 	}
-	showRecord(shown, record)
+	view.Conclude(a.view(true), record)
 	r.agents[a.index], r.unsent, a.record, a.diff = nil, append(r.unsent, record), nil, nil
-}
-
-// showRecord brings a view up to date with an ended agent's record.
-func showRecord(shown *hostabi.AgentView, record *store.Agent) {
-	shown.Status, shown.Cached, shown.StartedAt, shown.EndedAt = record.Status, record.Cached, record.StartedAt, record.EndedAt
-	shown.Model, shown.Spend, shown.Activity, shown.Waiting, shown.Held = text.Line(record.Model, nameWidth), record.Usage.Spend(), "", "", ""
-	shown.Error = text.Line(text.FirstLine(record.Error), reasonWidth)
-	if record.Result != nil {
-		shown.Result = text.Line(view.Value(string(record.Result)), previewWidth)
-	}
 }

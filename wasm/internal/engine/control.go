@@ -85,7 +85,7 @@ func (l *location) draw(f found) (*store.Feed, error) {
 		r.summarize()
 		return &store.Feed{Run: r.record.RunView, Agents: r.views, Logs: r.logs, Ended: r.finished}, nil
 	}
-	return l.storedFeed(f.dir, f.record)
+	return view.Load(f.dir, f.record)
 }
 
 // status renders one run.
@@ -133,7 +133,7 @@ func (l *location) list(session string, limit int) (runs []hostabi.RunView, prob
 		}
 		shown := record.RunView
 		if record.EndedAt == 0 && l.run(entry.ID) == nil { // its record was written before its agents ran
-			if feed, err := l.storedFeed(entry.Dir, record); err == nil {
+			if feed, err := view.Load(entry.Dir, record); err == nil {
 				shown = feed.Run
 			}
 		}

@@ -60,7 +60,7 @@ func (l *location) haltOrphans(marker store.Marker, dir store.Dir) {
 // adopt finishes what the run's own process did not: its record, its feed and its notification.
 // Nothing here is needed for a resume, so a write that fails only waits for the next start.
 func (l *location) adopt(dir store.Dir, record *store.Run) {
-	feed, err := l.storedFeed(dir, record)
+	feed, err := view.Load(dir, record)
 	if err != nil {
 		return
 	}
@@ -97,34 +97,4 @@ func (l *location) adopt(dir store.Dir, record *store.Run) {
 	}
 	l.expect(record)
 	l.deliverNotice(record, notice, 1)
-}
-
-// storedFeed draws a run that this engine does not hold. The feed of one that
-// died lags behind its agents' records, so those have the last word.
-func (l *location) storedFeed(dir store.Dir, record *store.Run) (*store.Feed, error) {
-	feed, err := view.Load(dir, record)
-	if err != nil || feed.Ended || record.Status.Active() {
-		return feed, err
-	}
-	for _, index := range dir.AgentIndexes() {
-		if index < len(feed.Agents) && feed.Agents[index].Status == hostabi.AgentCompleted {
-			continue
-		}
-		agent, err := dir.Agent(index)
-		if err != nil {
-			continue
-		}
-		for len(feed.Agents) <= index {
-			feed.Agents = append(feed.Agents, hostabi.AgentView{
-				RunID: record.RunID, Directory: record.Directory, ParentSessionID: record.ParentSessionID,
-				Index: len(feed.Agents), Label: "(not recorded)", Status: hostabi.AgentStopped, QueuedAt: agent.QueuedAt,
-			})
-		}
-		shown := &feed.Agents[index]
-		shown.Label, shown.Phase = text.Line(agent.Label, nameWidth), text.Line(agent.Phase, nameWidth)
-		shown.Prompt, shown.SessionID = text.Line(agent.Prompt, previewWidth), agent.SessionID
-		showRecord(shown, agent)
-	}
-	view.Summarize(&feed.Run, feed.Agents)
-	return feed, nil
 }

@@ -252,8 +252,8 @@ func (r *run) warn(warning string) {
 	r.touch()
 }
 
-// enterPhase adds a phase to the views if it is new, and returns its title there.
-func (r *run) enterPhase(phase hostabi.MetaPhase) string {
+// enterPhase adds a phase to the views if it is new.
+func (r *run) enterPhase(phase hostabi.MetaPhase) {
 	title := text.Line(phase.Title, nameWidth)
 	if title != "" && !r.phases[title] && len(r.phases) < maxPhases {
 		r.phases[title] = true
@@ -262,7 +262,6 @@ func (r *run) enterPhase(phase hostabi.MetaPhase) string {
 		}
 		r.touch()
 	}
-	return title
 }
 
 func tally(into *store.Tally, problem *hostabi.Problem) {

@@ -3,7 +3,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -118,34 +117,47 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 
 const (
 	previewLength = 200
+	errorLength   = 500
 	mostAgents    = 10_000 // the highest maxAgents
 )
 
 // recoverAgents reads the records of agents whose end the feed does not show.
 func recoverAgents(dir store.Dir, feed *store.Feed) {
-	total := min(feed.Run.Agents.Total, mostAgents)
-	for i := 0; ; i++ {
-		known := i < len(feed.Agents)
-		if known && !feed.Agents[i].Status.Active() && feed.Agents[i].RunID != "" {
-			continue
-		}
-		record, err := dir.Agent(i)
-		if !known {
-			if err != nil && i >= total {
-				return
-			}
-			feed.Agents = append(feed.Agents, hostabi.AgentView{Index: i, Status: hostabi.AgentQueued})
-		}
-		a := &feed.Agents[i]
-		a.RunID, a.Directory, a.ParentSessionID = feed.Run.RunID, feed.Run.Directory, feed.Run.ParentSessionID
-		if err != nil || known && record.Status.Active() {
-			continue
-		}
-		a.Label, a.Phase = cmp.Or(a.Label, preview(record.Label)), cmp.Or(a.Phase, preview(record.Phase))
-		a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
-		a.Spend, a.QueuedAt, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.QueuedAt, record.StartedAt, record.EndedAt
-		a.Prompt, a.Result, a.Error = preview(record.Prompt), preview(Value(string(record.Result))), preview(record.Error)
+	total := feed.Run.Agents.Total
+	if recorded := dir.AgentIndexes(); len(recorded) > 0 {
+		total = max(total, recorded[len(recorded)-1]+1)
 	}
+	for len(feed.Agents) < min(total, mostAgents) {
+		feed.Agents = append(feed.Agents, hostabi.AgentView{Index: len(feed.Agents)})
+	}
+	for i := range feed.Agents {
+		a := &feed.Agents[i]
+		if a.RunID == "" {
+			a.RunID, a.Directory, a.ParentSessionID = feed.Run.RunID, feed.Run.Directory, feed.Run.ParentSessionID
+			a.Label, a.Status, a.QueuedAt = "(not recorded)", hostabi.AgentQueued, feed.Run.StartedAt
+		}
+		if !a.Status.Active() {
+			continue
+		}
+		if record, err := dir.Agent(i); err == nil {
+			Describe(a, record)
+			Conclude(a, record)
+		}
+	}
+}
+
+// Describe fills in what is known of an agent from its call on.
+func Describe(a *hostabi.AgentView, record *store.Agent) {
+	a.Index, a.Status, a.QueuedAt = record.Index, record.Status, record.QueuedAt
+	a.Label, a.Phase, a.Prompt = preview(record.Label), preview(record.Phase), preview(record.Prompt)
+}
+
+// Conclude fills in how an agent ended.
+func Conclude(a *hostabi.AgentView, record *store.Agent) {
+	a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
+	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
+	a.Result, a.Error = preview(Value(string(record.Result))), text.Line(text.FirstLine(record.Error), errorLength)
+	a.Activity, a.Waiting, a.Held = "", "", ""
 }
 
 func preview(s string) string { return text.Line(s, previewLength) }

@@ -38,6 +38,7 @@ func (s *Sandbox) Handle(request []byte) {
 	case r.Sample != nil:
 		s.check(r.Sample.Schema, (*schema.Schema).Sample)
 	case r.Start != nil && s.inspected.Program != nil:
+		fitMemory(r.Start.MemoryMB)
 		s.run = script.Start(s.inspected, *r.Start, &s.schemas, &s.out)
 	case r.Settle != nil && s.run != nil:
 		s.run.Settle(r.Settle)

@@ -3,6 +3,7 @@ package compat
 import (
 	"embed"
 	"slices"
+	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -57,15 +58,14 @@ func (r *Realm) install() {
 	} {
 		r.lazyGlobal(lazy[0], lazy[1])
 	}
-	prototype := func(class string) *goja.Object { return r.Object(class).Get("prototype").(*goja.Object) }
 	r.lazyMethod(r.Object("Array"), "fromAsync", "async")
-	r.lazyMethod(prototype("Array"), "toLocaleString", "values")
-	r.lazyMethod(prototype("Number"), "toLocaleString", "numbers")
-	r.lazyMethod(prototype("BigInt"), "toLocaleString", "numbers")
+	r.lazyMethod(r.prototype("Array"), "toLocaleString", "values")
+	r.lazyMethod(r.prototype("Number"), "toLocaleString", "numbers")
+	r.lazyMethod(r.prototype("BigInt"), "toLocaleString", "numbers")
 	for _, name := range []string{"toLocaleString", "toLocaleDateString", "toLocaleTimeString"} {
-		r.lazyMethod(prototype("Date"), name, "dates")
+		r.lazyMethod(r.prototype("Date"), name, "dates")
 	}
-	Hide(prototype("String"), "localeCompare", r.Function("localeCompare", r.localeCompare))
+	Hide(r.prototype("String"), "localeCompare", r.Function("localeCompare", r.localeCompare))
 	Hide(r.Object("JSON"), "parse", r.Function("parse", r.jsonParse))
 	// Error classes call it, and goja has already recorded the stack.
 	Hide(r.Object("Error"), "captureStackTrace", r.Function("captureStackTrace", func(goja.FunctionCall) goja.Value { return goja.Undefined() }))
@@ -91,9 +91,9 @@ func (r *Realm) lazyMethod(owner *goja.Object, name, library string) {
 
 // Unsupported reports whether Node has a member of a global, such as "Intl.DisplayNames", that a script lacks.
 func Unsupported(path string) bool {
-	return slices.Contains([]string{
+	name, ofRegExp := strings.CutPrefix(path, "RegExp.")
+	return ofRegExp && slices.Contains(legacyMatches, name) || slices.Contains([]string{
 		"Intl.DisplayNames", "Intl.DurationFormat", "Intl.Locale", "Intl.getCanonicalLocales", "Intl.supportedValuesOf",
 		"URL.createObjectURL", "Symbol.dispose", "Symbol.asyncDispose",
-		"RegExp.$1", "RegExp.$2", "RegExp.$3", "RegExp.$4", "RegExp.$5", "RegExp.$6", "RegExp.$7", "RegExp.$8", "RegExp.$9", "RegExp.lastMatch",
 	}, path)
 }

@@ -7,15 +7,14 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
-	"golang.org/x/text/collate"
 )
 
 // MaxCallDepth is the limit on nested calls. Recursion through a built-in such as
 // Array.prototype.map uses the host's stack, and must end here before that does.
 const MaxCallDepth = 1000
 
-// goja has no time zone of its own.
-func init() { time.Local = time.UTC }
+// goja has no time zone of its own. The name is the one that Date's toString shows in Node.
+func init() { time.Local = time.FixedZone("Coordinated Universal Time", 0) }
 
 // Realm is a runtime with the built-ins that Go code needs, taken before a script could replace them.
 type Realm struct {
@@ -25,12 +24,12 @@ type Realm struct {
 	stringify func(goja.FunctionCall) goja.Value
 	define    func(goja.FunctionCall) goja.Value
 	libraries map[string]*goja.Object
-	collators map[collation]*collate.Collator
+	collators map[collation]*collator
 }
 
 // New makes a realm.
 func New() *Realm {
-	r := &Realm{Runtime: goja.New(), errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}, collators: map[collation]*collate.Collator{}}
+	r := &Realm{Runtime: goja.New(), errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}, collators: map[collation]*collator{}}
 	r.SetParserOptions(parser.WithDisableSourceMaps)
 	r.SetMaxCallStackSize(MaxCallDepth)
 	r.SetTimeSource(func() time.Time {
@@ -45,6 +44,7 @@ func New() *Realm {
 	r.stringify = Direct(r.Object("JSON").Get("stringify"))
 	r.define = Direct(r.Object("Reflect").Get("defineProperty"))
 	r.install()
+	r.repair()
 	return r
 }
 

@@ -1,14 +1,16 @@
 // Package lint finds, without running a script, what would go wrong when it runs.
 //
-// A finding is an error when the code is certain to throw if it is reached and the
-// author cannot have meant it. The rest are warnings: an undefined global, for
-// one, may stand in a branch that is meant for another host.
+// A finding is an error when the author cannot have meant it, and otherwise a warning.
+// An undefined global may stand in a branch that is meant for another host, so it
+// is an error only where every run passes.
 package lint
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
@@ -28,6 +30,8 @@ type checker struct {
 	globals  []string
 	schemas  schema.Set
 	said     map[string]bool
+	certain  map[ast.Node]bool // names that every run evaluates
+	dynamic  bool              // the script can make globals that the text does not show
 	findings []hostabi.Problem
 }
 
@@ -35,7 +39,13 @@ type checker struct {
 func Check(read *source.Script) []hostabi.Problem {
 	c := &checker{script: read, globals: script.Globals(), said: map[string]bool{}}
 	source.WalkScoped(read.Body, c.noteOptionalGlobals)
+	c.certain = alwaysEvaluated(read.Body.Body.List)
 	source.WalkScoped(read.Body, c.visit)
+	if at := strings.IndexRune(read.Text, utf8.RuneError); at >= 0 {
+		problem := read.Problem(at, "This is U+FFFD, or a byte that is not UTF-8 and reads as U+FFFD.")
+		problem.Warning, problem.Fix = true, "Save the script as UTF-8."
+		c.findings = append(c.findings, problem)
+	}
 	slices.SortStableFunc(c.findings, func(a, b hostabi.Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	return c.findings
 }
@@ -63,6 +73,8 @@ func (c *checker) warn(node ast.Node, fix, message string) {
 // noteOptionalGlobals accepts the globals that the script tests with typeof or defines on globalThis.
 func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
 	switch n := node.(type) {
+	case *ast.Identifier:
+		c.dynamic = c.dynamic || n.Name == "globalThis" || n.Name == "eval" || n.Name == "Function"
 	case *ast.UnaryExpression:
 		if name := scope.Global(n.Operand); name != "" && n.Operator == token.TYPEOF {
 			c.globals = append(c.globals, name)
@@ -88,8 +100,10 @@ func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
 		if c.path(n.Callee) == "Date" && len(n.ArgumentList) == 0 {
 			c.fail(n, "DeterminismError: "+compat.ClockMessage)
 		}
+		c.checkFlags(n.Callee, n.ArgumentList)
 	case *ast.CallExpression:
 		c.checkCall(n)
+		c.checkFlags(n.Callee, n.ArgumentList)
 	}
 	return true
 }
@@ -100,8 +114,30 @@ func (c *checker) checkName(id *ast.Identifier) {
 		return
 	}
 	if message := fmt.Sprintf("%s is not defined.", name); !c.said[message] {
-		c.warn(id, script.UndefinedFix(name, slices.Concat(c.globals, c.script.Declared())), message)
+		c.said[message] = true
+		c.report(c.dynamic || !c.certain[id], id, script.UndefinedFix(name, slices.Concat(c.globals, c.script.Declared())), message)
 	}
+}
+
+// alwaysEvaluated finds the names in top-level statements that no condition, function or try guards.
+func alwaysEvaluated(statements []ast.Statement) map[ast.Node]bool {
+	names := map[ast.Node]bool{}
+	walker := source.Walker{Enter: func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.Identifier:
+			names[n] = true
+		case *ast.BinaryExpression:
+			return n.Operator != token.LOGICAL_AND && n.Operator != token.LOGICAL_OR && n.Operator != token.COALESCE
+		case *ast.ExpressionStatement, *ast.LexicalDeclaration, *ast.VariableStatement, *ast.ReturnStatement, *ast.Binding, *ast.AwaitExpression,
+			*ast.CallExpression, *ast.NewExpression, *ast.DotExpression, *ast.TemplateLiteral, *ast.ArrayLiteral, *ast.ObjectLiteral, *ast.PropertyKeyed, *ast.PropertyShort:
+			return true
+		}
+		return false
+	}}
+	for _, statement := range statements {
+		walker.Walk(statement)
+	}
+	return names
 }
 
 // path spells out a global or a member of one, such as "Date.now", or returns "".
@@ -131,6 +167,15 @@ func (c *checker) path(node ast.Expression) string {
 		}
 	}
 	return c.scope.Global(node)
+}
+
+func (c *checker) checkFlags(callee ast.Expression, arguments []ast.Expression) {
+	if len(arguments) > 1 && c.path(callee) == "RegExp" {
+		value, _ := c.literal(arguments[1])
+		if flags, _ := value.(string); strings.ContainsAny(flags, "dv") {
+			c.warn(arguments[1], source.FlagsFix, source.FlagsMessage)
+		}
+	}
 }
 
 func (c *checker) checkCall(call *ast.CallExpression) {

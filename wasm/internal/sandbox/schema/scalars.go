@@ -29,12 +29,13 @@ func sampleNumbers(w want) (candidates []string) {
 	}
 	add := func(n float64) { candidates = append(candidates, strconv.FormatFloat(n+0, 'f', -1, 64)) }
 	first := math.Ceil(min(max(1, low), high) / float(step))
-	for _, offset := range []int{w.variant, w.variant + 1, -w.variant - 1, 0, 1, -1, 2, 3, 4, 5, 10} {
+	for _, offset := range []int{w.variant, w.variant + 1, min(-1, 1-w.variant), 0, 1, -1, 2, 3, 4, 5, 10} {
 		if multiple := new(big.Rat).SetFloat64(first + float64(offset)); multiple != nil {
 			add(float(multiple.Mul(multiple, step)))
 		}
 	}
 	add(low + (high-low)/float64(w.variant+2))
+	add(first + 0.5)
 	return candidates
 }
 

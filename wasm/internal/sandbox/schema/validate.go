@@ -54,8 +54,7 @@ func embedded(reply string) (found []string) {
 		var object json.RawMessage
 		err := json.NewDecoder(strings.NewReader(reply[start:])).Decode(&object)
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			// What lies inside a broken object is a part of the answer, never the answer.
-			reply, misses = reply[start+max(1, int(syntax.Offset)-1):], misses+1
+			reply, misses = reply[start+brokenLength(reply[start:], int(syntax.Offset)):], misses+1
 			continue
 		} else if err != nil {
 			break
@@ -64,6 +63,26 @@ func embedded(reply string) (found []string) {
 	}
 	slices.Reverse(found)
 	return found[:min(len(found), maxCandidates)]
+}
+
+// brokenLength is how much to skip of text that starts with a brace and has a syntax error at an
+// offset. If it began as an object, that is all of it: a part of a broken answer is not the answer.
+func brokenLength(broken string, offset int) int {
+	if !strings.Contains(broken[:offset], `"`) {
+		return 1
+	}
+	depth := 0
+	for i := range len(broken) {
+		switch broken[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth <= 0 && i+1 >= offset {
+				return i + 1
+			}
+		}
+	}
+	return len(broken)
 }
 
 func (s *Schema) check(answer []byte) (string, error) {

@@ -1,8 +1,10 @@
 // parallel and pipeline. `list` checks a list and copies it; `drop` reports a throw.
 // Nothing here calls a method that a script could replace.
-;(list, drop, Promise, TypeError) => {
+;(list, drop) => {
+  const [OwnPromise, OwnTypeError] = [Promise, TypeError]
+
   const gather = (items, run) =>
-    new Promise((resolve) => {
+    new OwnPromise((resolve) => {
       let left = items.length
       const finish = (index, value) => {
         items[index] = value
@@ -18,7 +20,7 @@
         try {
           // A promise is work already paid for, so it is awaited rather than refused.
           if (typeof thunk !== "function" && typeof thunk?.then !== "function") {
-            throw new TypeError(`parallel() takes functions, such as () => agent(...), but item ${index} is not one`)
+            throw new OwnTypeError(`parallel() takes functions, such as () => agent(...), but item ${index} is not one`)
           }
           finish(index, await (typeof thunk === "function" ? thunk() : thunk))
         } catch (error) {
@@ -30,7 +32,7 @@
 
     async pipeline(items, ...stages) {
       for (let n = 0; n < stages.length; n++) {
-        if (typeof stages[n] !== "function") throw new TypeError(`pipeline() stage ${n + 1} is not a function`)
+        if (typeof stages[n] !== "function") throw new OwnTypeError(`pipeline() stage ${n + 1} is not a function`)
       }
       return await gather(list(items, "pipeline"), async (item, index, finish) => {
         try {

@@ -36,8 +36,7 @@ func (r *Run) installGlobals() {
 	realm := r.realm
 	define := func(name string, value goja.Value) { compat.Hide(realm.GlobalObject(), name, value) }
 	drop := r.procedure("drop", func(call goja.FunctionCall) { r.dropped(call.Argument(0)) })
-	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)),
-		realm.ToValue(r.list), drop, realm.Get("Promise"), realm.Get("TypeError")).(*goja.Object)
+	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)), realm.ToValue(r.list), drop).(*goja.Object)
 	define("parallel", made.Get("parallel"))
 	define("pipeline", made.Get("pipeline"))
 	define("log", r.procedure("log", r.log))

@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -46,6 +48,7 @@ func (s spot) is(n int, texts ...string) bool { return slices.Contains(texts, s.
 func (s *Script) explain(found *survey, offset int, message string) {
 	here := spotAt(s.Text, offset)
 	typeScript, where := here.typeScript()
+	stray, _ := utf8.DecodeRuneInString(s.Text[min(max(offset, 0), len(s.Text)):])
 	switch {
 	case found.stray != nil && found.stray.at <= offset && (found.unclosed == nil || found.unclosed.at > offset):
 		s.refuse(found.stray.at, "Check the brackets before it.", "SyntaxError: Unexpected token %s: it matches no open bracket.", found.stray.text)
@@ -69,9 +72,15 @@ func (s *Script) explain(found *survey, offset int, message string) {
 		s.refuse(len(strings.TrimRight(s.Text, " \t\n")), "", "SyntaxError: Unexpected end of input")
 	case here.is(0, "await") || here.is(-1, "await"):
 		s.refuse(offset, "Mark the enclosing function `async`.", "SyntaxError: await is only valid in an async function and at the top level.")
+	case strings.HasSuffix(message, "ILLEGAL") && !startsToken(stray):
+		s.refuse(offset, "Remove it. Quotes, dashes and spaces in code must be the plain ASCII ones.", "SyntaxError: Unexpected character %q (%U)", stray, stray)
 	default:
 		s.refuse(offset, "", "SyntaxError: %s", text.Line(message, 300))
 	}
+}
+
+func startsToken(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("\"'`/.", r)
 }
 
 // typeScript names the TypeScript construct at a syntax error, if there is one.

@@ -9,9 +9,10 @@ import (
 
 // No script can spell these names, so none can shadow them.
 const (
-	helpersName = "weft helpers"
-	channelName = "weft channel"
-	caughtName  = "weft caught"
+	temporaryName = "weft temporary"
+	helpersName   = "weft helpers"
+	channelName   = "weft channel"
+	caughtName    = "weft caught"
 )
 
 // The properties that lowered code expects of the outer function's first argument.
@@ -24,7 +25,7 @@ const (
 	HelperGenerator = "generator"
 )
 
-// lower rewrites what goja lacks into what it has. Nodes keep their places, so errors do.
+// lower rewrites what goja lacks or gets wrong into what it has. Nodes keep their places, so errors do.
 func lower(body *ast.FunctionLiteral) {
 	var inGenerator []bool // for each enclosing function, whether it is an async generator
 	walker := Walker{
@@ -56,6 +57,9 @@ func lower(body *ast.FunctionLiteral) {
 			if n, ok := node.(*ast.YieldExpression); ok && inGenerator[len(inGenerator)-1] {
 				return lowerYield(n)
 			}
+			if n, ok := node.(*ast.OptionalChain); ok {
+				return lowerChain(n)
+			}
 			return node
 		},
 	}
@@ -76,16 +80,15 @@ func method(at file.Idx, object, name unistring.String, arguments ...ast.Express
 func lowerGenerator(f *ast.FunctionLiteral) {
 	at := f.Body.LeftBrace
 	body := &ast.ArrowFunctionLiteral{
-		Start:           at,
-		End:             f.Body.RightBrace,
-		Async:           true,
-		ParameterList:   &ast.ParameterList{Opening: at, Closing: at, List: []*ast.Binding{{Target: &ast.Identifier{Name: channelName, Idx: at}}}},
-		Body:            f.Body,
-		DeclarationList: f.DeclarationList,
+		Start:         at,
+		End:           f.Body.RightBrace,
+		Async:         true,
+		ParameterList: &ast.ParameterList{Opening: at, Closing: at, List: []*ast.Binding{{Target: &ast.Identifier{Name: channelName, Idx: at}}}},
+		Body:          f.Body,
 	}
 	start := &ast.ReturnStatement{Return: at, Argument: method(at, helpersName, HelperGenerator, body)}
 	f.Body = &ast.BlockStatement{LeftBrace: at, RightBrace: f.Body.RightBrace, List: []ast.Statement{start}}
-	f.Async, f.Generator, f.DeclarationList = false, false, nil
+	f.Async, f.Generator = false, false
 }
 
 func lowerYield(n *ast.YieldExpression) ast.Expression {

@@ -51,8 +51,11 @@ func (s *Script) readMeta(export int) {
 	if value == nil {
 		s.refuse(export, metaFix, "meta has no value.")
 	} else if _, computed := Literal(value, nil); computed != nil {
-		s.refuse(At(computed), "Write the value out. Compute what varies in the script's body.",
-			"meta must be a pure literal, and this is %s.", describeComputed(computed))
+		fix := "Write the value out. Compute what varies in the script's body."
+		if computed == value && s.Text[At(value)] == '{' {
+			fix = "If the next line is a new statement, end the meta block with a semicolon."
+		}
+		s.refuse(At(computed), fix, "meta must be a pure literal, and this is %s.", describeComputed(computed))
 	} else if Fields(value) == nil {
 		s.refuse(At(value), metaFix, "meta must be an object literal.")
 	} else {

@@ -50,6 +50,10 @@ func Read(src hostabi.Source) *Script {
 	switch found := surveyText(s.Text); {
 	case found.empty && found.unclosed == nil:
 		s.refuse(0, metaFix, "The script is empty: it has no meta block and no code.")
+	case found.export < 0 && strings.Contains(s.Text, "\x00"):
+		s.refuse(strings.Index(s.Text, "\x00"), "Save it as UTF-8.", "The script has no meta block, and holds NUL bytes: it is binary, or UTF-16 without a byte order mark.")
+	case strings.HasPrefix(strings.TrimSpace(s.Text), "```"):
+		s.refuse(strings.Index(s.Text, "```"), "Remove the ``` lines around it.", "The script is inside a Markdown code fence, so its first statement is not the meta block.")
 	case found.tooDeep >= 0:
 		s.refuseDepth(found.tooDeep)
 	default:
@@ -74,7 +78,7 @@ func (s *Script) refuse(offset int, fix, format string, args ...any) {
 
 func (s *Script) refuseDepth(offset int) {
 	s.refuse(offset, "Split the expression into several statements.",
-		"The script is nested too deeply: the nesting limit is %d brackets, or about %d chained operators.", maxBrackets, 2*maxBrackets*bracketCost)
+		"The script is nested too deeply: the nesting limit is %d brackets, or about %d chained operators.", maxBrackets, maxTreeDepth)
 }
 
 // wrap gives the text that goja parses. Every byte of the script keeps its distance from the start.
@@ -137,6 +141,12 @@ func bodyOf(tree *ast.Program) *ast.FunctionLiteral {
 	return nil
 }
 
+// What is said of the regular expression flags that goja lacks.
+const (
+	FlagsMessage = "The regular expression flags d and v are not supported."
+	FlagsFix     = "Use u in place of v, and match.index in place of d."
+)
+
 // checkTree refuses what parses but cannot run, and reports whether the tree is safe to recurse into.
 func (s *Script) checkTree() (shallow bool) {
 	shallow = true
@@ -152,6 +162,10 @@ func (s *Script) checkTree() (shallow bool) {
 		case *ast.CallExpression:
 			if scope.Global(n.Callee) == "require" {
 				s.refuse(At(n), importFix, "A script cannot use require(): there are no modules to import.")
+			}
+		case *ast.RegExpLiteral:
+			if strings.ContainsAny(n.Flags, "dv") {
+				s.refuse(At(n), FlagsFix, "SyntaxError: %s", FlagsMessage)
 			}
 		case *ast.BinaryExpression:
 			if name := typeArgument(n); name != nil && scope.Global(name) != "" {
@@ -177,7 +191,9 @@ func typeArgument(n *ast.BinaryExpression) ast.Node {
 // Compile returns a program whose value is the outer function, or nil after adding a problem.
 // The script must have been read without one.
 func (s *Script) Compile() *goja.Program {
-	outerOf(s.tree).ParameterList.List[0].Target.(*ast.Identifier).Name = helpersName
+	parameters := outerOf(s.tree).ParameterList
+	parameters.List[0].Target.(*ast.Identifier).Name = helpersName
+	parameters.List = append(parameters.List, &ast.Binding{Target: &ast.Identifier{Name: temporaryName, Idx: parameters.Closing}})
 	lower(s.Body)
 	program, err := goja.CompileAST(s.tree, true)
 	s.tree, s.Body = nil, nil

@@ -4,8 +4,13 @@ package source
 // destroys the sandbox. These limits keep both far inside it.
 const (
 	maxBrackets  = 250  // nested brackets
-	bracketCost  = 4    // a bracket takes the stack of this many chained operators
-	maxTreeDepth = 2500 // levels of the syntax tree, which a long a + b + c adds to
+	maxTreeDepth = 1000 // levels of the syntax tree
+
+	// Before there is a tree, its depth is estimated from these costs.
+	maxCost      = 8000
+	bracketCost  = 16
+	nestingCost  = 8 // an operator or statement that the parser recurses for
+	chainingCost = 1 // one that only deepens the tree, as in a + b + c or a.b.c
 )
 
 // survey is what one pass over the lexemes finds.
@@ -28,7 +33,7 @@ func surveyText(text string) *survey {
 	chains := []chain{{}}
 	var earlier lexeme
 	for {
-		last := s.last
+		last, afterValue := s.last, s.divides
 		l := s.next()
 		if l.kind == endOfText {
 			return s
@@ -40,21 +45,41 @@ func surveyText(text string) *survey {
 		earlier = last
 		chains = chains[:min(len(chains), len(s.open)+1)]
 		c := &chains[len(chains)-1]
-		c.count(last, l)
+		c.count(last, l, afterValue)
 		cost := c.outer + c.operators + c.statements
 		if len(chains) <= len(s.open) {
 			cost += bracketCost
 			chains = append(chains, chain{outer: cost})
 		}
-		if len(s.open) > maxBrackets || cost > 2*maxBrackets*bracketCost {
+		if len(s.open)+groupDepth(l) > maxBrackets || cost > maxCost {
 			s.tooDeep = l.at
 			return s
 		}
 	}
 }
 
-func (c *chain) count(last, l lexeme) {
-	ended := last.text == ";" || l.kind == word && leadsStatement(last, l)
+// groupDepth is how deep the groups of a regular expression nest, at most. Its compiler recurses too.
+func groupDepth(l lexeme) (deepest int) {
+	if l.kind != quoted || l.text[0] != '/' {
+		return 0
+	}
+	for i, depth := 0, 0; i < len(l.text); i++ {
+		switch l.text[i] {
+		case '\\':
+			i++
+		case '(':
+			depth++
+			deepest = max(deepest, depth)
+		case ')':
+			depth--
+		}
+	}
+	return deepest
+}
+
+func (c *chain) count(last, l lexeme, afterValue bool) {
+	leads := l.kind == word && l.text != "in" && l.text != "instanceof"
+	ended := last.text == ";" || leads && (last.text == "}" || l.newLine && afterValue)
 	if ended || last.text == "," {
 		c.operators = 0
 	}
@@ -63,23 +88,17 @@ func (c *chain) count(last, l lexeme) {
 	}
 	switch l.text {
 	case "if", "for", "while", "do", "with":
-		c.statements++
+		c.statements += nestingCost
 	case "case":
 		c.operators = 0
 	case "=", "=>", "?", ":", "**", "!", "~", "new", "await", "yield", "typeof", "void", "delete", "extends":
-		c.operators++
+		c.operators += nestingCost
 	case "+", "-", "++", "--":
-		if !last.endsValue() || last.kind == punctuation {
-			c.operators++
+		if !afterValue || last.kind == punctuation {
+			c.operators += nestingCost
 		}
 	}
-}
-
-// leadsStatement reports whether a word starts a statement with no semicolon before it.
-func leadsStatement(last, l lexeme) bool {
-	if last.text == ")" {
-		// It may end the head of an `if`, whose body nests.
-		return l.newLine && l.text != "if" && l.text != "for" && l.text != "while"
+	if l.kind != word && l.kind != closer || leadsValue(l.text) {
+		c.operators += chainingCost
 	}
-	return last.text == "}" || l.newLine && last.endsValue()
 }

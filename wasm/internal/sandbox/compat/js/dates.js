@@ -46,7 +46,8 @@
     localeOf(locales, ["en-US"])
     const o = optionsOf(given, OPTIONS)
     if (o.dateStyle || o.timeStyle) {
-      if (hasDate(o) || hasTime(o) || o.timeZoneName) throw new TypeError("dateStyle and timeStyle cannot be used with other fields")
+      if (hasDate(o) || hasTime(o) || o.timeZoneName)
+        throw new TypeError("dateStyle and timeStyle cannot be used with other fields")
       Object.assign(o, DATE_STYLES[o.dateStyle], TIME_STYLES[o.timeStyle])
     }
     if (!isGiven(o)) Object.assign(o, defaults)

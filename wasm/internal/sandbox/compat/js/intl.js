@@ -27,7 +27,10 @@
 
     constructor(locales, options) {
       localeOf(locales, ["en-US"])
-      const { type, style } = optionsOf(options, { type: ["conjunction", "disjunction", "unit"], style: ["long", "short"] })
+      const { type, style } = optionsOf(options, {
+        type: ["conjunction", "disjunction", "unit"],
+        style: ["long", "short"],
+      })
       this.#word = { conjunction: style === "long" ? "and" : "&", disjunction: "or" }[type]
     }
 
@@ -83,7 +86,7 @@
     }
   }
 
-  const Intl = {
+  const classes = {
     Collator,
     PluralRules,
     ListFormat,
@@ -96,5 +99,5 @@
       return library("dates").DateTimeFormat
     },
   }
-  return { Intl }
+  return { Intl: classes }
 }

@@ -7,7 +7,9 @@
   // Gives the locale that is asked for, if it is one of those known.
   function localeOf(locales, known) {
     const first = [locales ?? []].flat()[0] ?? "default"
-    const locale = /^(default|en)$/i.test(first) ? "en-US" : known.find((name) => name.toLowerCase() === `${first}`.toLowerCase())
+    const locale = /^(default|en)$/i.test(first)
+      ? "en-US"
+      : known.find((name) => name.toLowerCase() === `${first}`.toLowerCase())
     return locale ?? unsupported(`The locale "${first}" (the known ones are ${known.join(", ")})`)
   }
 

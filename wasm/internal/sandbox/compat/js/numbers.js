@@ -1,7 +1,18 @@
 // Intl.NumberFormat and toLocaleString, in English.
 ;({ library }) => {
   const { unsupported, localeOf, optionsOf } = library("locale")
-  const CURRENCIES = { USD: ["$", 2], EUR: ["€", 2], GBP: ["£", 2], INR: ["₹", 2], JPY: ["¥", 0], KRW: ["₩", 0], CAD: ["CA$", 2], AUD: ["A$", 2], CNY: ["CN¥", 2], BRL: ["R$", 2] }
+  const CURRENCIES = {
+    USD: ["$", 2],
+    EUR: ["€", 2],
+    GBP: ["£", 2],
+    INR: ["₹", 2],
+    JPY: ["¥", 0],
+    KRW: ["₩", 0],
+    CAD: ["CA$", 2],
+    AUD: ["A$", 2],
+    CNY: ["CN¥", 2],
+    BRL: ["R$", 2],
+  }
   const SCALES = { short: ["", "K", "M", "B", "T"], long: ["", " thousand", " million", " billion", " trillion"] }
   const OPTIONS = {
     style: ["decimal", "percent", "currency"],
@@ -32,7 +43,8 @@
     if (o.style === "currency") {
       if (given.currency === undefined) throw new TypeError("Currency code is required with currency style.")
       if (o.notation === "compact" && o.compactDisplay === "long") unsupported("A long compact currency")
-      ;[o.symbol, most] = CURRENCIES[`${given.currency}`.toUpperCase()] ?? unsupported(`The currency "${given.currency}"`)
+      ;[o.symbol, most] =
+        CURRENCIES[`${given.currency}`.toUpperCase()] ?? unsupported(`The currency "${given.currency}"`)
       least = most
     }
     if (o.style === "percent" && o.notation === "compact") unsupported("A compact percentage")
@@ -89,7 +101,8 @@
     }
     const decimals = fraction === "" && o.trailingZeroDisplay === "stripIfInteger" ? "" : fraction.padEnd(least, "0")
     let integer = whole.padStart(o.minimumIntegerDigits, "0")
-    if (o.useGrouping && integer.length > (o.useGrouping === "min2" ? 4 : 3)) integer = integer.replace(/\B(?=(\d{3})+$)/g, ",")
+    if (o.useGrouping && integer.length > (o.useGrouping === "min2" ? 4 : 3))
+      integer = integer.replace(/\B(?=(\d{3})+$)/g, ",")
     return decimals ? `${integer}.${decimals}` : integer
   }
 
@@ -104,7 +117,8 @@
   }
 
   function format(given, o) {
-    if (typeof given === "string" && given.replace(/\D/g, "").length > 17) unsupported("Formatting a long decimal string")
+    if (typeof given === "string" && given.replace(/\D/g, "").length > 17)
+      unsupported("Formatting a long decimal string")
     const value = typeof given === "bigint" ? given : Number(given)
     const negative = value < 0 || Object.is(value, -0)
     const magnitude = negative ? -value : value
@@ -129,9 +143,9 @@
 
   const usual = resolve()
 
-  function toLocaleString(locales, options) {
+  function localize(locales, options) {
     return format(this.valueOf(), locales === undefined && options === undefined ? usual : resolve(locales, options))
   }
 
-  return { NumberFormat, toLocaleString }
+  return { NumberFormat, toLocaleString: localize }
 }

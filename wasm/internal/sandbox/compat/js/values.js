@@ -1,4 +1,4 @@
-// Copying, reviving and showing values.
+// Reviving and showing values.
 ;() => {
   function revive(root, reviver) {
     const walk = (holder, key) => {
@@ -55,9 +55,15 @@
   }
 
   // goja's own does not pass its arguments on.
-  function toLocaleString(locales, options) {
+  function localize(locales, options) {
     return Array.from(this, (item) => item?.toLocaleString(locales, options) ?? "").join(",")
   }
 
-  return { revive, format, toLocaleString }
+  // goja shows a slash in a regular expression as \u002f.
+  const plainSlashes = (source) =>
+    source.replace(/\[(?:\\.|[^\]\\])*\]|\\u002f|\\./g, (part) =>
+      part.replace(/\\u002f|\\./g, (one) => (one !== "\\u002f" ? one : part[0] === "[" ? "/" : "\\/")),
+    )
+
+  return { revive, format, toLocaleString: localize, plainSlashes }
 }

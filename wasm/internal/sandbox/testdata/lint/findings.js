@@ -11,10 +11,10 @@ log('Date.now()', `Math.random()`) // new Date()
 
 // --- undefined globals
 const findings = []
-agnet(findigs) //! warning 1 agnet is not defined. Fix: Did you mean "agent"? //! warning 7 findigs is not defined. Fix: Did you mean "findings"?
-fetch('a') //! warning 1 fetch is not defined. Fix: A script has no network…
+agnet(findigs) //! error 1 agnet is not defined. Fix: Did you mean "agent"? //! error 7 findigs is not defined. Fix: Did you mean "findings"?
+if (args) fetch('a') //! warning 11 fetch is not defined. Fix: A script has no network…
 { const inner = 1 }
-log({ inner }) //! warning 7 inner is not defined.…
+log(() => ({ inner })) //! warning 14 inner is not defined.…
 
 // --- every way to declare a name
 var v; hoisted(); function hoisted(a, { b = a, c: [d], ...e }, ...f) { return [a, b, d, e, f, v, arguments, hoisted] }
@@ -54,3 +54,5 @@ await agent('a', { schema: LOOP })
 
 // --- what Node has and a script lacks
 new Intl.DisplayNames() //! warning 5 Intl.DisplayNames is not supported.
+log(RegExp.$1) //! warning 5 RegExp.$1 is not supported.
+new RegExp('a', 'gd') //! warning 17 The regular expression flags d and v are not supported.…

@@ -80,3 +80,12 @@ export const meta: Meta = { name: 'a', description: 'b' } //! error 18 …TypeSc
 
 // --- as const
 export const meta = { name: 'a', description: 'b' } as const //! error 53 …TypeScript…
+
+// --- a code fence
+```js //! error 1 …Markdown code fence…
+export const meta = { name: 'a', description: 'b' }
+```
+
+// --- a line that continues the block
+export const meta = { name: 'a', description: 'b' } //! error 21 …a call. Fix: …semicolon.
+(async () => {})()

@@ -8,6 +8,7 @@ const MAX_CRASHES = 3
 const CRASH_WINDOW_MS = 60_000
 /** How long a closed location still carries effects, such as the release of a child that was being created. */
 const LINGER_MS = 30_000
+const CLOSED = "the plugin instance is closed"
 
 interface Location {
   readonly id: number
@@ -25,7 +26,8 @@ export class Supervisor {
   readonly #carrying = new Set<Effect>()
   #thread: EngineThread | undefined
   #crashes: number[] = []
-  #failure = ""
+  /** Why there is no engine, whenever there is none. */
+  #failure = CLOSED
   #lastId = 0
 
   attach(open: Open, carry: Carry): Attachment {
@@ -107,7 +109,7 @@ export class Supervisor {
 
   async #carry(effect: Effect): Promise<Omit<Reply, "id"> | undefined> {
     const location = this.#locations.get(effect.location ?? 0)
-    if (!location) return { error: "the plugin instance is closed" }
+    if (!location) return { error: CLOSED }
     this.#carrying.add(effect)
     try {
       return await location.carry(effect)

@@ -9,7 +9,11 @@ import { StandIn } from "./stand-in.mjs"
 /** Longer than the host keeps a sandbox's module. */
 const RELEASED_MS = 34_000
 const [url, folder, name, ...numbers] = process.argv.slice(2)
-const megabytes = () => process.memoryUsage.rss() / 1e6
+// Resident pages of Bun's own executable are left out where the system tells them apart: opencode has them already.
+const megabytes = () =>
+  process.platform === "linux"
+    ? (fs.readFileSync("/proc/self/status", "latin1").match(/RssAnon:\s*(\d+)/)[1] * 1024) / 1e6
+    : process.memoryUsage.rss() / 1e6
 const baseline = megabytes()
 
 const { attach } = await import(url)

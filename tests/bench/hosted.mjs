@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
 import { script } from "../e2e/chat.mjs"
 import { createHost } from "../e2e/rig.mjs"
-import { medians, repeat } from "./figures.mjs"
+import { until } from "../e2e/wait.mjs"
+import { median, medians, repeat } from "./figures.mjs"
 import { FAN_OUT } from "./scripts.mjs"
 
 const PROBE = fileURLToPath(new URL("probe", import.meta.url))
@@ -19,53 +20,55 @@ async function serve(version, withWeft) {
 
   /** Has the model call a tool, and times from its reply to the first child's request and to the end of the work. */
   async function time(tool, input, children, isEnd) {
-    const { id } = await project.chat()
+    const id = await project.client.create({})
     const at = { children: 0 }
-    await new Promise((resolve) => {
-      host.model.on(
-        () => true,
-        (request) => {
-          const now = performance.now()
-          if (request.last.includes("Begin.")) return Object.assign(at, { called: now }) && { tool, input }
-          if (request.session === id && isEnd(request.last)) resolve(Object.assign(at, { ended: now }))
-          if (/Task \d/.test(request.last) && at.children++ === 0) at.first = now
-          return "done"
-        },
-      )
-      project.client.prompt(id, "Begin.")
+    host.model.onSession(id, ({ step, last }) => {
+      at.called ??= performance.now()
+      if (isEnd(last)) at.ended ??= performance.now()
+      return step === 0 ? { tool, input } : "noted"
     })
+    host.model.on("Task ", () => {
+      if (at.children++ === 0) at.first = performance.now()
+      return "done"
+    })
+    await project.client.prompt(id, "Begin.")
+    await until(`the end of ${tool}`, () => at.ended)
     await project.client.idle(id)
     assert.equal(at.children, children)
     return { ms: at.ended - at.called, firstPromptMs: at.first - at.called }
   }
 
-  const workflow = (n) => ({ script: script(`const n = ${n}\n${FAN_OUT}`) })
-  const run = withWeft
-    ? (n) => time("workflow", workflow(n), n, (text) => text.includes("<status>"))
-    : (n) => time("probe", { children: n, concurrency: CONCURRENCY }, n, (text) => text.includes('"made"'))
-  return { startMs, run, stop: () => host.stop() }
+  return {
+    startMs,
+    run: (n) =>
+      time("workflow", { script: script(`const n = ${n}\n${FAN_OUT}`) }, n, (text) => text.includes("<status>")),
+    runBare: (n) => time("probe", { children: n, concurrency: CONCURRENCY }, n, (text) => text.includes('"made"')),
+    stop: () => host.stop(),
+  }
 }
 
 /** Two servers, one without Weft, take turns at the same 200 children. */
 export async function overhead(version, rounds) {
   const [bare, weft] = [await serve(version, false), await serve(version, true)]
-  for (const server of [bare, weft]) await server.run(32)
-  const results = await repeat(rounds, async () => {
-    const [bareMs, weftMs] = [(await bare.run(200)).ms, (await weft.run(200)).ms]
-    return { bareMs, weftMs }
-  })
+  await Promise.all([bare.runBare(32), weft.run(32)])
+  const results = await repeat(rounds, async () => ({
+    bareMs: (await bare.runBare(200)).ms,
+    weftMs: (await weft.run(200)).ms,
+  }))
   await Promise.all([bare.stop(), weft.stop()])
   return medians(results)
 }
 
+/** Cold is Weft's first run in a server that has made children before. */
 export async function launch(version) {
   const starts = await repeat(3, async () => {
-    const { startMs, run, stop } = await serve(version, true)
-    const rested = () => sleep(500).then(() => run(1))
-    const coldMs = (await rested()).firstPromptMs
-    const warmMs = medians(await repeat(3, rested)).firstPromptMs
+    const { startMs, run, runBare, stop } = await serve(version, true)
+    const firstPrompt = async (run) => (await sleep(300).then(() => run(1))).firstPromptMs
+    const bareMs = median(await repeat(3, () => firstPrompt(runBare)))
+    const coldMs = await firstPrompt(run)
+    const warmMs = median(await repeat(3, () => firstPrompt(run)))
     await stop()
-    return { startMs, coldMs, warmMs }
+    return { startMs, bareMs, coldMs, warmMs }
   })
   return medians(starts)
 }

@@ -11,8 +11,11 @@ const { processStamp } = await import(compile("process-stamp"))
 const opening = { directory: "/p", project: "/p", hostVersion: "2.0.0", options: "{}", oneShot: false }
 const never = () => new Promise(() => {})
 
-// Each test gets an engine of its own, with no crashes on its record.
+const logged = []
+console.error = (line) => logged.push(line)
 process.setMaxListeners(0)
+
+// Each test gets an engine of its own, with no crashes on its record.
 beforeEach(() => {
   for (const key of Object.getOwnPropertySymbols(globalThis)) {
     if (key.description?.startsWith("opencode-weft@")) delete globalThis[key]
@@ -141,6 +144,7 @@ async function survives(crash, reason) {
   await location.order("activities")
   await crash(location)
   for (const { error } of await Promise.all([spinning, ...pending])) assert.match(error, reason)
+  assert.match(logged.at(-1), reason)
   await until(() => processStamp(pid) === undefined)
   const { surface } = await until(() => location.effects.find((effect) => effect.surface))
   assert.notEqual(surface.dataDir, dataDir)

@@ -122,6 +122,8 @@ func (l *Location) perform(e hostabi.Effect) {
 		return
 	case e.Steer != nil:
 		w.child(e.Steer.Session).steer(e.Steer.Text)
+	case e.Interrupt != nil && !slices.ContainsFunc(w.Children, func(c *Child) bool { return c.ID == e.Interrupt.Session }):
+		reply.Error = "no such session" // as one named in an old journal may be
 	case e.Interrupt != nil:
 		w.child(e.Interrupt.Session).Interrupt()
 	case e.Release != nil:

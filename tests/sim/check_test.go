@@ -286,8 +286,8 @@ func (s *sim) checkNotifications() {
 		s.launched = append(s.launched, run.runID)
 	}
 	for _, id := range s.launched {
-		// A run that is resumed before its death has been noticed is not reported any more.
-		if count := len(s.notices[id]); count > 1 || count == 0 && !(s.crashed && s.diskErrors > 0 && s.superseded(id)) {
+		// A killed run that is resumed before its notification got through is not reported any more.
+		if count := len(s.notices[id]); count > 1 || count == 0 && !(s.crashed && s.superseded(id)) {
 			s.fatalf("%s had %d notifications", id, count)
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/opencode-weft/weft/hostabi"
 )
 
 func TestSnapshotFollowsContent(t *testing.T) {
@@ -209,18 +207,16 @@ func TestMergeKeepsAnEditMadeWhileItRuns(t *testing.T) {
 }
 
 func TestMergeThatFailsPartWayIsUndone(t *testing.T) {
-	r := newRig(t, committed+"; echo mine >>a.txt")
-	w := r.agent("edit 1d a.txt; rm b.txt; echo c >c")
+	// Git can store z but cannot check it out, and gets to it last.
+	r := newRig(t, committed+`; echo mine >>a.txt; echo 'z filter=broken' >.gitattributes
+		git config filter.broken.clean cat; git config filter.broken.smudge false; git config filter.broken.required true`)
+	w := r.agent("edit 1d a.txt; rm b.txt; echo c >c; echo z >z")
 	before := r.files()
-	r.after = func(verb string, result *hostabi.ExecResult) {
-		if verb == "read-tree" {
-			result.Code, result.Stderr = 128, []byte("error: unable to create file z: Permission denied")
-		}
-	}
-	if _, err := await(r, w.Merge); err == nil || !strings.Contains(err.Error(), "Permission denied") {
+	if _, err := await(r, w.Merge); err == nil || !strings.Contains(err.Error(), "filter") || strings.Contains(err.Error(), "undoing") {
 		t.Fatalf("got %v", err)
 	}
 	r.same("files", r.files(), before)
+	r.same("last command", r.ran[len(r.ran)-1], "checkout-index")
 }
 
 func TestMergesTakeTurns(t *testing.T) {

@@ -22,9 +22,8 @@ type rig struct {
 	home, root string
 	environ    []string
 	pending    []func()
-	ran        []string                                      // the verbs
-	before     func(verb string)                             // runs ahead of each command
-	after      func(verb string, result *hostabi.ExecResult) // may change its result
+	ran        []string          // the verbs
+	before     func(verb string) // runs ahead of each command
 	worktrees  int
 }
 
@@ -49,11 +48,7 @@ func (r *rig) locate(subfolder, scratch string, private ...string) {
 			if r.ran = append(r.ran, args[0]); r.before != nil {
 				r.before(args[0])
 			}
-			result, err := machine.Exec(request, r.environ)
-			if r.after != nil {
-				r.after(args[0], &result)
-			}
-			done(result, err)
+			done(machine.Exec(request, r.environ))
 		})
 	}, machine.File, filepath.Join(r.root, subfolder), scratch, private...)
 }

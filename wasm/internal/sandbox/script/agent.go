@@ -99,12 +99,19 @@ func (o *options) read(given goja.Value) {
 		panic(o.run.realm.NewError("TypeError", "agent()'s options must be an object, but are %s", describe(given)))
 	}
 	for _, name := range object.Keys() {
-		if value := object.Get(name); !compat.Absent(value) {
+		if value := object.Get(name); !o.absent(name, value) {
 			if written := o.set(name, value); written != nil {
 				o.written[name] = written
 			}
 		}
 	}
+}
+
+// absent also takes false for no value where it is not one, as in `model: cheap && 'haiku'`.
+// `tools: false` is refused instead: it may mean no tools, and absent means all.
+func (o *options) absent(name string, value goja.Value) bool {
+	keepsFalse := name == "merge" || name == "verifyDiff" || name == "contextDiff" || name == "tools"
+	return compat.Absent(value) || !keepsFalse && value.StrictEquals(o.run.realm.ToValue(false))
 }
 
 // set takes one option and returns what stands for it in the key, or nil.
@@ -175,11 +182,8 @@ func (o *options) flag(name string, value goja.Value) bool {
 
 // isolation refuses what it does not know: an agent that was meant to be isolated must not edit the user's tree.
 func (o *options) isolation(value goja.Value) any {
-	if !value.ToBoolean() {
-		return nil
-	}
 	var kind string
-	if o.Worktree = o.text("isolation", value, &kind) == "worktree"; !o.Worktree && kind != "none" {
+	if o.Worktree = o.text("isolation", value, &kind) == "worktree"; !o.Worktree && kind != "none" && kind != "" {
 		panic(o.run.realm.NewError("TypeError", `agent()'s option isolation must be "worktree", but is %q`, text.Line(kind, 100)))
 	}
 	return kind

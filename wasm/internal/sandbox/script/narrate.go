@@ -100,7 +100,9 @@ func (r *Run) console() *goja.Object {
 // enterPhase is phase(title).
 func (w *workflow) enterPhase(call goja.FunctionCall) {
 	r, title := w.run, call.Argument(0)
-	if !goja.IsString(title) && !goja.IsNumber(title) {
+	if compat.Absent(title) {
+		title = r.realm.ToValue("")
+	} else if !goja.IsString(title) && !goja.IsNumber(title) {
 		panic(r.realm.NewError("TypeError", "phase() takes a title, but got %s", describe(title)))
 	}
 	r.countFlood(call.Arguments)

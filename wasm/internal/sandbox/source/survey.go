@@ -91,7 +91,7 @@ func (c *chain) count(last, l lexeme, afterValue bool) {
 		c.statements += nestingCost
 	case "case":
 		c.operators = 0
-	case "=", "=>", "?", ":", "**", "!", "~", "new", "await", "yield", "typeof", "void", "delete", "extends":
+	case "=", "=>", "?", "?.", ":", "**", "!", "~", "new", "await", "yield", "typeof", "void", "delete", "extends":
 		c.operators += nestingCost
 	case "+", "-", "++", "--":
 		if !afterValue || last.kind == punctuation {

@@ -10,8 +10,8 @@ await agent('a', { label: 7, phase: 'P', model: 'm', effort: 'max', agentType: '
 //> call "a" Label=7 Phase=P Model=m Effort=max AgentType=Explore Narrow=true Worktree=true Merge=false VerifyDiff=true Check=make ContextDiff=true StallMs=2
 //> returned
 
-// --- undefined and null options are absent, and unknown ones warn once
-await agent('a', { model: undefined, schema: null, lable: 'x' })
+// --- undefined, null and false options are absent, and unknown ones warn once
+await agent('a', { model: undefined, schema: null, effort: false, lable: 'x' })
 await agent('b', { lable: 'y' })
 await agent('c', null)
 //> warning Unknown agent() option "lable" is ignored. Did you mean "label"?
@@ -26,10 +26,13 @@ phase('One')
 phase('One')
 await agent('b')
 await agent('c', { phase: 'Two' })
+phase()
+await agent('d')
 //> call "a"
 //> phase One
 //> call "b" Phase=One
 //> call "c" Phase=Two
+//> call "d"
 //> returned
 
 // --- bad calls reject and start nothing

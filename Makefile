@@ -2,9 +2,10 @@
 
 ROOT_DEPS := node_modules/.package-lock.json
 HOSTS := tests/e2e/node_modules/.package-lock.json
+GO_DIRS := build hostabi tests wasm
 NODE_TEST := node --test --test-reporter=spec
 
-.PHONY: dist demo test test-go test-node test-e2e test-report test-release lint format generate bench release clean
+.PHONY: dist demo test test-go test-node test-e2e test-report test-release lint lint-go lint-js format generate bench release clean
 # The suites already use every core.
 .NOTPARALLEL:
 
@@ -17,7 +18,7 @@ demo: dist $(HOSTS)
 test: test-go test-node test-e2e
 
 test-go: dist
-	go test ./...
+	go test -count=1 ./...
 
 # The host runs on Bun inside opencode and on Node in the weft command.
 test-node: dist $(HOSTS)
@@ -34,16 +35,22 @@ test-report: dist
 test-release: dist $(HOSTS)
 	$(NODE_TEST) tests/release/*.test.mjs
 
-lint: $(ROOT_DEPS)
-	@files=$$(gofmt -l build hostabi tests wasm) && test -z "$$files" || { echo "gofmt: $$files"; exit 1; }
+lint: lint-go lint-js
+
+lint-go:
+	@files=$$(gofmt -l $(GO_DIRS)) && test -z "$$files" || { echo "gofmt: $$files"; exit 1; }
 	go vet ./...
 	GOOS=wasip1 GOARCH=wasm go vet ./hostabi/... ./wasm/...
 	go tool staticcheck ./...
+
+# Biome cannot parse a workflow's top-level return, so weft checks those scripts.
+lint-js: dist
 	npx biome ci --error-on-warnings
 	npx tsc
+	node dist/cli.js check examples/*.js wasm/internal/catalog/bundled/*.js
 
 format: $(ROOT_DEPS)
-	gofmt -w build hostabi tests wasm
+	gofmt -w $(GO_DIRS)
 	npx biome check --write
 
 generate:

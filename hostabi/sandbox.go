@@ -160,7 +160,7 @@ type AgentOptions struct {
 	VerifyDiff  bool     `msg:"verifyDiff,omitempty"`
 	Check       string   `msg:"check,omitempty"` // verifyDiff.check
 	ContextDiff bool     `msg:"contextDiff,omitempty"`
-	StallMs     int64    `msg:"stallMs,omitempty"`
+	StallMs     int64    `msg:"stallMs,omitempty"` // -1 for never
 }
 
 // Timer is one setTimeout call.

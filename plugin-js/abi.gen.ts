@@ -639,6 +639,7 @@ export interface AgentOptions {
   /** verifyDiff.check */
   check?: string
   contextDiff?: boolean
+  /** -1 for never */
   stallMs?: number
 }
 

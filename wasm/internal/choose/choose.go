@@ -15,6 +15,12 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
+// Turning a tool list into rules takes more than linear time, on the thread that all runs share.
+const (
+	maxTools      = 128
+	maxToolLength = 200
+)
+
 // Setting is what one run chooses from. It reads agent files once.
 type Setting struct {
 	Disk            disk.Disk
@@ -55,7 +61,11 @@ func (s *Setting) Choose(o hostabi.AgentOptions) (Choice, error) {
 	if o.Narrow {
 		c.ToolLists = append(c.ToolLists, o.Tools)
 	}
-	for _, entry := range slices.Concat(c.ToolLists...) {
+	entries := slices.Concat(c.ToolLists...)
+	if len(entries) > maxTools || slices.ContainsFunc(entries, func(entry string) bool { return len(entry) > maxToolLength }) {
+		return Choice{}, fmt.Errorf("the tool list is too long: the limit is %d entries of %d characters", maxTools, maxToolLength)
+	}
+	for _, entry := range entries {
 		if near := s.Dialect.Misspelt(entry); near != "" {
 			c.warn("the tool list names %q, which is not one of opencode's own tools. Did you mean %q?", text.Line(entry, 60), near)
 		}

@@ -40,9 +40,9 @@ func defineRuns(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		runs := make([]listed, len(entries))
-		for i, entry := range entries {
-			runs[i] = list(entry)
+		runs := []listed{}
+		for entry := range entries {
+			runs = append(runs, list(entry))
 		}
 		switch {
 		case c.json:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,18 @@ type access struct {
 	unchecked bool // a dry run reads what its user can
 	// asking, if set, is told how to withdraw each question.
 	asking func(withdraw func(error))
+}
+
+// describe asks the host what a session is. A tool call knows its agent better than the session does.
+func (l *location) describe(session, agent string, done func(*hostabi.Parent, error)) {
+	l.call(hostabi.Effect{Describe: &hostabi.Describe{Session: session}}, func(reply hostabi.Reply) {
+		if reply.Parent == nil {
+			done(nil, fmt.Errorf("the calling session could not be read: %s", reply.Error))
+			return
+		}
+		reply.Parent.Agent = cmp.Or(agent, reply.Parent.Agent)
+		done(reply.Parent, nil)
+	})
 }
 
 // ask puts a question to the user. In a tool call it waits as long as the call

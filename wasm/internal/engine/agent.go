@@ -243,6 +243,9 @@ func (a *agent) finish(o outcome) {
 	r.spent += usage.Output + usage.Reasoning
 	record.Usage, record.Error, record.Threw = store.UsageOf(usage), o.err, o.throw != nil
 	r.record.Usage.Add(record.Usage)
+	if record.Rerun == journal.ReasonNew {
+		r.novel--
+	}
 	a.closeMessages()
 	a.close(o)
 	if o.abandoned {
@@ -264,7 +267,7 @@ func (a *agent) reuse(d *delivery) {
 	record.Cached, record.CachedFrom, record.Model, record.StartedAt = true, old.Run, old.Model, a.run.loop.Now()
 	a.close(success(d.result.Value))
 	d.line.Status, d.line.Model, d.line.Result = hostabi.AgentCompleted, old.Model, record.Result
-	d.line.From, d.line.Edited, d.line.Wrote = new(old.Position), old.Edited, old.Wrote
+	d.line.From, d.line.Edited, d.line.Wrote, d.line.Stale = new(old.Position), old.Edited, old.Wrote, old.Stale
 }
 
 func (a *agent) close(o outcome) {

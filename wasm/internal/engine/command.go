@@ -97,7 +97,7 @@ func (l *location) relaunch(session, runID string, show func(string, error)) {
 			show(fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.record.RunID, r.record.ResumedFrom), nil)
 		}
 	}
-	p.describe("")
+	p.start("")
 }
 
 func parseOrder(line string) (order, error) {

@@ -114,7 +114,7 @@ func (l *location) list(session string, limit int) (runs []hostabi.RunView, prob
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
-	for _, entry := range entries {
+	for entry := range entries {
 		record := entry.Run
 		switch r := l.run(entry.ID); {
 		case len(runs) == limit:

@@ -73,6 +73,7 @@ type call struct {
 	engine  *Engine
 	id      int
 	session string
+	agent   string // of a tool call
 	onAbort func()
 	aborted bool
 }

@@ -34,6 +34,7 @@ type exchange struct {
 
 	seen        int    // positions that the script has received
 	live        int    // live agent calls without a line
+	novel       int    // unfinished ones that no earlier run had started
 	waiting     uint32 // the XOR of the Sums of all agent calls without a line
 	resumable   bool   // the journal has a result
 	occurrences map[string]int
@@ -69,7 +70,13 @@ func (x *exchange) reuse(d *delivery) {
 
 // replayPending reports whether the journal may still answer a call before any agent runs.
 func (x *exchange) replayPending() bool {
-	return len(x.reused) > 0 || x.replaying || x.replay != nil && len(x.prompt) > 0
+	prompting := len(x.prompt) > 0 || len(x.batch) > 0 && x.batch[0].line == nil
+	return len(x.reused) > 0 || x.replaying || x.replay != nil && prompting
+}
+
+// holdsReuses reports whether an agent call has been granted an old result and not yet received it.
+func (r *run) holdsReuses() bool {
+	return slices.ContainsFunc(r.agents, func(a *agent) bool { return a != nil && a.old != nil })
 }
 
 // commit journals the live results that have come in, with one sync.

@@ -33,6 +33,7 @@ type launch struct {
 
 	sandbox  *loop.Sandbox
 	resumed  *resumption
+	saved    bool // the script came from the catalog
 	meta     hostabi.Meta
 	warnings []string
 	// done gets a run that has begun, a run that was stored as rejected, or an error.
@@ -81,7 +82,7 @@ func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
 		c.answer("", in.err)
 		return
 	}
-	p.describe(tool.Agent)
+	p.start(c.agent)
 }
 
 func (r *run) receipt() launched {
@@ -102,15 +103,13 @@ func (r *run) receipt() launched {
 	return out
 }
 
-// describe asks the host what the session is, and goes on to prepare.
-func (p *launch) describe(agent string) {
-	p.call(hostabi.Effect{Describe: &hostabi.Describe{Session: p.session}}, func(reply hostabi.Reply) {
-		if p.parent = reply.Parent; p.parent == nil {
-			p.fail(fmt.Errorf("the launching session could not be read: %s", reply.Error))
-			return
+func (p *launch) start(agent string) {
+	p.describe(p.session, agent, func(parent *hostabi.Parent, err error) {
+		if p.parent = parent; err != nil {
+			p.fail(err)
+		} else {
+			p.prepare()
 		}
-		p.parent.Agent = cmp.Or(agent, p.parent.Agent)
-		p.prepare()
 	})
 }
 
@@ -133,6 +132,7 @@ func (p *launch) prepare() {
 	case len(p.source.Text) > 0 || p.rehearsal != nil:
 		p.check(p.source, nil)
 	case p.name != "":
+		p.saved = true
 		p.catalog.Load(p.name, p.check)
 	case p.resumed != nil:
 		file := p.resumed.dir.File(store.ScriptFile)
@@ -215,19 +215,24 @@ func (p *launch) reject(reason string) {
 
 // approve applies the session's rules for the workflow tool.
 func (p *launch) approve() {
-	verdict := hostabi.Allow
+	verdict, resource := hostabi.Allow, text.Line(p.meta.Name, nameWidth)
 	if p.rehearsal == nil {
-		verdict = permit.Evaluate(permit.Effective(p.parent), workflowTool, p.meta.Name)
+		rules := permit.Effective(p.parent)
+		// Any script can call itself by an allowed name, so only a saved one is taken at its word.
+		if verdict = permit.Evaluate(rules, workflowTool, resource); verdict == hostabi.Allow && !p.saved {
+			resource = "script:" + resource
+			verdict = permit.Evaluate(rules, workflowTool, resource)
+		}
 	}
 	switch verdict {
 	case hostabi.Allow:
 		p.begin()
 	case hostabi.Deny:
-		p.fail(fmt.Errorf("this session's permission rules deny the workflow %q", p.meta.Name))
+		p.fail(deniedWorkflow(resource))
 	default:
 		detail := p.outline()
 		p.emit(hostabi.Effect{Show: &hostabi.Show{Session: p.session, Text: detail}})
-		p.ask(p.access(), hostabi.Ask{Action: workflowTool, Resources: []string{text.Line(p.meta.Name, nameWidth)}, Detail: detail}, func(err error) {
+		p.ask(p.access(), hostabi.Ask{Action: workflowTool, Resources: []string{resource}, Detail: detail}, func(err error) {
 			if err != nil {
 				p.fail(fmt.Errorf("the workflow was not approved, and nothing ran: %w", err))
 			} else {
@@ -235,6 +240,10 @@ func (p *launch) approve() {
 			}
 		})
 	}
+}
+
+func deniedWorkflow(name string) error {
+	return fmt.Errorf("this session's permission rules deny the workflow %q", text.Line(name, nameWidth))
 }
 
 func (p *launch) outline() string {

@@ -22,6 +22,8 @@ const (
 	workflowTool = "workflow"
 	controlTool  = "workflow_control"
 	submitTool   = "workflow_submit"
+
+	scanPatienceMs = 5000
 )
 
 var (
@@ -43,10 +45,11 @@ type location struct {
 	catalog   *catalog.Catalog
 	repo      *git.Repo
 
-	listing catalog.Listing
-	surface *hostabi.Surface
-	reader  *loop.Sandbox // for saved workflows, open while reads is positive
-	reads   int
+	listing  catalog.Listing
+	surface  *hostabi.Surface
+	reader   *loop.Sandbox // for saved workflows, open while reads is positive
+	reads    int
+	slowScan bool
 
 	publisher
 	reporter
@@ -112,21 +115,38 @@ func (e *Engine) open(c *call, id int, open *hostabi.Open) {
 }
 
 // refresh reads the saved workflows again, and tells the host if its surface has changed.
+// Chats wait on it, so a file that is slow to read holds up only the first of them, and not for long.
 func (l *location) refresh(done func()) {
-	l.catalog.Scan(func(listing catalog.Listing) {
-		first := l.surface == nil
-		if first || !reflect.DeepEqual(listing.Workflows, l.listing.Workflows) {
-			surface := manual.Surface(&l.options, listing)
-			if l.surface = &surface; !l.host.modern {
-				l.adaptSurface()
-			}
-			if !first && !l.closing {
-				l.emit(hostabi.Effect{Surface: l.surface})
-			}
-		}
-		l.listing = listing
+	if l.slowScan {
+		done()
+		return
+	}
+	patience := l.loop.After(scanPatienceMs, func() {
+		l.slowScan = true
+		l.offer(l.listing)
 		done()
 	})
+	l.catalog.Scan(func(listing catalog.Listing) {
+		l.slowScan = false
+		if l.offer(listing); patience.Pending() {
+			patience.Stop()
+			done()
+		}
+	})
+}
+
+func (l *location) offer(listing catalog.Listing) {
+	first := l.surface == nil
+	if first || !reflect.DeepEqual(listing.Workflows, l.listing.Workflows) {
+		surface := manual.Surface(&l.options, listing)
+		if l.surface = &surface; !l.host.modern {
+			l.adaptSurface()
+		}
+		if !first && !l.closing {
+			l.emit(hostabi.Effect{Surface: l.surface})
+		}
+	}
+	l.listing = listing
 }
 
 // adaptSurface adds the rules and files that stand in for what v1's plugins cannot do.
@@ -166,27 +186,31 @@ func (l *location) newSandbox() *loop.Sandbox {
 	return l.loop.Sandbox(hostabi.SandboxOpen{MemoryMB: l.options.ScriptMemoryMB, TimeoutMs: l.options.ScriptTimeoutMs})
 }
 
-// inspect reads a saved workflow. Reads that overlap share a sandbox, so one
-// that fails there is tried again alone: the fault may have been another's.
+// inspect reads a saved workflow. Reads that overlap or follow at once share a sandbox, until one breaks it.
 func (l *location) inspect(source hostabi.Source, done func(*hostabi.Inspection, error)) {
 	if l.reads++; l.reader == nil {
 		l.reader = l.newSandbox()
 	}
 	l.reader.Inspect(source, false, func(found *hostabi.Inspection, err error) {
-		if err == nil {
-			done(found, nil)
+		if errors.Is(err, loop.ErrClosed) {
+			l.inspect(source, done)
 		} else {
-			alone := l.newSandbox()
-			alone.Inspect(source, false, func(found *hostabi.Inspection, err error) {
-				alone.Close()
-				done(found, err)
-			})
+			if err != nil {
+				l.closeReader()
+			}
+			done(found, err)
 		}
 		if l.reads--; l.reads == 0 {
-			l.reader.Close()
-			l.reader = nil
+			l.closeReader()
 		}
 	})
+}
+
+func (l *location) closeReader() {
+	if l.reader != nil {
+		l.reader.Close()
+		l.reader = nil
+	}
 }
 
 func (l *location) emit(effect hostabi.Effect) {

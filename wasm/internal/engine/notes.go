@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -62,7 +63,9 @@ func (r *run) admit(call *hostabi.Call) {
 		r.reuse(&delivery{result: hostabi.Result{ID: call.ID}, line: a.line(), old: old, agent: a})
 		return
 	}
-	r.live++
+	if r.live++; reason == journal.ReasonNew {
+		r.novel++
+	}
 	a.record.Rerun = reason
 	r.enqueue(a)
 }
@@ -83,6 +86,8 @@ func (r *run) load(load *hostabi.Load) {
 			who := r.access
 			who.asking = func(withdraw func(error)) { r.cancelLoad = withdraw }
 			r.readScript(who, load.Path, loaded)
+		} else if !r.access.unchecked && permit.Evaluate(r.access.rules, workflowTool, load.Name) == hostabi.Deny {
+			loaded(hostabi.Source{}, deniedWorkflow(load.Name))
 		} else {
 			r.catalog.Load(load.Name, loaded)
 		}
@@ -125,14 +130,12 @@ func (r *run) clearTimer(id int) {
 	}
 }
 
-// replayTimer reports whether an old timer fires again at once. It does not if
-// it would overtake a live agent that it did not overtake before: a time limit
-// must give new work its full time.
+// replayTimer reports whether an old timer fires again at once. If not, it waits its time.
 func (r *run) replayTimer(d *delivery) bool {
 	switch {
 	case d.timer.cleared:
 		return false
-	case r.live > 0 && r.waiting != d.old.Waiting:
+	case r.live > 0 && !r.replay.Overtakes(d.old, r.waiting, r.novel > 0):
 		d.old = nil
 		r.arm(d)
 		return false

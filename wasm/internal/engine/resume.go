@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -94,8 +95,8 @@ func (p *launch) checkResumable(record *store.Run) error {
 	return nil
 }
 
-// readHistory reads the journals of the line of runs, back to one that completed
-// and so holds all that is left of those before it.
+// readHistory reads the journals of the line of runs, back to one that holds
+// all that is left of those before it.
 func (from *resumption) readHistory(runs store.Store) error {
 	line := []store.Entry{{ID: from.record.RunID, Dir: from.dir, Run: from.record}}
 	for {
@@ -104,11 +105,13 @@ func (from *resumption) readHistory(runs store.Store) error {
 		if id == "" || slices.ContainsFunc(line, func(entry store.Entry) bool { return entry.ID == id }) {
 			break
 		}
-		if oldest.Run.Status == hostabi.RunCompleted && journal.Intact(oldest.Dir) {
+		if oldest.Run.Whole && journal.Intact(oldest.Dir) {
 			break
 		}
 		dir, record, err := runs.Find(id)
-		if err != nil {
+		if failed := (*disk.Error)(nil); errors.As(err, &failed) {
+			return err // it may pass, and going on would pay for that run's results again
+		} else if err != nil {
 			from.history.Damage = append(from.history.Damage, fmt.Sprintf("the earlier run %s could not be read (%v), so results that only it holds are not reused", id, err))
 			break
 		}

@@ -133,10 +133,9 @@ func (r *run) stayAlive() {
 func (r *run) advance() {
 	for again := true; again; again = len(r.done) > 0 && !r.replaying {
 		r.commit()
+		r.deliver()
 		if !r.over {
 			r.schedule()
-			r.commit()
-			r.deliver()
 		}
 	}
 	r.saveAgents()
@@ -165,6 +164,7 @@ func (r *run) end(status hostabi.RunStatus, reason string) {
 	r.over, r.record.Status, r.record.Reason, r.record.Throttled = true, status, text.Line(reason, reasonWidth), ""
 	r.sandbox.Close()
 	r.keepAlive.Stop()
+	r.record.Whole = status == hostabi.RunCompleted && (r.replay == nil || !r.holdsReuses() && !r.replay.HasLeftovers())
 	r.closeExchange()
 	r.grace = r.loop.After(stopGraceMs, func() {})
 	unfinished := 0
@@ -187,12 +187,15 @@ func (r *run) finish() {
 		if a != nil {
 			r.views[index].Status, r.views[index].EndedAt = hostabi.AgentStopped, r.loop.Now()
 			r.touchAgent(index, true)
+			if a.worktree != nil {
+				a.warn("it was still stopping; changes of its that were not merged are kept in the worktree " + a.worktree.Path)
+			}
 		}
 	}
-	// A completed run hands on only its own lines, so the reused ones must be durable before run.json says so.
+	// Reused lines must be durable before run.json says that the earlier journals are not needed.
 	if r.flushJournal(true); r.unstored["journal"] && r.record.Status == hostabi.RunCompleted {
 		r.record.Status, r.record.Error = hostabi.RunFailed, "the script returned, but the journal could not be written"
-		r.record.Reason = r.record.Error
+		r.record.Reason, r.record.Whole = r.record.Error, false
 	}
 	if r.result != "" {
 		r.stored("result", r.disk.Replace(r.dir.File(store.ResultFile), []byte(r.result)))

@@ -37,6 +37,7 @@ type child struct {
 	prompting bool
 	turns     int
 	steps     int
+	woken     int  // in a turn without a prompt, the number of the step that it should begin with
 	responded bool // its model has begun a response
 	cut       cut
 	blocked   *hostabi.Fault // the quota or auth fault behind cutBlocked
@@ -48,7 +49,7 @@ type child struct {
 	watch
 	mailbox
 	asks     []*request
-	rejected bool // the user turned a request of this turn down
+	rejected bool // a request of its last step was turned down
 	stalls   int
 	retries  int
 	refusals int
@@ -128,7 +129,9 @@ func (a *agent) admitted() {
 func (a *agent) prompt(message string) {
 	message = strings.Join(append([]string{message}, a.takeHeld()...), "\n\n")
 	a.prompting, a.closed, a.cut, a.rejected = true, false, notCut, false
-	a.turns++
+	if a.turns, a.woken = a.turns+1, 0; message == "" {
+		a.woken = a.steps + 1
+	}
 	a.startWatch()
 	session, turn := a.session, a.turns
 	a.run.call(hostabi.Effect{Prompt: &hostabi.Prompt{Session: session, Text: strings.TrimPrefix(message, "\n\n")}}, func(reply hostabi.Reply) {
@@ -167,7 +170,7 @@ func (a *agent) interrupt() {
 func (a *agent) step(c *call) {
 	a.releaseStep()
 	a.steps++
-	a.heldStep, a.tools = c, nil
+	a.heldStep, a.tools, a.rejected = c, nil, false
 	a.heard()
 	if a.seated || !a.prompting || a.spent() {
 		a.releaseStep()

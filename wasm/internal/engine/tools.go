@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
@@ -26,6 +28,7 @@ var toolActions = slices.Concat([]string{"list", "status", "result"}, actions)
 // tool serves a parent session's tool call.
 func (l *location) tool(c *call, tool *hostabi.ToolCall) {
 	compat := l.options.Compat.Tools
+	c.agent = tool.Agent
 	if compat {
 		l.working[c.session] = true
 	}
@@ -71,9 +74,40 @@ func (l *location) control(c *call, in *input, o order) {
 		c.answer(l.noteFor(f), nil)
 	case o.Action == "result":
 		c.answer(view.Results(f.dir, f.record, o.Agent, int(min(offset, 1<<30))))
+	case o.Action == "save":
+		l.approveSave(c, f, o)
 	default:
 		l.act(f, o, c.answer)
 	}
+}
+
+// approveSave holds a model's save to its session's edit rules, as in Plan mode.
+func (l *location) approveSave(c *call, f found, o order) {
+	file := ".opencode/workflows/" + cmp.Or(o.Name, f.record.Name) + ".js"
+	if o.Scope == "personal" {
+		file = l.options.ConfigDir + strings.TrimPrefix(file, ".opencode")
+	}
+	save := func(err error) {
+		if err != nil {
+			c.answer("", fmt.Errorf("nothing was saved: %w. The user can save it with /workflows save %s", err, f.record.RunID))
+		} else {
+			l.act(f, o, c.answer)
+		}
+	}
+	l.describe(c.session, c.agent, func(parent *hostabi.Parent, err error) {
+		if err != nil {
+			save(err)
+			return
+		}
+		switch permit.Evaluate(permit.Effective(parent), "edit", file) {
+		case hostabi.Allow:
+			save(nil)
+		case hostabi.Deny:
+			save(errors.New("this session's edit permission denies it"))
+		default:
+			l.ask(access{session: c.session, request: c}, hostabi.Ask{Action: "edit", Resources: []string{file}, Detail: "Save the workflow as " + file}, save)
+		}
+	})
 }
 
 func (f found) unfinished() bool {

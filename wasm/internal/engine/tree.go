@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -32,15 +33,26 @@ type impact struct {
 	edited  bool // with an edit tool, or by a merge
 	suspect bool // it used a tool that may write
 	wrote   bool // and the tree changed
+	noted   bool
 }
 
-func (i *impact) note(tool string, completed bool) {
+func (a *agent) usedTool(tool string, completed bool) {
 	switch effect := permit.EffectOf(tool); {
 	case tool == submitTool || effect == permit.ReadOnly:
 	case effect == permit.Edits && completed:
-		i.edited = true
+		a.impact.edited = true
+		a.noteChange()
 	default:
-		i.suspect = true
+		a.impact.suspect = true
+	}
+}
+
+// noteChange journals at once that the main tree has this agent's changes. If it
+// never succeeds, its next attempt may find them there and have nothing left to do.
+func (a *agent) noteChange() {
+	if !a.impact.noted && a.worktree == nil {
+		a.impact.noted = true
+		a.run.journal.Add(journal.Line{Type: journal.TypeEdit, Index: &a.index, ID: a.id})
 	}
 }
 
@@ -115,8 +127,17 @@ func (a *agent) readDiff(next func()) {
 		next()
 		return
 	}
+	hidden, project, directory := 0, r.real(r.project), r.real(r.directory)
+	unreadable := func(file string) bool {
+		asks, err := permit.ToRead(r.access.rules, r.host.dialect, project, directory, nil, file)
+		if err == nil && len(asks) == 0 {
+			return false
+		}
+		hidden++
+		return true
+	}
 	got := func(diff string, cut bool, err error) {
-		if a.diff = (&prompts.Diff{Text: diff, Cut: cut}); err != nil {
+		if a.diff = (&prompts.Diff{Text: diff, Cut: cut, Hidden: hidden}); err != nil {
 			a.diff.Unavailable = err.Error()
 			r.warn("contextDiff has no diff to give: " + err.Error())
 		}
@@ -125,7 +146,7 @@ func (a *agent) readDiff(next func()) {
 	if r.record.Base == "" {
 		got("", false, r.baseErr)
 	} else {
-		r.repo.Diff(r.record.Base, maxDiffBytes, got)
+		r.repo.Diff(r.record.Base, maxDiffBytes, unreadable, got)
 	}
 }
 
@@ -152,7 +173,11 @@ func (a *agent) settleTree(o outcome, done func(outcome)) {
 		a.impact = impact{}
 		a.settleWorktree(o, done)
 	default:
-		a.measure(func(changed bool) { a.verify(o, changed, done) })
+		inherits := o.status == hostabi.AgentCompleted && a.run.replay != nil && a.run.replay.Touched(a.id)
+		a.measure(func(changed bool) {
+			a.impact.wrote = a.impact.wrote || inherits
+			a.verify(o, changed || inherits, done)
+		})
 	}
 }
 
@@ -164,7 +189,9 @@ func (a *agent) measure(done func(changed bool)) {
 		return
 	}
 	r.snapshot(func() {
-		a.impact.wrote = r.fingerprint == "" || r.fingerprint != a.before
+		if a.impact.wrote = r.fingerprint == "" || r.fingerprint != a.before; a.impact.wrote {
+			a.noteChange()
+		}
 		done(a.impact.wrote)
 	})
 }

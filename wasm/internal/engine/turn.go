@@ -39,7 +39,7 @@ func (a *agent) turnEnded(reply hostabi.Reply) {
 	for _, message := range turn.Messages {
 		a.responded = a.responded || message.Assistant && (message.Text != "" || len(message.Tools) > 0)
 		for _, tool := range message.Tools {
-			a.impact.note(tool.Name, tool.Completed)
+			a.usedTool(tool.Name, tool.Completed)
 		}
 	}
 	if !a.seated {
@@ -71,7 +71,10 @@ func (a *agent) decide(turn *hostabi.Turn) {
 		a.faulted(turn.Fault)
 	case turn.Interrupted && a.cut == cutStall:
 		a.stalled()
-	case turn.Interrupted && a.cut == notCut && !a.rejected:
+	case turn.Interrupted && a.cut == notCut && a.woken == a.steps+1:
+		a.nudges = maxNudges // there was nothing to wake it for, and this is still the turn before
+		a.goOn(prompts.ReadMessage)
+	case turn.Interrupted && a.cut == notCut && (!a.rejected || answerOf(turn.Messages) != ""):
 		a.sleep("", shutdownGraceMs, func() { a.conclude(outcome{status: hostabi.AgentStopped, err: "its session was interrupted"}) })
 	case unread:
 		a.goOn(a.nudge())
@@ -171,9 +174,10 @@ const (
 // Providers report an empty account as 400, 402, 403 or 429, and some call a
 // per-minute limit a quota, so the wording has to tell them apart.
 var (
-	quotaWords = regexp.MustCompile(`(?i)quota|credit balance|insufficient.(balance|credit|funds)|out of credits|usage.?limit|spend(ing)? limit|billing.(hard|limit)|payment required`)
+	quotaWords = regexp.MustCompile(`(?i)\bquota\b|insufficient_quota|credit balance|insufficient.(balance|credit|funds)|out of credits|usage.?limit|spend(ing)? limit|billing.(hard|limit)|payment required`)
 	rateWords  = regexp.MustCompile(`(?i)rate.?limit|too many requests|overloaded|\b429\b`)
-	paceWords  = regexp.MustCompile(`(?i)per.?(minute|min\b|second)|retry in \d+(\.\d+)?m?s`)
+	paceWords  = regexp.MustCompile(`(?i)per.?(minute|min\b|second)|(retry|try again) (in|after) \d+(\.\d+)? ?(m?s|seconds?)\b|check quota`)
+	authWords  = regexp.MustCompile(`(?i)api.?key (is )?(not valid|invalid|expired)|invalid.{0,3}api.?key|(security|access|auth) token.{0,40}(expired|invalid)|expired.?token`)
 )
 
 func classify(fault *hostabi.Fault) faultKind {
@@ -186,7 +190,7 @@ func classify(fault *hostabi.Fault) faultKind {
 		return rateLimit
 	case fault.Status == 402 || strings.Contains(kind, "quota") || refused && quotaWords.MatchString(words):
 		return quota
-	case fault.Status == 401 || strings.Contains(kind, "auth"):
+	case fault.Status == 401 || strings.Contains(kind, "auth") || refused && authWords.MatchString(words):
 		return auth
 	case fault.Status == 429 || fault.Status == 529 || strings.Contains(kind, "rate-limit") || bare && rateWords.MatchString(words):
 		return rateLimit

@@ -82,11 +82,11 @@ func (a *agent) showTool(activity *hostabi.Activity) {
 	a.named[activity.ID] = name
 	switch {
 	case activity.Kind == hostabi.ActivityToolEnd:
-		a.impact.note(name, !activity.Failed)
+		a.usedTool(name, !activity.Failed)
 		delete(a.named, activity.ID)
 		delete(a.tools, activity.ID)
 	case activity.Kind == hostabi.ActivityToolStart && !a.tools[activity.ID]:
-		a.impact.note(name, false)
+		a.usedTool(name, false)
 		a.tools[activity.ID] = true
 		shown := a.view(false)
 		shown.ToolCalls++

@@ -124,9 +124,9 @@ func (r *Repo) dropIndex(index string) {
 	_ = r.disk.Remove(index + ".lock")
 }
 
-// Diff gives a patch from an earlier Snapshot to the working tree now. One of
-// more than limit bytes is cut at the end of a line.
-func (r *Repo) Diff(base string, limit int, done func(diff string, cut bool, err error)) {
+// Diff gives a patch from an earlier Snapshot to the working tree now, without the files
+// whose absolute path hide accepts. One of more than limit bytes is cut at the end of a line.
+func (r *Repo) Diff(base string, limit int, hide func(file string) bool, done func(diff string, cut bool, err error)) {
 	fail := func(err error) { done("", false, err) }
 	tree, _, _ := strings.Cut(base, "+")
 	if !objectID.MatchString(tree) {
@@ -134,13 +134,21 @@ func (r *Repo) Diff(base string, limit int, done func(diff string, cut bool, err
 		return
 	}
 	r.snapshot(fail, func(now state) {
-		args := []string{"diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", tree, now.tree}
-		r.main.git(command{args: args, limit: max(limit, 1)}, fail, func(out output) {
-			cut := out.cut && len(out.text) >= limit
-			if cut {
-				out.text = out.text[:strings.LastIndexByte(out.text, '\n')+1]
+		main := r.main
+		main.git(command{args: []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", tree, now.tree}}, fail, func(names output) {
+			args := []string{"diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", tree, now.tree, "--", "."}
+			for name := range strings.SplitSeq(names.text, "\x00") {
+				if name != "" && hide(main.root+"/"+name) {
+					args = append(args, ":(exclude,literal)"+name)
+				}
 			}
-			done(strings.ToValidUTF8(out.text, "\uFFFD"), cut, nil)
+			main.git(command{args: args, limit: max(limit, 1)}, fail, func(out output) {
+				cut := out.cut && len(out.text) >= limit
+				if cut {
+					out.text = out.text[:strings.LastIndexByte(out.text, '\n')+1]
+				}
+				done(strings.ToValidUTF8(out.text, "\uFFFD"), cut, nil)
+			})
 		})
 	})
 }

@@ -114,7 +114,7 @@ func (r *rig) remove(w *Worktree) {
 func (r *rig) diff(base string, limit int) (diff string, cut bool) {
 	r.Helper()
 	diff = must(r, func(done func(string, error)) {
-		r.Diff(base, limit, func(d string, c bool, err error) { cut = c; done(d, err) })
+		r.Diff(base, limit, func(string) bool { return false }, func(d string, c bool, err error) { cut = c; done(d, err) })
 	})
 	return diff, cut
 }

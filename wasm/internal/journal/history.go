@@ -26,7 +26,8 @@ type Entry struct {
 	Timer                  bool
 	Succeeded, Steered     bool
 	Edited, Wrote          bool
-	Stale                  bool // a run that never reached it has written since
+	Stale                  bool // the tree was written to after it, unseen
+	Settled                bool // its run completed
 	Waiting                uint32
 	Model, Run             string
 
@@ -62,6 +63,7 @@ func (e *Entry) Value() (string, error) {
 type History struct {
 	Entries  []*Entry    // by position
 	Started  map[ID]bool // calls that had a session
+	Touched  map[ID]bool // calls that changed the tree, and have not succeeded since
 	Sessions []string    // the children of the last run that have no result
 	Damage   []string    // where a journal stopped being readable
 	resident int
@@ -77,10 +79,13 @@ func (h *History) HasResults() bool {
 	return false
 }
 
-// Extend adds the next run of the chain. Unless that run completed, the old
-// entries that it did not reach are handed on behind its own.
+// Extend adds the next run of the chain. The old entries that it did not reach are
+// handed on behind its own; by a run that completed, only those still worth having.
 func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
-	own := reading{history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, held: map[ID]int{}}
+	if h.Started == nil {
+		h.Started, h.Touched = map[ID]bool{}, map[ID]bool{}
+	}
+	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, held: map[ID]int{}}
 	damage, err := own.read()
 	if err != nil {
 		return err
@@ -90,7 +95,7 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	}
 	shift := len(own.entries)
 	for _, old := range h.Entries {
-		if own.reached[old.ID] || completed && damage == "" {
+		if own.reached[old.ID] || completed && damage == "" && !old.worthKeeping(own.barrier) {
 			h.resident -= len(old.value)
 			continue
 		}
@@ -122,16 +127,19 @@ func (e *Entry) valid(barrier int) bool {
 	return !e.Stale && (e.Began > barrier || e.Edited && barrier < never)
 }
 
+func (e *Entry) worthKeeping(barrier int) bool { return e.Succeeded && !e.Steered && e.valid(barrier) }
+
 // reading is one journal being read.
 type reading struct {
-	history *History
-	dir     store.Dir
-	runID   string
-	entries []*Entry
-	starts  []Line
-	reached map[ID]bool
-	held    map[ID]int
-	barrier int // in the positions of the run before
+	history   *History
+	dir       store.Dir
+	runID     string
+	completed bool
+	entries   []*Entry
+	starts    []Line
+	reached   map[ID]bool
+	held      map[ID]int
+	barrier   int // in the positions of the run before
 }
 
 var errDamaged = errors.New("damaged")
@@ -169,10 +177,10 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 	switch line.Type {
 	case TypeRun, TypeMessage, TypeLoad:
 		return true
+	case TypeEdit:
+		r.history.Touched[line.ID] = true
+		return true
 	case TypeStart:
-		if r.history.Started == nil {
-			r.history.Started = map[ID]bool{}
-		}
 		r.history.Started[line.ID] = true
 		r.starts = append(r.starts, *line)
 		return true
@@ -182,7 +190,7 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 	}
 	entry := &Entry{
 		ID: line.ID, Position: len(r.entries), Began: *line.Began, Waiting: line.Waiting, Steered: line.Steered,
-		Edited: line.Edited, Wrote: line.Wrote || line.Edited, Model: line.Model, Run: r.runID,
+		Edited: line.Edited, Wrote: line.Wrote || line.Edited, Model: line.Model, Run: r.runID, Stale: line.Stale, Settled: r.completed,
 		dir: r.dir, offset: offset, size: int64(size),
 	}
 	switch line.Type {
@@ -196,7 +204,9 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 		if line.Index == nil || line.Status == "" || entry.Succeeded && line.Result == nil {
 			return false
 		}
-		entry.Index = *line.Index
+		if entry.Index = *line.Index; entry.Succeeded {
+			delete(r.history.Touched, line.ID)
+		}
 	default:
 		return false
 	}

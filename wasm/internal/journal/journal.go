@@ -18,6 +18,7 @@ const (
 	TypeTimer   = "timer"   // a timer fired
 	TypeHeld    = "held"    // a call had been granted an old result when a write moved the barrier
 	TypeStart   = "start"   // a child session was created
+	TypeEdit    = "edit"    // a running agent changed the tree, which holds even if it never ends
 	TypeMessage = "message" // an agent accepted a steering message
 	TypeLoad    = "load"    // a nested workflow was loaded
 )
@@ -49,6 +50,7 @@ type Line struct {
 	Edited  bool                `json:"edited,omitempty"`
 	Wrote   bool                `json:"wrote,omitempty"`
 	Steered bool                `json:"steered,omitempty"`
+	Stale   bool                `json:"stale,omitempty"`   // reused across a write, as only keyed mode does
 	Waiting uint32              `json:"waiting,omitempty"` // for a timer, the XOR of the Sums of the agent calls then unfinished
 
 	Label     string          `json:"label,omitempty"`

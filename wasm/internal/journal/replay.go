@@ -1,5 +1,7 @@
 package journal
 
+import "slices"
+
 // The resume modes.
 const (
 	Safe   = "safe"
@@ -22,18 +24,24 @@ const (
 
 // Replay hands a history's entries to the calls of the run that resumes it.
 type Replay struct {
-	mode    string
-	unused  map[ID]*Entry
-	started map[ID]bool
-	barrier int
-	broken  bool // the prefix has ended
+	mode      string
+	unused    map[ID]*Entry
+	started   map[ID]bool
+	touched   map[ID]bool
+	leads     map[int]bool // the positions whose delivery led to a call that succeeded
+	lastBegan int          // of the last such call
+	barrier   int
+	broken    bool // the prefix has ended
 }
 
 // Replay starts a resume in one of the Modes.
 func (h *History) Replay(mode string) *Replay {
-	r := &Replay{mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), started: h.Started, barrier: -1}
-	for _, entry := range h.Entries {
+	r := &Replay{mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), started: h.Started, touched: h.Touched, leads: map[int]bool{}, barrier: -1}
+	for _, entry := range slices.Backward(h.Entries) {
 		r.unused[entry.ID] = entry
+		if entry.Timer && r.leads[entry.Position] || !entry.Timer && entry.Succeeded {
+			r.leads[entry.Began-1], r.lastBegan = true, max(r.lastBegan, entry.Began)
+		}
 	}
 	return r
 }
@@ -56,6 +64,7 @@ func (r *Replay) Claim(id ID, index int) (*Entry, string) {
 	case !r.current(entry):
 		reason = ReasonWrite
 	default:
+		entry.Stale = r.mode == Keyed && !entry.valid(r.barrier)
 		return entry, ""
 	}
 	r.broken = true
@@ -68,6 +77,28 @@ func (r *Replay) ClaimTimer(id ID) *Entry {
 		return entry
 	}
 	return nil
+}
+
+// Overtakes reports whether an old timer may fire at once although live agents are
+// unfinished. waiting is as in Line; novel says that one of them has never started before.
+//
+// A time limit must give new work its full time, and a retry its second chance.
+// But a wait that finished work follows must not let a live writer get ahead of that work.
+func (r *Replay) Overtakes(timer *Entry, waiting uint32, novel bool) bool {
+	return waiting == timer.Waiting && (timer.Settled || r.lastBegan > timer.Position) || !novel && r.leads[timer.Position]
+}
+
+// Touched reports whether an earlier attempt at a call left changes in the tree.
+func (r *Replay) Touched(id ID) bool { return r.touched[id] }
+
+// HasLeftovers reports whether a result that no call has claimed could serve a later run.
+func (r *Replay) HasLeftovers() bool {
+	for _, entry := range r.unused {
+		if !entry.Timer && entry.worthKeeping(r.barrier) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Replay) take(id ID) *Entry {

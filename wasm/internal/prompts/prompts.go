@@ -45,6 +45,7 @@ type Task struct {
 type Diff struct {
 	Text        string
 	Cut         bool
+	Hidden      int // changed files that the session may not read
 	Unavailable string
 }
 
@@ -74,10 +75,13 @@ func (d *Diff) String() string {
 	switch {
 	case d.Unavailable != "":
 		return "The diff of the working tree since this workflow began is not available: " + d.Unavailable
-	case d.Text == "":
+	case d.Text == "" && d.Hidden == 0:
 		return "The working tree has not changed since this workflow began."
 	}
 	out := "The diff of the working tree since this workflow began, new files included:\n" + fence("diff", d.Text)
+	if d.Hidden > 0 {
+		out += fmt.Sprintf("\nChanged files left out because this session may not read them: %d.", d.Hidden)
+	}
 	if d.Cut {
 		out += "\nThe diff was too long and is truncated here. Read the files for the rest."
 	}

@@ -17,6 +17,7 @@ type Run struct {
 	Project  string `json:"project"`
 	DryRun   bool   `json:"dryRun,omitempty"`
 	Rejected bool   `json:"rejected,omitempty"` // its script failed the checks, so it never ran
+	Whole    bool   `json:"whole,omitempty"`    // its journal holds all that is still of use from the runs before it
 	Owner    Owner  `json:"owner"`
 
 	Budget     int64   `json:"budget,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -93,29 +94,29 @@ func (s Store) Find(id string) (Dir, *Run, error) {
 	return Dir{}, nil, cmp.Or(err, ErrNotFound)
 }
 
-// List reads a session's runs, or with "" every run, newest first.
-func (s Store) List(session string) ([]Entry, error) {
+// List reads a session's runs, or with "" every run, newest first and only as far as they are asked for.
+func (s Store) List(session string) (iter.Seq[Entry], error) {
 	sessions := []string{session}
+	var err error
 	if session == "" {
-		var err error
-		if sessions, err = s.sessions(); err != nil {
-			return nil, err
+		sessions, err = s.sessions()
+	}
+	var places [][2]string
+	for _, session := range sessions {
+		ids, failed := s.Disk.List(s.SessionDir(session))
+		err = cmp.Or(err, failed)
+		for _, id := range ids {
+			places = append(places, [2]string{session, id})
 		}
 	}
-	var entries []Entry
-	for _, session := range sessions {
-		ids, err := s.Disk.List(s.SessionDir(session))
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range ids {
-			if dir, run, err := s.Open(session, id); !errors.Is(err, ErrNotFound) {
-				entries = append(entries, Entry{id, dir, run, err})
+	slices.SortFunc(places, func(a, b [2]string) int { return strings.Compare(b[1], a[1]) })
+	return func(yield func(Entry) bool) {
+		for _, place := range places {
+			if dir, run, err := s.Open(place[0], place[1]); !errors.Is(err, ErrNotFound) && !yield(Entry{place[1], dir, run, err}) {
+				return
 			}
 		}
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(b.ID, a.ID) })
-	return entries, nil
+	}, err
 }
 
 func (s Store) sessions() ([]string, error) {

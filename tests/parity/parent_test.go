@@ -66,7 +66,7 @@ var parentCommands = map[string]command{
 	"abort": func(s *scenario, _ bool, _ []string) {
 		s.opencode().Request(hostabi.Request{Session: s.session, Abort: &hostabi.Abort{Request: s.pending.Request.ID}})
 	},
-	// notified [STATUS]: print the next notification, which must be for this session.
+	// notified STATUS: print the next notification, which must be for this session. "! notified": there is none.
 	"notified": func(s *scenario, neg bool, args []string) {
 		if neg && s.read < len(s.world.Delivered) {
 			s.Fatalf("unexpected notification:\n%s", s.world.Delivered[s.read].Text)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,6 +58,7 @@ func TestScenarios(t *testing.T) {
 				s := ts.Value(scenarioKey{}).(*scenario)
 				s.TestScript = ts
 				s.printf("") // so that stdout is this command's alone
+				defer s.explainPanic(name)
 				run(s, neg, args)
 				s.world.Settle()
 			}
@@ -110,6 +113,16 @@ func (s *scenario) exec(request hostabi.Exec) (hostabi.ExecResult, error) {
 		return hostabi.ExecResult{Code: -1, TimedOut: true}, nil
 	}
 	return machine.Exec(request, s.environ)
+}
+
+// explainPanic fails one scenario, and not all of them, for a command that lacks an argument.
+func (s *scenario) explainPanic(name string) {
+	cause := recover()
+	if err, ok := cause.(runtime.Error); ok {
+		s.Fatalf("%s may lack an argument: %v\n%s", name, err, debug.Stack())
+	} else if cause != nil {
+		panic(cause)
+	}
 }
 
 // opencode gives the running plugin instance, and starts one if there is none.

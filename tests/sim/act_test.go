@@ -130,7 +130,11 @@ func (s *sim) close() {
 	old.Request(hostabi.Request{Close: &hostabi.Close{Exiting: exiting}}).Then = func(*hostabi.Response) {
 		if s.location != old {
 			return
-		} else if exiting {
+		}
+		for _, run := range s.openRuns() {
+			s.ended[run[1]] = true
+		}
+		if exiting {
 			s.crashed = true
 			old.Process.Kill()
 		} else {

@@ -47,7 +47,6 @@ type attempt struct {
 	job       *job
 	runID     string
 	calls     map[int]call
-	bought    map[string]bool
 	lastWrite *facts // of the agents whose results it has had, the last to finish changing the tree
 	flawed    bool   // some call cannot be reused
 	result    string
@@ -124,7 +123,7 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 	if request.Inspect != nil {
 		for _, j := range s.jobs {
 			if string(request.Inspect.Source.Text) == j.script {
-				s.attempts[sandbox] = &attempt{job: j, calls: map[int]call{}, bought: map[string]bool{}}
+				s.attempts[sandbox] = &attempt{job: j, calls: map[int]call{}}
 			}
 		}
 	}
@@ -148,8 +147,7 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 		case note.Refused != nil:
 			a.flawed = true
 		case note.Returned != nil:
-			// A run that completes hands on only what it used.
-			a.result, a.job.bought = note.Returned.Value, a.bought
+			a.result = note.Returned.Value
 		}
 	}
 }
@@ -197,7 +195,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	if s.steered(source) {
 		a.flawed = true
 	} else if durable && !strings.HasSuffix(made.prompt, "vote") {
-		a.bought[made.prompt], a.job.bought[made.prompt] = true, true
+		a.job.bought[made.prompt] = true
 	}
 }
 

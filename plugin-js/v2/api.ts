@@ -101,6 +101,7 @@ export interface Context {
   options?: unknown
   agent: { list(): Promise<{ data: { id: string; mode: string; permissions: Rule[]; model?: ModelRef }[] }> }
   model: { list(): Promise<{ data: { providerID: string; id: string; variants?: { id: string }[] }[] }> }
+  storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
   tool: Registry<ToolDefinition>
   command: Registry<CommandDefinition>
   skill: Registry<{ id: string; name: string; description: string; path: string; content: string }>

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises"
 import type { News } from "../adapter/children.ts"
 import { toModel, toUsage } from "../adapter/convert.ts"
-import type { Location } from "../adapter/location.ts"
+import { type Location, logError } from "../adapter/location.ts"
 import type { Context, EventData, ToolContext } from "./api.ts"
 import { toFault } from "./history.ts"
 
@@ -22,12 +23,24 @@ const NEWS: Record<string, (data: EventData) => News> = {
 /** The ends of a turn for which opencode does not run the idle hook. */
 const CUT_SHORT = ["session.execution.failed", "session.execution.interrupted"]
 
-/** Every instance gets the events of all locations, so each reports only its own children's. */
+const RESUBSCRIBE_MS = 1000
+
+/** Reports events until the signal. Without them, a healthy agent would be taken for a stalled one. */
 export async function watch(ctx: Context, location: Location<ToolContext>, signal: AbortSignal): Promise<void> {
   const types = [...Object.keys(NEWS), ...CUT_SHORT]
-  for await (const { type, data } of ctx.event.subscribe({ types, signal })) {
-    const toNews = NEWS[type]
-    if (toNews) location.own(data.sessionID)?.report(toNews(data))
-    else if (CUT_SHORT.includes(type)) void location.idle(data.sessionID ?? "")
+  while (!signal.aborted) {
+    try {
+      for await (const { type, data } of ctx.event.subscribe({ types, signal })) report(location, type, data)
+    } catch (error) {
+      if (!signal.aborted) logError(error)
+    }
+    await sleep(RESUBSCRIBE_MS, undefined, { ref: false })
   }
+}
+
+/** Every instance gets the events of all locations, so each reports only its own children's. */
+function report(location: Location<ToolContext>, type: string, data: EventData): void {
+  const toNews = NEWS[type]
+  if (toNews) location.own(data.sessionID)?.report(toNews(data))
+  else if (CUT_SHORT.includes(type)) void location.idle(data.sessionID ?? "")
 }

@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Parent, Publish, Surface, Tool } from "../abi.gen.ts"
+import type { Command, Parent, Publish, Surface, Tool } from "../abi.gen.ts"
 import { children } from "../adapter/children.ts"
-import { Location, logError } from "../adapter/location.ts"
+import { Location } from "../adapter/location.ts"
 import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { RPC } from "../adapter/rpc.ts"
 import type { Context, Invocation, ModelRequest, RpcRegistration, ToolContext, ToolDefinition } from "./api.ts"
+import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { homes, Sessions } from "./sessions.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
 const HALT_HOLD_MS = 5000
+/** How long a directory's first start waits for its commands. */
+const FIRST_START_MS = 10_000
 
-/** The entry for opencode v2. It returns before the engine is up; what needs the engine waits for it. */
+/** The entry for opencode v2. After a directory's first start, it returns before the engine is up. */
 export async function setup(ctx: Context): Promise<(() => Promise<void>) | undefined> {
   // opencode v1 also calls this, with a context that has no sessions.
   if (!ctx.session) return undefined
@@ -31,6 +34,7 @@ class Plugin extends Sessions {
   readonly #location: Location<ToolContext>
   readonly #closed = new AbortController()
   #rpc: Promise<RpcRegistration> | undefined
+  #commands: Command[] | undefined
   #watching: Promise<void> | undefined
 
   constructor(ctx: Context, oneShot: boolean) {
@@ -46,12 +50,15 @@ class Plugin extends Sessions {
   async register(): Promise<void> {
     const { tool, command, skill, session, permission } = this.ctx
     const location = this.#location
+    const remembered = await recall(this.ctx)
+    if (!remembered) await Promise.race([location.ready, sleep(FIRST_START_MS, undefined, { ref: false })])
+    this.#commands ??= remembered
     await Promise.all([
       tool.transform((list) => {
         for (const t of location.surface.tools) list.add(this.#tool(t))
       }),
       command.transform((list) => {
-        for (const c of location.surface.commands) list.add({ ...c, execute: (call) => this.#command(c.name, call) })
+        for (const c of this.#commands ?? []) list.add({ ...c, execute: (call) => this.#command(c.name, call) })
       }),
       skill.transform((list) => {
         for (const s of location.surface.skills) list.add({ ...s, id: s.name })
@@ -72,11 +79,12 @@ class Plugin extends Sessions {
   }
 
   async offer(surface: Surface): Promise<void> {
-    if (surface.commands.length === 0 || this.#closed.signal.aborted) return
+    if (this.#closed.signal.aborted) return
     const { tool, command, skill, rpc } = this.ctx
     const methods = Object.keys(RPC.methods).map((method) => [method, (input: unknown) => this.#call(method, input)])
     if (this.#location.enabled) this.#rpc ??= rpc?.register(RPC, Object.fromEntries(methods))
-    await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc])
+    this.#commands = surface.commands
+    await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc, remember(this.ctx, surface)])
   }
 
   async publish({ event, data }: Publish): Promise<void> {
@@ -90,7 +98,7 @@ class Plugin extends Sessions {
 
   /** Starts with the first launch, so that the instances of worktrees do not each read every event. */
   #watch(): void {
-    this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal).catch(logError)
+    this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal)
   }
 
   #tool({ name, description, schema }: Tool): ToolDefinition {

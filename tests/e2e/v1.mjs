@@ -64,6 +64,7 @@ export function client(api) {
     },
     interrupt: (id) => api("POST", `/session/${id}/abort`),
     idle: (id) => until("an idle session", async () => !(await api("GET", "/session/status"))[id]),
+    started: () => api("GET", "/config"),
     commands: async () => (await api("GET", "/command")).map((command) => command.name),
     command: (id, command, text) =>
       api("POST", `/session/${id}/command`, { command, arguments: text, agent: chosen.get(id)?.agent }),

@@ -1,6 +1,7 @@
 // How to configure and call opencode v2. v1.mjs has the same exports.
 import fs from "node:fs"
 import path from "node:path"
+import { until } from "./wait.mjs"
 
 const PASSWORD = "test"
 
@@ -49,6 +50,8 @@ export function client(api, directory) {
     prompt: (id, text) => api("POST", `/session/${id}/prompt`, { text }),
     interrupt: (id) => api("POST", `/session/${id}/interrupt`),
     idle: (id) => api("POST", `/experimental/session/${id}/wait`),
+    started: () =>
+      until("the plugin", async () => (await data("GET", "/plugin")).some(({ id }) => id === "opencode-weft")),
     commands: async () => (await data("GET", "/command")).map((command) => command.name),
     command: (id, name, text) => api("POST", `/session/${id}/command`, { name, text }),
     async shown(id) {

@@ -80,6 +80,16 @@ test("P44 quitting opencode stops the run, and does not hand its script a null",
   assert.equal(chat.notifications.length, 2)
 })
 
+test("P53 the commands are there as soon as the plugin has started, also after a restart", async (host) => {
+  const project = host.project({ files: { ".opencode/workflows/early.js": script("return 1", { name: "early" }) } })
+  for (const restart of [true, false]) {
+    await project.client.started()
+    const names = await project.client.commands()
+    assert.ok(names.includes("workflows") && names.includes("early"), names.join())
+    if (restart) await host.kill().then(() => host.serve())
+  }
+})
+
 test("W10 opencode run prints the model's answer to a run that outlasts the launching turn", async (host) => {
   const launched = gate()
   // On v1 the tool call itself waits for the run.

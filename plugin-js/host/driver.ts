@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs"
 import type { Batch, Effect, Event, Exec, FileOp, Reply } from "../abi.gen.ts"
 import { decode, encode } from "./codec.ts"
 import { runFileOp } from "./files.ts"
 import { Guest } from "./guest.ts"
+import { load } from "./modules.ts"
 import { collectSoon, type Flag, messageOf } from "./platform.ts"
 import { Programs } from "./programs.ts"
 import { Sandboxes } from "./sandboxes.ts"
@@ -35,7 +35,7 @@ export class Driver {
   constructor(private readonly owner: Owner) {
     this.#programs = new Programs(owner.program)
     this.#sandboxes = new Sandboxes(owner.halt)
-    const module = new WebAssembly.Module(readFileSync(new URL("./engine.wasm", import.meta.url)))
+    const module = load("engine.wasm", (bytes) => new WebAssembly.Module(bytes))
     const imports = {
       file: (address: number, size: number) => {
         this.#fileResult = encode(runFileOp(decode<FileOp>(this.#guest.bytes(address, size))))

@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises"
 import { Worker } from "node:worker_threads"
 import type { SandboxCall, SandboxResult } from "../abi.gen.ts"
 import { limitMemory } from "./memory-limit.ts"
+import { load } from "./modules.ts"
 import { collectSoon, type Flag, messageOf, newFlag, raise } from "./platform.ts"
 import type { Outcome, Setup } from "./sandbox-worker.ts"
 
@@ -10,6 +10,13 @@ const IDLE_MS = 30_000
 const CLOSED = "the sandbox was closed"
 
 type Answer = (result: SandboxResult) => void
+
+async function compile(memoryMB: number): Promise<WebAssembly.Module> {
+  return load("sandbox.wasm", (bytes) => {
+    limitMemory(bytes, memoryMB)
+    return WebAssembly.compile(bytes)
+  })
+}
 
 /** A sandbox in its worker, as the engine's thread sees it. The worker starts while the module compiles. */
 class Thread {
@@ -88,10 +95,7 @@ export class Sandboxes {
   #module(memoryMB: number): Promise<WebAssembly.Module> {
     let module = this.#modules.get(memoryMB)
     if (!module) {
-      module = readFile(new URL("./sandbox.wasm", import.meta.url)).then((bytes) => {
-        limitMemory(bytes, memoryMB)
-        return WebAssembly.compile(bytes)
-      })
+      module = compile(memoryMB)
       module.then(collectSoon, () => this.#modules.delete(memoryMB))
       this.#modules.set(memoryMB, module)
     }

@@ -16,7 +16,8 @@ async function serve(version, withWeft) {
   const options = withWeft ? { weft: host.plugin, maxConcurrentAgents: CONCURRENCY, prefixStaggerMs: 0 } : {}
   const project = host.project({ config: host.dialect.pluginConfig(PROBE, options) })
   const chat = await project.chat()
-  const { startMs } = JSON.parse(await chat.call("probe", {}))
+  const probe = async () => JSON.parse(await chat.call("probe", {}))
+  const { startMs } = await probe()
 
   /** Has the model call a tool, and times from its reply to the first child's request and to the end of the work. */
   async function time(tool, input, children, isEnd) {
@@ -40,6 +41,7 @@ async function serve(version, withWeft) {
 
   return {
     startMs,
+    cpuMs: async () => (await probe()).cpuMs,
     run: (n) =>
       time("workflow", { script: script(`const n = ${n}\n${FAN_OUT}`) }, n, (text) => text.includes("<status>")),
     runBare: (n) => time("probe", { children: n, concurrency: CONCURRENCY }, n, (text) => text.includes('"made"')),
@@ -51,12 +53,14 @@ async function serve(version, withWeft) {
 export async function overhead(version, rounds) {
   const [bare, weft] = [await serve(version, false), await serve(version, true)]
   await Promise.all([bare.runBare(32), weft.run(32)])
+  const before = [await bare.cpuMs(), await weft.cpuMs()]
   const results = await repeat(rounds, async () => ({
     bareMs: (await bare.runBare(200)).ms,
     weftMs: (await weft.run(200)).ms,
   }))
+  const cpuRatio = ((await weft.cpuMs()) - before[1]) / ((await bare.cpuMs()) - before[0])
   await Promise.all([bare.stop(), weft.stop()])
-  return medians(results)
+  return { ...medians(results), cpuRatio }
 }
 
 /** Cold is Weft's first run in a server that has made children before. */

@@ -44,8 +44,8 @@ function growth(what, small, large) {
 const groups = {
   async overhead() {
     for (const version of ["v2", "v1"]) {
-      const { bareMs, weftMs } = await overhead(version, 3)
-      const detail = `${ms(weftMs)} against ${ms(bareMs)}`
+      const { bareMs, weftMs, cpuRatio } = await overhead(version, 3)
+      const detail = `${ms(weftMs)} against ${ms(bareMs)}; ${times(cpuRatio)} the CPU`
       row(`200 agents, 16 at once, against bare opencode ${version}`, times, weftMs / bareMs, 1.1, detail)
     }
   },

@@ -19,7 +19,8 @@ async function probe({ children = 0, concurrency = 0 }, runChild) {
     while (made < children) await runChild(`Task ${made++}`)
   }
   await Promise.all(Array.from({ length: concurrency }, lane))
-  return JSON.stringify({ startMs, made })
+  const { user, system } = process.cpuUsage()
+  return JSON.stringify({ startMs, made, cpuMs: (user + system) / 1000 })
 }
 
 export default {

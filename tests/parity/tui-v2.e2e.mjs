@@ -67,3 +67,8 @@ test("X14 the home footer counts the running workflows", async () => {
   await tour.tui.press("ctrl+x", "n")
   await tour.tui.sees("wf 1 running")
 })
+
+test("P53 a workflow that was saved since the start is in the slash list", async () => {
+  await tour.tui.press("/tour-s")
+  await tour.tui.sees("/tour-saved")
+})

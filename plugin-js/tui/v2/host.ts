@@ -58,7 +58,11 @@ export interface Context {
   client: { rpc(definition: object): Client }
   renderer: { width: number }
   data: {
-    location: { default(): Location }
+    on(type: "command.updated", handler: () => void): () => void
+    location: {
+      default(): Location
+      command: { invalidate(at: Location): void; sync(at: Location): Promise<void> }
+    }
     session: {
       get(id: string): { location: Location; parentID?: string; metadata?: Record<string, unknown> } | undefined
     }

@@ -192,6 +192,12 @@ export function setup(ctx: Context): () => void {
       mirrors.get((location ?? data.runs?.[0] ?? data.agents?.[0])?.directory ?? "")?.delta(data),
     ),
     rpc.events.on("finished", ({ data, location }) => mirrors.get((location ?? data).directory)?.finished(data)),
+    // opencode announces a plugin's new commands without their location, and its TUI then ignores them.
+    ctx.data.on("command.updated", () => {
+      const at = ctx.location ?? ctx.data.location.default()
+      ctx.data.location.command.invalidate(at)
+      ctx.data.location.command.sync(at).catch(() => {})
+    }),
   ]
   const shared = { group: "Workflows", palette: true } as const
   ctx.keymap.layer(() => ({

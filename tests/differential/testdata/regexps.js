@@ -27,3 +27,8 @@ new RegExp('a', 'gg')
 ~ new RegExp('a', 'd').hasIndices
 ~ /\p{L}+/v.exec('1é')
 RegExp.escape('a.b') //=> "\\x61\\.b"
+// Emoji without the u flag
+[/✅|❌|🚀/g, /(😀|ab)/g, /a😀/gi, /😀 x|🚀 y/g, /[a-z]+😀/g, /\ud83d\ude00|ab/g, /[🔴🚀] \w|ab/g, /😀+/g, /(?<=🔴 )\w+/g, /[^😀 ]+/g, /\\ud83d|\😀/g, /[\ud800-\udbff][\udc00-\udfff]/g].map((r) => ['a😀😀 ab 🚀 y ✅ 🔴 high'.match(r), 'x🚀 y😀'.split(r)])
+{ const r = new RegExp(['🔴', 'a/b', '[🟡/]'].join('|'), 'g'); return [r.source, String(r), 'a/b 🔴'.replace(r, '!'), '🔴'.match(new RegExp(r, 'u')), '🔴'.match(RegExp(`(${r.source})`)), r instanceof RegExp] }
+{ const make = () => /🚀|ab/g, a = make(); return [a.test('🚀'), a.lastIndex, make().lastIndex, a === make()] }
+[/\ud83c[\udf00-\udfff]|\ud83d[\udc00-\ude4f]|\ud83d[\ude80-\udeff]|\ud83e[\udd00-\uddff]/g, /[^\ud800-\udbff][^\udc00-\udfff]/g, /[-😀][🚀-]/g].map((r) => 'a🌍😀🚀🤖--'.match(r))

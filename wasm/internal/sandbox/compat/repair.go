@@ -143,26 +143,3 @@ func (r *Realm) repairDate() {
 	Hide(r.prototype("Date"), "constructor", proxy)
 	Hide(r.GlobalObject(), "Date", proxy)
 }
-
-var legacyMatches = []string{"$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9", "lastMatch"}
-
-func (r *Realm) repairRegExp() {
-	for _, name := range legacyMatches {
-		refuse := func(goja.FunctionCall) goja.Value {
-			panic(r.NewError("TypeError", "RegExp.%s is not supported; use the result of exec() or match()", name))
-		}
-		Must(r.Object("RegExp").DefineAccessorProperty(name, r.ToValue(refuse), nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
-	}
-	plainSlashes := func(original function, call goja.FunctionCall) goja.Value {
-		shown := original(call)
-		if strings.Contains(shown.String(), `\u002f`) {
-			return Call(Direct(r.Library("values").Get("plainSlashes")), shown)
-		}
-		return shown
-	}
-	prototype := r.prototype("RegExp")
-	r.wrap(prototype, "toString", plainSlashes)
-	source := Direct(Direct(prototype.Get("__lookupGetter__"))(goja.FunctionCall{This: prototype, Arguments: []goja.Value{r.ToValue("source")}}))
-	get := func(call goja.FunctionCall) goja.Value { return plainSlashes(source, call) }
-	Must(prototype.DefineAccessorProperty("source", r.ToValue(get), nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
-}

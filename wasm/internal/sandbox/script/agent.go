@@ -29,8 +29,10 @@ func DoubtfulSchema(s *schema.Schema) string {
 }
 
 const (
-	maxTitleLen  = 1000    // characters of a label or phase
+	maxTitleLen  = 1000 // characters kept of a label or phase
+	maxToolLen   = 200
 	maxOptionLen = 100_000 // characters of any other option
+	maxTools     = 128
 )
 
 // agent is agent(prompt, options).
@@ -125,7 +127,8 @@ func (o *options) set(name string, value goja.Value) any {
 		if !goja.IsNumber(value) || !(value.ToFloat() >= 0) {
 			o.refuse(name, "a number of milliseconds, 0 or more", value)
 		}
-		o.StallMs = int64(math.Ceil(min(value.ToFloat(), math.MaxInt32)))
+		// The engine takes 0 for absent and -1 for never.
+		o.StallMs = cmp.Or(int64(math.Ceil(min(value.ToFloat(), math.MaxInt32))), -1)
 	case "model":
 		return o.text(name, value, &o.Model)
 	case "effort":
@@ -165,8 +168,15 @@ func (o *options) title(name string, value goja.Value) string {
 
 func (o *options) text(name string, value goja.Value, into *string) string {
 	s, ok := value.(goja.String)
-	if !ok || s.Length() > maxOptionLen {
-		o.refuse(name, fmt.Sprintf("a string of at most %d characters", maxOptionLen), value)
+	if !ok {
+		o.refuse(name, "a string", value)
+	}
+	limit := maxOptionLen
+	if strings.HasPrefix(name, "tools[") {
+		limit = maxToolLen
+	}
+	if s.Length() > limit {
+		panic(o.run.realm.NewError("RangeError", "agent()'s option %s is longer than the limit of %d characters", name, limit))
 	}
 	*into = s.String()
 	o.bytes += len(*into)
@@ -212,8 +222,11 @@ func (o *options) verifyDiff(value goja.Value) any {
 
 func (o *options) tools(value goja.Value) any {
 	list, ok := value.(*goja.Object)
-	if !ok || list.ClassName() != "Array" || list.Get("length").ToInteger() > hostabi.MaxItems {
+	if !ok || list.ClassName() != "Array" {
 		o.refuse("tools", "an array of tool names", value)
+	}
+	if list.Get("length").ToInteger() > maxTools {
+		panic(o.run.realm.NewError("RangeError", "agent()'s option tools has more than the limit of %d entries", maxTools))
 	}
 	o.Narrow, o.Tools = true, make([]string, list.Get("length").ToInteger())
 	written := make([]any, len(o.Tools))

@@ -52,6 +52,7 @@ func (r *Run) installGlobals() {
 	}
 	r.helpers = realm.CreateObject(nil)
 	compat.Hide(r.helpers, source.HelperThrown, realm.ToValue(r.noteThrow))
+	compat.Hide(r.helpers, source.HelperRegExp, realm.ToValue(realm.MendRegExp))
 	compat.Hide(r.helpers, source.HelperGenerator, realm.ToValue(func(call goja.FunctionCall) goja.Value {
 		return compat.Direct(realm.Library("async").Get("generator"))(call)
 	}))

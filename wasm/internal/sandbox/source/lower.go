@@ -1,10 +1,14 @@
 package source
 
 import (
+	"strings"
+
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/token"
 	"github.com/dop251/goja/unistring"
+
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
 )
 
 // No script can spell these names, so none can shadow them.
@@ -23,6 +27,8 @@ const (
 	// HelperGenerator takes an async function and returns an async generator.
 	// The function's argument has the methods yield, delegate and caught.
 	HelperGenerator = "generator"
+	// HelperRegExp is compat.Realm.MendRegExp.
+	HelperRegExp = "regexp"
 )
 
 // lower rewrites what goja lacks or gets wrong into what it has. Nodes keep their places, so errors do.
@@ -60,10 +66,27 @@ func lower(body *ast.FunctionLiteral) {
 			if n, ok := node.(*ast.OptionalChain); ok {
 				return lowerChain(n)
 			}
+			if needsMending(node) {
+				return method(node.Idx0(), helpersName, HelperRegExp, node)
+			}
 			return node
 		},
 	}
 	walker.Walk(body)
+}
+
+func needsMending(node ast.Expression) bool {
+	var callee ast.Expression
+	switch n := node.(type) {
+	case *ast.RegExpLiteral:
+		return !strings.Contains(n.Flags, "u") && compat.MayHoldSurrogates(n.Pattern)
+	case *ast.NewExpression:
+		callee = n.Callee
+	case *ast.CallExpression:
+		callee = n.Callee
+	}
+	id, ok := callee.(*ast.Identifier)
+	return ok && id.Name == "RegExp"
 }
 
 func method(at file.Idx, object, name unistring.String, arguments ...ast.Expression) ast.Expression {

@@ -59,11 +59,5 @@
     return Array.from(this, (item) => item?.toLocaleString(locales, options) ?? "").join(",")
   }
 
-  // goja shows a slash in a regular expression as \u002f.
-  const plainSlashes = (source) =>
-    source.replace(/\[(?:\\.|[^\]\\])*\]|\\u002f|\\./g, (part) =>
-      part.replace(/\\u002f|\\./g, (one) => (one !== "\\u002f" ? one : part[0] === "[" ? "/" : "\\/")),
-    )
-
-  return { revive, format, toLocaleString: localize, plainSlashes }
+  return { revive, format, toLocaleString: localize }
 }

@@ -20,6 +20,11 @@ await agent('c', null)
 //> call "c"
 //> returned
 
+// --- stallMs: 0 is never
+await agent('a', { stallMs: 0 })
+//> call "a" StallMs=-1
+//> returned
+
 // --- phases
 await agent('a')
 phase('One')
@@ -47,6 +52,8 @@ return await Promise.all([
   agent('a', { merge: 'yes' }).catch(name), //! refused 3 …merge must be true or false…
   agent('a', { isolation: 'worktre' }).catch(name), //! refused 3 …must be "worktree"…
   agent('a', { verifyDiff: { chek: 'x' } }).catch(name), //! refused 3 …takes only { check }…
+  agent('a', { tools: Array(129).fill('read') }).catch(name), //! refused 3 RangeError: …limit of 128 entries
+  agent('a', { tools: ['m'.repeat(201)] }).catch(name), //! refused 3 RangeError: …limit of 200 characters
   agent('é'.repeat(4.5 * 2 ** 20)).catch(name), //! refused 3 RangeError: …limit of 8 MiB
 ])
 //> returned ["TypeError",…,"RangeError"]

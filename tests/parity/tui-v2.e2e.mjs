@@ -54,7 +54,7 @@ test("X16 a toast says that the run finished", () => tour.finish("Workflow tour 
 
 test("X15 a thousand agents at 80 columns", async () => {
   await tour.launchHuge()
-  await tour.tui.sees(/huge .*running/)
+  await tour.tui.sees("wf huge 1/1000")
   await tour.tui.press("g")
   await tour.browseAndStopHuge()
 })

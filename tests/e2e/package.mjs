@@ -17,7 +17,8 @@ const npm = (cwd, ...args) => execFileSync("npm", [...args, "--ignore-scripts", 
 export function binary(version) {
   const name = `${version === "v1" ? "opencode" : "@opencode/cli"}-${process.platform}-${process.arch}`
   const file = path.join(HERE, "node_modules", name, "bin/opencode")
-  if (!fs.existsSync(file)) npm(HERE, "ci", "--no-audit", "--no-fund")
+  if (!fs.existsSync(path.join(HERE, "node_modules"))) npm(HERE, "ci", "--no-audit", "--no-fund")
+  if (!fs.existsSync(file)) throw new Error(`${name} is not installed; see tests/e2e/package.json`)
   return file
 }
 

@@ -1,12 +1,14 @@
 import { Worker } from "node:worker_threads"
-import type { SandboxCall, SandboxResult } from "../abi.gen.ts"
+import type { SandboxCall, SandboxOpen, SandboxResult } from "../abi.gen.ts"
 import { limitMemory } from "./memory-limit.ts"
 import { load } from "./modules.ts"
 import { collectSoon, type Flag, messageOf, newFlag, raise } from "./platform.ts"
 import type { Outcome, Setup } from "./sandbox-worker.ts"
 
-/** How long the compiled module outlasts the last sandbox. */
+/** How long the compiled module and a spare instance outlast the last sandbox. */
 const IDLE_MS = 30_000
+/** The spare starts once the end of the run has been reported, and never in a command that exits then. */
+const SPARE_AFTER_MS = 100
 const CLOSED = "the sandbox was closed"
 
 type Answer = (result: SandboxResult) => void
@@ -26,15 +28,23 @@ class Thread {
   #early: Uint8Array[] | undefined = []
   #trap: string | undefined
 
-  constructor(module: Promise<WebAssembly.Module>, timeoutMs: number, halt: Flag) {
+  constructor(
+    readonly limits: SandboxOpen,
+    module: Promise<WebAssembly.Module>,
+    halt: Flag,
+  ) {
     this.#worker.on("message", (outcome: Outcome) => {
       this.#answers.shift()?.(outcome instanceof Uint8Array ? { notes: outcome } : outcome)
     })
     this.#worker.on("error", (error) => this.close(messageOf(error)))
     this.#worker.on("exit", () => this.close("the sandbox's worker ended"))
     module
-      .then((module) => this.#start({ module, timeoutMs, stops: [this.#stop, halt] }))
+      .then((module) => this.#start({ module, timeoutMs: limits.timeoutMs, stops: [this.#stop, halt] }))
       .catch((error) => this.close(messageOf(error)))
+  }
+
+  suits({ memoryMB, timeoutMs }: SandboxOpen): boolean {
+    return this.#trap === undefined && this.limits.memoryMB === memoryMB && this.limits.timeoutMs === timeoutMs
   }
 
   #start(setup: Setup): void {
@@ -68,6 +78,7 @@ export class Sandboxes {
   readonly #threads = new Map<number, Thread>()
   /** By memory limit, which is part of a module. */
   readonly #modules = new Map<number, Promise<WebAssembly.Module>>()
+  #spare: Thread | undefined
   #idle: NodeJS.Timeout | undefined
 
   /** `halt` stops every sandbox. */
@@ -76,7 +87,7 @@ export class Sandboxes {
   call({ sandbox: id, open, request, close }: SandboxCall, answer: Answer): void {
     if (open) {
       clearTimeout(this.#idle)
-      this.#threads.set(id, new Thread(this.#module(open.memoryMB), open.timeoutMs, this.halt))
+      this.#threads.set(id, this.#take(open))
     }
     const thread = this.#threads.get(id)
     if (request && thread) thread.run(request, answer)
@@ -84,12 +95,21 @@ export class Sandboxes {
     if (close && thread) {
       thread.close(CLOSED)
       this.#threads.delete(id)
-      if (this.#threads.size === 0) this.#idle = setTimeout(() => this.#release(), IDLE_MS).unref()
+      if (this.#threads.size === 0) this.#idle = setTimeout(() => this.#rest(thread.limits), SPARE_AFTER_MS).unref()
     }
   }
 
   closeAll(): void {
     for (const thread of this.#threads.values()) thread.close(CLOSED)
+    this.#release()
+  }
+
+  #take(limits: SandboxOpen): Thread {
+    const spare = this.#spare
+    this.#spare = undefined
+    if (spare?.suits(limits)) return spare
+    spare?.close(CLOSED)
+    return new Thread(limits, this.#module(limits.memoryMB), this.halt)
   }
 
   #module(memoryMB: number): Promise<WebAssembly.Module> {
@@ -102,7 +122,15 @@ export class Sandboxes {
     return module
   }
 
+  #rest(limits: SandboxOpen): void {
+    this.#spare = this.#take(limits)
+    this.#idle = setTimeout(() => this.#release(), IDLE_MS).unref()
+  }
+
   #release(): void {
+    clearTimeout(this.#idle)
+    this.#spare?.close(CLOSED)
+    this.#spare = undefined
     this.#modules.clear()
     collectSoon()
   }

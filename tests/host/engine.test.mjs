@@ -127,6 +127,8 @@ test("the memory limit holds", async () => {
   const small = await sandbox(location, script, { memoryMB: 64 })
   assert.match((await small.start()).trap, /out of memory/)
   await small.close()
+  // By now a spare with the small limit waits, which must not be used.
+  await location.order("alarm", Date.now() + 300)
   assert.equal((await (await sandbox(location, script, { memoryMB: 256 })).start()).trap, "")
 })
 

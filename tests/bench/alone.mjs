@@ -6,7 +6,7 @@ import { everyTick, median, medians, repeat } from "./figures.mjs"
 import { FAN_OUT, INLINE_SCHEMA, SEQUENTIAL } from "./scripts.mjs"
 import { StandIn } from "./stand-in.mjs"
 
-/** Longer than the host keeps a sandbox's module. */
+/** Longer than the host keeps a sandbox's module and a spare. */
 const RELEASED_MS = 34_000
 const [url, folder, name, ...numbers] = process.argv.slice(2)
 // Resident pages of Bun's own executable are left out where the system tells them apart: opencode has them already.
@@ -20,9 +20,10 @@ const { attach } = await import(url)
 const host = new StandIn(attach, folder)
 await host.line.surface
 
-/** Runs after a pause, in which the previous run's worker ends. */
+/** Runs after a pause, in which the host readies a sandbox. */
 const rested = (...run) => sleep(300).then(() => host.run(...run))
-const warm = async (...run) => medians((await repeat(8, () => rested(...run))).slice(3))
+const warm = async (measure) => medians((await repeat(9, measure)).slice(4))
+const thousand = (body) => warm(() => rested(body, 1000))
 
 async function peak(work) {
   let most = 0
@@ -47,15 +48,13 @@ function syncMs() {
 
 const measurements = {
   async engine() {
-    const [fanOut, sequential] = [await warm(FAN_OUT, 1000), await warm(SEQUENTIAL, 1000)]
+    const [fanOut, sequential] = [await thousand(FAN_OUT), await thousand(SEQUENTIAL)]
     host.answer = { ok: true, why: "it holds" }
-    return { fanOut, sequential, schema: await warm(INLINE_SCHEMA, 1000), syncMs: syncMs() }
+    return { fanOut, sequential, schema: await thousand(INLINE_SCHEMA), syncMs: syncMs() }
   },
 
-  async resume() {
-    const { runId } = await host.run(FAN_OUT, 1000)
-    return warm(FAN_OUT, 1000, { resumeFromRunId: runId, live: 0 })
-  },
+  resume: () =>
+    warm(async () => rested(FAN_OUT, 1000, { resumeFromRunId: (await host.run(FAN_OUT, 1000)).runId, live: 0 })),
 
   async size(agents, resultBytes) {
     await repeat(2, () => host.run(FAN_OUT, 1000))

@@ -19,8 +19,11 @@ func take(result unsafe.Pointer)
 
 type host struct{}
 
+// scratch takes every message that fits in it, since the host copies each before it returns.
+var scratch = make([]byte, 0, 64<<10)
+
 func (host) File(op hostabi.FileOp) (result hostabi.FileResult) {
-	request, _ := op.MarshalMsg(nil) // appending to a slice cannot fail
+	request, _ := op.MarshalMsg(scratch) // appending to a slice cannot fail
 	reply := make([]byte, file(guest.Address(request), int32(len(request))))
 	take(guest.Address(reply))
 	if _, err := result.UnmarshalMsg(reply); err != nil {
@@ -30,7 +33,7 @@ func (host) File(op hostabi.FileOp) (result hostabi.FileResult) {
 }
 
 func (host) Emit(effect hostabi.Effect) {
-	message, _ := effect.MarshalMsg(nil)
+	message, _ := effect.MarshalMsg(scratch)
 	guest.Send(message)
 }
 

@@ -89,7 +89,8 @@ func (l *location) publish() {
 	if len(runs) > 0 {
 		l.seq, l.publishedAt = l.seq+1, l.loop.Now()
 		// The views are encoded once, for the feed and for this hostabi.Delta.
-		l.announce("delta", fmt.Sprintf(`{"seq":%d,"epoch":%q,"runs":[%s],"agents":[%s]}`, l.seq, l.epoch, bytes.Join(runs, []byte(",")), bytes.Join(agents, []byte(","))))
+		head := fmt.Sprintf(`{"seq":%d,"epoch":%q,"runs":[%s],"agents":[`, l.seq, l.epoch, bytes.Join(runs, []byte(",")))
+		l.announce("delta", head+string(bytes.Join(agents, []byte(",")))+"]}")
 	}
 	if again && !l.publishing.Pending() {
 		l.publishing = l.loop.After(publishEveryMs, l.publish)
@@ -117,15 +118,15 @@ func (r *run) summarize() { view.Summarize(&r.record.RunView, r.views) }
 
 // writeFeed appends what has changed, and then the run's view as a line of this type.
 func (r *run) writeFeed(closing string) {
-	lines := r.lines
+	parts, before, after := [][]byte{r.lines}, []byte(`{"type":"agent","agent":`), []byte("}\n")
 	for _, index := range slices.Sorted(maps.Keys(r.unfed)) {
-		lines = append(append(append(lines, `{"type":"agent","agent":`...), r.unfed[index]...), "}\n"...)
+		parts = append(parts, before, r.unfed[index], after)
 	}
 	if closing != "" {
-		lines = append(lines, store.Encode(hostabi.FeedLine{Type: closing, Run: &r.record.RunView})...)
+		parts = append(parts, store.Encode(hostabi.FeedLine{Type: closing, Run: &r.record.RunView}))
 	}
 	r.lines, r.unfed, r.major, r.fedAt = nil, map[int][]byte{}, false, r.clock
-	r.stored("feed", r.dir.AppendFeed(lines, r.unstored["feed"]))
+	r.stored("feed", r.dir.AppendFeed(slices.Concat(parts...), r.unstored["feed"]))
 }
 
 // closeFeed sends the run's last delta, and ends its feed.

@@ -95,3 +95,14 @@ BigInt(1.5)
 [new Set([0, -0, 1, 1.0, NaN, NaN, 2 ** 53, 2 ** 53 + 0.5, 0.5 + 0.5]), [NaN].includes(NaN), [0].includes(-0), new Map([[4 / 2, 1]]).get(2)]
 times(23, (_, i) => 10 ** i)
 [1.1 ** 10, 0.9 ** 3, 1.5 ** 7, 0.95 ** 20, Math.pow(1.05, 12), 0.1 ** 2, 1000 ** (1 / 3), 8 ** (1 / 3), 100 ** 0.5, 7 ** 30].map((n) => n.toPrecision(14))
+// Powers, logarithms and angles
+[8 ** (1 / 3), 1.1 ** 10, 2 ** 0.5, 27 ** (1 / 3), 1000 ** (1 / 3), 10 ** 23, 10 ** 308, 10 ** -3, Math.pow(1.1, 10), '8' ** (1 / 3), (-1.5) ** 3, (-2) ** -3, 2 ** 3 ** 2, 2 ** -1074]
+{ const edges = [0, -0, 1, -1, 2, -2, 0.25, Infinity, -Infinity, NaN, 1e308, -1e308, undefined, null]; return edges.map((x) => edges.map((y) => [x ** y, Math.pow(x, y), Math.atan2(x, y)].map((n) => n && n.toPrecision(12)))) }
+['exp', 'log2', 'log10', 'cbrt', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'].map((f) => [0, -0, 1, -1, 8, -27, 0.5, 1000, 1e-300, Math.PI, Math.PI / 2, Math.PI / 4, Infinity, -Infinity, NaN].map((x) => Math[f](x)).map((n) => n && n.toPrecision(15)))
+[Math.sin(Math.PI), Math.cos(Math.PI / 2), Math.sin(Math.PI / 6), Math.cos(Math.PI / 3), Math.tan(Math.PI / 4), Math.atan2(1, 1), Math.acos(-1), Math.log10(2), Math.log2(10), Math.cbrt(2)]
+times(600, (_, i) => Math.log10(Number(`1e${i - 300}`)))
+{ let x = 8, i = 0; const o = { a: 8, 0: 8, 1: 1.1 }, get = () => (i++, o); x **= 1 / 3; return [x, (get().a **= await (1 / 3)), (o[i++] **= o[0] **= 1 / 3), o, i] }
+{ class A { get v() { return 8 } set v(n) { this.got = n } } class B extends A { #p = 8; m() { let i = 0; return [(this.#p **= 1 / 3), (super.v **= 1 / 3), (super[(i++, 'v')] **= 2), this.got, i] } } return new B().m() }
+{ let b = 2n; b **= 70n; const c = 2; return [b, attempt(() => 2n ** 2), attempt(() => 2 ** 2n), attempt(() => 2n ** -1n), attempt(() => Math.pow(2n, 2n)), attempt(() => { c **= 2 }), attempt(() => Symbol() ** 2)] }
+[2, 3, 16, 36].map((radix) => numbers().filter((n) => !(Math.abs(n) >= 2 ** 53)).map((n) => n.toString(radix)))
+[2, 8, 16, 32].map((radix) => [2 ** 53 + 2, 1e21, 123456789 ** 3].map((n) => n.toString(radix)))

@@ -15,6 +15,14 @@ func (r *Realm) repairRegExp() {
 		}
 		Must(r.Object("RegExp").DefineAccessorProperty(name, r.ToValue(refuse), nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
+	for _, method := range [][2]string{{"match", ""}, {"search", ""}, {"matchAll", "g"}} {
+		r.wrap(r.prototype("String"), method[0], func(original function, call goja.FunctionCall) goja.Value {
+			if pattern, ok := call.Argument(0).(goja.String); ok && MayHoldSurrogates(pattern.String()) {
+				call.Arguments = []goja.Value{Call(Direct(r.Library("regexps").Get("fromText")), pattern, r.ToValue(method[1]))}
+			}
+			return original(call)
+		})
+	}
 	prototype := r.prototype("RegExp")
 	inUse := Direct(Direct(prototype.Get("__lookupGetter__"))(goja.FunctionCall{This: prototype, Arguments: []goja.Value{r.ToValue("source")}}))
 	source := func(call goja.FunctionCall) goja.Value {

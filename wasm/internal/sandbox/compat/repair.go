@@ -17,9 +17,9 @@ func (r *Realm) repair() {
 	r.wrap(r.prototype("Array"), "toSorted", r.toSorted(Direct(r.Object("Array").Get("from"))))
 	r.wrap(r.prototype("String"), "repeat", r.repeat)
 	r.wrap(r.Object("JSON"), "stringify", r.stringifyIndented)
-	r.wrap(r.Object("Math"), "log10", r.log10)
 	r.wrap(r.GlobalObject(), "parseInt", r.parseInt)
 	Hide(r.Object("Number"), "parseInt", r.Get("parseInt"))
+	r.repairMath()
 	r.repairDate()
 	r.repairRegExp()
 }
@@ -85,16 +85,6 @@ func (r *Realm) stringifyIndented(original function, call goja.FunctionCall) goj
 		return json
 	}
 	return r.ToValue(strings.ReplaceAll(json.String(), "\t", indent.Substring(0, min(10, indent.Length())).String()))
-}
-
-// log10 is exact for a power of ten, since scripts floor it to count digits.
-func (r *Realm) log10(original function, call goja.FunctionCall) goja.Value {
-	number := call.Argument(0).ToNumber()
-	result := Call(original, number)
-	if whole := math.Round(result.ToFloat()); math.Abs(whole) < 300 && math.Pow10(int(whole)) == number.ToFloat() {
-		return r.ToValue(whole)
-	}
-	return result
 }
 
 // parseInt rounds a long decimal once, where goja rounds at each digit.

@@ -50,8 +50,11 @@ func (r *Run) installGlobals() {
 			panic(realm.NewError("DeterminismError", "%s() is not available. %s", name, TimerFix))
 		}))
 	}
+	r.rewordRejections()
 	r.helpers = realm.CreateObject(nil)
 	compat.Hide(r.helpers, source.HelperThrown, realm.ToValue(r.noteThrow))
+	compat.Hide(r.helpers, source.HelperCaught, realm.ToValue(r.noteCatch))
+	compat.Hide(r.helpers, source.HelperPower, realm.ToValue(realm.Power))
 	compat.Hide(r.helpers, source.HelperRegExp, realm.ToValue(realm.MendRegExp))
 	compat.Hide(r.helpers, source.HelperGenerator, realm.ToValue(func(call goja.FunctionCall) goja.Value {
 		return compat.Direct(realm.Library("async").Get("generator"))(call)

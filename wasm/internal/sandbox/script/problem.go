@@ -97,26 +97,14 @@ func (r *Run) siteOf(thrown goja.Value) site {
 
 // problem describes a thrown value.
 func (r *Run) problem(thrown goja.Value) hostabi.Problem {
-	problem := r.at(r.siteOf(thrown), reword(r.headline(thrown)))
+	r.reword(thrown)
+	problem := r.at(r.siteOf(thrown), r.headline(thrown))
 	if rest, ok := strings.CutPrefix(problem.Message, "ReferenceError: "); ok && strings.HasSuffix(rest, " is not defined") {
 		problem.Fix = UndefinedFix(strings.TrimSuffix(rest, " is not defined"), r.namesNear(problem))
 	} else if strings.HasPrefix(problem.Message, "TypeError: Cannot read propert") && r.agents > 0 {
 		problem.Fix = "A failed agent gives null. Check each result before using it, or use .filter(Boolean)."
 	}
 	return problem
-}
-
-// reword mends two of goja's messages: it says "undefined" for null too, and has its own words for a missing method.
-func reword(message string) string {
-	if rest, ok := strings.CutPrefix(message, "TypeError: Cannot read property "); ok {
-		if name, _, ok := strings.Cut(rest, " of undefined"); ok {
-			return "TypeError: Cannot read properties of null or undefined (reading " + name + ")"
-		}
-	}
-	if name, ok := strings.CutPrefix(message, "TypeError: Object has no member "); ok {
-		return "TypeError: " + strings.Trim(name, "'") + " is not a function"
-	}
-	return message
 }
 
 func (r *Run) namesNear(problem hostabi.Problem) []string {

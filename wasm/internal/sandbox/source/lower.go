@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -27,6 +28,10 @@ const (
 	// HelperGenerator takes an async function and returns an async generator.
 	// The function's argument has the methods yield, delegate and caught.
 	HelperGenerator = "generator"
+	// HelperCaught takes a value that a catch clause is about to see.
+	HelperCaught = "caught"
+	// HelperPower is compat.Realm.Power.
+	HelperPower = "power"
 	// HelperRegExp is compat.Realm.MendRegExp.
 	HelperRegExp = "regexp"
 )
@@ -54,8 +59,12 @@ func lower(body *ast.FunctionLiteral) {
 			case *ast.ThrowStatement:
 				n.Argument = method(n.Throw, helpersName, HelperThrown, n.Argument)
 			case *ast.CatchStatement:
+				if n.Parameter != nil {
+					lowerCatch(n, helpersName)
+				}
 				if inGenerator[len(inGenerator)-1] {
-					lowerCatch(n)
+					// return() unwinds an async generator with a throw that no catch may stop.
+					lowerCatch(n, channelName)
 				}
 			}
 		},
@@ -69,7 +78,7 @@ func lower(body *ast.FunctionLiteral) {
 			if needsMending(node) {
 				return method(node.Idx0(), helpersName, HelperRegExp, node)
 			}
-			return node
+			return lowerPower(node)
 		},
 	}
 	walker.Walk(body)
@@ -125,11 +134,15 @@ func lowerYield(n *ast.YieldExpression) ast.Expression {
 	return &ast.AwaitExpression{Await: n.Yield, Argument: call}
 }
 
-// lowerCatch turns `catch (p) { body }` into `catch (e) { channel.caught(e); let p = e; { body } }`,
-// because return() unwinds an async generator with a throw that no catch may stop.
-func lowerCatch(n *ast.CatchStatement) {
+// lowerCatch turns `catch (p) { body }` into `catch (e) { observer.caught(e); let p = e; { body } }`.
+// A plain name stays the parameter, since a var in the body may repeat it.
+func lowerCatch(n *ast.CatchStatement, observer unistring.String) {
+	if name, ok := n.Parameter.(*ast.Identifier); ok {
+		n.Body.List = slices.Insert(n.Body.List, 0, ast.Statement(&ast.ExpressionStatement{Expression: method(n.Catch, observer, HelperCaught, name)}))
+		return
+	}
 	caught := func() *ast.Identifier { return &ast.Identifier{Name: caughtName, Idx: n.Catch} }
-	statements := []ast.Statement{&ast.ExpressionStatement{Expression: method(n.Catch, channelName, "caught", caught())}}
+	statements := []ast.Statement{&ast.ExpressionStatement{Expression: method(n.Catch, observer, HelperCaught, caught())}}
 	if n.Parameter != nil {
 		statements = append(statements, &ast.LexicalDeclaration{Idx: n.Catch, Token: token.LET, List: []*ast.Binding{{Target: n.Parameter, Initializer: caught()}}})
 	}

@@ -44,5 +44,5 @@
     return written.get(source) ?? source
   }
 
-  return { mend, asWritten }
+  return { mend, asWritten, fromText: (source, flags) => mend(new Native(source, flags)) }
 }

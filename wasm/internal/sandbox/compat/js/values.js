@@ -59,5 +59,5 @@
     return Array.from(this, (item) => item?.toLocaleString(locales, options) ?? "").join(",")
   }
 
-  return { revive, format, toLocaleString: localize }
+  return { revive, format, toLocaleString: localize, power: (base, exponent) => base ** exponent }
 }

@@ -82,8 +82,17 @@ func loadOutcome(dir store.Dir, run *store.Run, withRecords bool) (*outcome, err
 
 // tallied turns the throws that a script swallowed into warnings. They are what a dry run is most likely to find.
 func tallied(noun string, tally store.Tally) (warnings []string) {
+	counts := map[string]int{}
 	for _, message := range tally.Messages {
-		warnings = append(warnings, noun+": "+message)
+		counts[message]++
+	}
+	for _, message := range tally.Messages {
+		if count := counts[message]; count == 1 {
+			warnings = append(warnings, noun+": "+message)
+		} else if count > 1 {
+			warnings = append(warnings, fmt.Sprintf("%s: %s, %d times", noun, message, count))
+		}
+		delete(counts, message)
 	}
 	if rest := tally.Count - len(tally.Messages); rest > 0 {
 		warnings = append(warnings, "and "+text.Count(rest, "more "+noun))

@@ -144,7 +144,7 @@ func (r *run) replayTimer(d *delivery) bool {
 	return true
 }
 
-// takeFired journals the next live timer. It costs nothing to wait for again, so it is not synced.
+// takeFired gives the next live timer its position.
 func (r *run) takeFired() []*delivery {
 	d := r.fired[0]
 	if r.fired = r.fired[1:]; d.timer.cleared {
@@ -152,8 +152,5 @@ func (r *run) takeFired() []*delivery {
 	}
 	d.result.Spent = r.spent
 	r.enter(d)
-	if r.flushJournal(false); r.over {
-		return nil
-	}
 	return []*delivery{d}
 }

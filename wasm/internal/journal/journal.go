@@ -61,10 +61,13 @@ type Line struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 }
 
+const maxDeferred = 64 << 10
+
 // Writer appends to a run's journal.
 type Writer struct {
 	dir    store.Dir
 	buffer []byte
+	due    bool // the buffer holds more than timers
 	dirty  bool // lines have been written since the last sync
 	err    error
 }
@@ -80,17 +83,19 @@ func Create(dir store.Dir, runID string) (*Writer, error) {
 func (w *Writer) Add(line Line) {
 	if w.err == nil {
 		w.buffer = append(w.buffer, store.Encode(&line)...)
+		w.due = w.due || line.Type != TypeTimer || len(w.buffer) > maxDeferred
 	}
 }
 
 // Flush writes the queued lines. With sync, they and all before them are durable
-// on return. After a failure nothing more is written, so a torn line stays the last.
+// on return. Without, timers alone wait for the next line: losing one costs only
+// its wait. After a failure nothing more is written, so a torn line stays the last.
 func (w *Writer) Flush(sync bool) error {
-	if w.err == nil && (len(w.buffer) > 0 || sync && w.dirty) {
+	if w.err == nil && (w.due || sync && (w.dirty || len(w.buffer) > 0)) {
 		if err := w.dir.Disk.Append(w.dir.File(store.JournalFile), w.buffer, sync); err != nil {
 			w.err = fmt.Errorf("the journal could not be written: %w", err)
 		}
-		w.buffer, w.dirty = nil, !sync
+		w.buffer, w.due, w.dirty = nil, false, !sync
 	}
 	return w.err
 }

@@ -66,3 +66,6 @@ structuredClone({ z: [1, , { b: undefined }], d: new Date(5), r: /a/gi, m: new M
 [() => missing, () => { throw new TypeError('t') }, () => { const a = 1; a = 2 }].map((f) => { try { f() } catch (error) { return error.message } })
 [() => null.a, () => undefined.a, () => [...{}]].map((f) => { try { f() } catch (error) { return /Cannot read propert|is not iterable/.exec(error.message)?.[0] } })
 new Error('a').stack.split('\n')[0]
+// Long sorts with comparators that contradict themselves
+[(a, b) => (a[0] > b[0] ? 1 : -1), (a, b) => (a[0] < b[0] ? 1 : -1), (a, b) => [0, 1, 2][a[0]] - [0, 1, 2][b[0]], () => random() - 0.5, () => random() - 0.9, () => random() - 0.1].map((compare) => [0, 1, 64, 65, 129, 300, 1100].map((n) => times(n, (_, i) => [Math.floor(random() * 4), i]).sort(compare).join()))
+times(8, () => { let asked = 0; const runs = times(12, () => { const from = random() * 300, step = pick([1, -1, 0.1, 5]); return times(pick([3, 40, 70, 250]), (_, i) => Math.floor(from + i * step)) }); return [runs.flat().sort((a, b) => ((asked = (asked * 31 + a * 7 + b) % 1000003), a - b)).join(), asked] })

@@ -22,7 +22,7 @@ func (r *Realm) sortWith(array *goja.Object, comparator goja.Value) {
 		}
 	}
 	compare := Direct(comparator)
-	mergeSort(values, func(later, earlier goja.Value) bool { return Call(compare, later, earlier).ToFloat() < 0 })
+	timSort(values, func(later, earlier goja.Value) bool { return Call(compare, later, earlier).ToFloat() < 0 })
 	values = append(values, slices.Repeat([]goja.Value{goja.Undefined()}, undefined)...)
 	for i := range int(length) {
 		if i < len(values) {
@@ -30,51 +30,5 @@ func (r *Realm) sortWith(array *goja.Object, comparator goja.Value) {
 		} else {
 			Must(array.Delete(strconv.Itoa(i)))
 		}
-	}
-}
-
-// oneRun is the length below which TimSort, and so V8, merges nothing.
-const oneRun = 64
-
-func mergeSort(values []goja.Value, precedes func(later, earlier goja.Value) bool) {
-	if len(values) < oneRun {
-		insertionSort(values, precedes)
-		return
-	}
-	left, right := slices.Clone(values[:len(values)/2]), values[len(values)/2:]
-	mergeSort(left, precedes)
-	mergeSort(right, precedes)
-	for i := 0; len(left) > 0; i++ {
-		if len(right) > 0 && precedes(right[0], left[0]) {
-			values[i], right = right[0], right[1:]
-		} else {
-			values[i], left = left[0], left[1:]
-		}
-	}
-}
-
-// insertionSort finds the run at the start, reverses it if it falls, and inserts the rest by bisection.
-func insertionSort(values []goja.Value, precedes func(later, earlier goja.Value) bool) {
-	if len(values) < 2 {
-		return
-	}
-	sorted, falls := 2, precedes(values[1], values[0])
-	for sorted < len(values) && precedes(values[sorted], values[sorted-1]) == falls {
-		sorted++
-	}
-	if falls {
-		slices.Reverse(values[:sorted])
-	}
-	for ; sorted < len(values); sorted++ {
-		value, low, high := values[sorted], 0, sorted
-		for low < high {
-			if middle := (low + high) / 2; precedes(value, values[middle]) {
-				high = middle
-			} else {
-				low = middle + 1
-			}
-		}
-		copy(values[low+1:sorted+1], values[low:sorted])
-		values[low] = value
 	}
 }

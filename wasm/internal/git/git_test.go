@@ -117,7 +117,9 @@ func TestDiff(t *testing.T) {
 		t.Fatalf("cut: %v, %q", cut, short)
 	}
 	for _, bad := range []string{"--output=x", strings.Repeat("1", 40)} {
-		if _, err := await(r, func(done func(string, error)) { r.Diff(bad, 10, nil, func(d string, _ bool, err error) { done(d, err) }) }); err == nil {
+		if _, err := await(r, func(done func(string, error)) {
+			r.Diff(bad, 10, nil, func(d string, _ bool, err error) { done(d, err) })
+		}); err == nil {
 			t.Errorf("base %s was accepted", bad)
 		}
 	}

@@ -45,6 +45,11 @@ async function serve(version, withWeft) {
     run: (n) =>
       time("workflow", { script: script(`const n = ${n}\n${FAN_OUT}`) }, n, (text) => text.includes("<status>")),
     runBare: (n) => time("probe", { children: n, concurrency: CONCURRENCY }, n, (text) => text.includes('"made"')),
+    async restartMs() {
+      await host.kill("SIGTERM")
+      await host.serve()
+      return (await probe()).startMs
+    },
     stop: () => host.stop(),
   }
 }
@@ -66,13 +71,14 @@ export async function overhead(version, rounds) {
 /** Cold is Weft's first run in a server that has made children before. */
 export async function launch(version) {
   const starts = await repeat(3, async () => {
-    const { startMs, run, runBare, stop } = await serve(version, true)
+    const { startMs, run, runBare, restartMs, stop } = await serve(version, true)
     const firstPrompt = async (run) => (await sleep(300).then(() => run(1))).firstPromptMs
     const bareMs = median(await repeat(3, () => firstPrompt(runBare)))
     const coldMs = await firstPrompt(run)
     const warmMs = median(await repeat(3, () => firstPrompt(run)))
+    const laterStartMs = await restartMs()
     await stop()
-    return { startMs, bareMs, coldMs, warmMs }
+    return { startMs, laterStartMs, bareMs, coldMs, warmMs }
   })
   return medians(starts)
 }

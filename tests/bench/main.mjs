@@ -78,8 +78,14 @@ const groups = {
 
   async launch() {
     for (const version of ["v2", "v1"]) {
-      const { startMs, bareMs, coldMs, warmMs } = await launch(version)
-      row(`Added to the start-up of opencode ${version}`, ms, startMs, 30)
+      const { startMs, laterStartMs, bareMs, coldMs, warmMs } = await launch(version)
+      row(
+        `Added to the start-up of opencode ${version}`,
+        ms,
+        laterStartMs,
+        30,
+        `${ms(startMs)} at a project's first start`,
+      )
       row(`Tool call to first child prompt on ${version}, cold`, ms, coldMs, 800)
       row(`Tool call to first child prompt on ${version}, warm`, ms, warmMs, 150, `bare opencode takes ${ms(bareMs)}`)
     }

@@ -7,7 +7,7 @@ before(() => tour.start("v2", 200))
 after(() => tour.stop())
 
 async function openTree() {
-  await tour.tui.press("ctrl+x", "o")
+  await tour.tui.leader("o", "x stop")
   await tour.tui.sees("Workflows · this session", "x stop")
 }
 
@@ -37,7 +37,7 @@ test("X15 m messages an agent", () => tour.messageAgent())
 test("P73 X15 r restarts an agent and x stops it", () => tour.restartAndStopAgent())
 
 test("X15 leader j messages an agent from anywhere", async () => {
-  await tour.tui.press("ctrl+x", "j")
+  await tour.tui.leader("j", "Message an agent")
   await tour.confirm("Message an agent")
   await tour.answer("Message to #3", "carry on")
   await tour.select(3)
@@ -64,8 +64,7 @@ test("X14 the home footer counts the running workflows", async () => {
   await tour.chat.launch('await agent("Linger")')
   await tour.tui.press("q")
   await tour.tui.loses("x stop")
-  await tour.tui.press("ctrl+x", "n")
-  await tour.tui.sees("wf 1 running")
+  await tour.tui.leader("n", "wf 1 running")
 })
 
 test("P53 a workflow that was saved since the start is in the slash list", async () => {

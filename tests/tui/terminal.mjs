@@ -13,6 +13,7 @@ const PTY = fileURLToPath(new URL("pty.mjs", import.meta.url))
 
 const KEYS = {
   enter: "\r",
+  backspace: "\x7f",
   escape: "\x1b",
   up: "\x1b[A",
   down: "\x1b[B",
@@ -26,6 +27,7 @@ const KEYS = {
 
 /** Keys that arrive together are taken for a paste, or for one escape sequence. */
 const KEY_GAP_MS = 80
+const LEADER_PATIENCE_MS = 8000
 
 export class Terminal {
   /** Every window title that was set. */
@@ -78,6 +80,16 @@ export class Terminal {
       this.#send({ keys: KEYS[key] ?? key })
       await sleep(KEY_GAP_MS)
     }
+  }
+
+  /** Presses the leader and a key until `pattern` shows. opencode forgets the leader when the focus moves, and types the key. */
+  async leader(key, pattern) {
+    for (let tries = 0; tries < 3 && !this.#astray; tries++) {
+      await this.press("ctrl+x", key)
+      if (await until("", () => this.#shows(pattern), LEADER_PATIENCE_MS).catch(() => false)) return
+      await this.press("backspace")
+    }
+    await this.sees(pattern)
   }
 
   resize(columns, rows) {

@@ -38,10 +38,11 @@ type run struct {
 	setting   *choose.Setting
 	rehearsal *Rehearsal
 
-	views  []hostabi.AgentView // by index
-	agents []*agent            // by index; nil once an agent has its result
-	unsent []*store.Agent      // records that are yet to be written
-	result string              // JSON
+	views   []hostabi.AgentView // by index
+	agents  []*agent            // by index; nil once an agent has its result
+	created []*agent            // those whose session has just been made
+	unsent  []*store.Agent      // records that are yet to be written
+	result  string              // JSON
 
 	exchange
 	scheduler
@@ -133,6 +134,7 @@ func (r *run) stayAlive() {
 func (r *run) advance() {
 	for again := true; again; again = len(r.done) > 0 && !r.replaying {
 		r.commit()
+		r.promptCreated()
 		r.deliver()
 		if !r.over {
 			r.schedule()

@@ -79,14 +79,24 @@ func (a *agent) openSession() {
 			a.session, a.record.SessionID, a.view(true).SessionID = reply.Session, reply.Session, reply.Session
 			r.children[a.session] = a
 			a.runsOn(a.choice.Model)
-			// Written before the prompt, so that a child which outlives this process can be found and stopped.
 			r.journal.Add(journal.Line{Type: journal.TypeStart, Index: &a.index, ID: a.id, SessionID: a.session})
-			r.flushJournal(false)
 		}
+		r.created = append(r.created, a)
+	})
+}
+
+// promptCreated lets new sessions begin. They are in the journal first, so that
+// a child which outlives this process can be found and stopped.
+func (r *run) promptCreated() {
+	created := r.created
+	if r.created = nil; len(created) > 0 {
+		r.flushJournal(false)
+	}
+	for _, a := range created {
 		if !a.halted() {
 			a.stagger(func() { a.withSeat(a.firstPrompt) })
 		}
-	})
+	}
 }
 
 // rulesFor gives a child's permission rules. Most agents of a run have the same.

@@ -3,7 +3,7 @@ export const meta = {
   description: "Review files for bugs, and keep the findings that a skeptic cannot refute",
   whenToUse: "args: a list of file paths, or {files}. Without args, the files with uncommitted changes.",
   phases: [
-    { title: "Review", detail: "one reviewer per file" },
+    { title: "Review", detail: "each file is read for bugs" },
     { title: "Verify", detail: "one skeptic per finding" },
   ],
 }

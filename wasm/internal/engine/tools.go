@@ -20,7 +20,7 @@ const (
 	// What a model hears in place of a result, so that the notification stays the one way it arrives.
 	noteActive   = "The run has not finished. End your turn now: its result will arrive as a task notification."
 	noteFinished = "The run has finished, and its result is delivered as a task notification. If you have not received it yet, end your turn."
-	noteRepeated = " Repeating this call does not wait or speed anything up."
+	noteRepeated = " Repeating the call does not wait for the run, or make it any faster."
 )
 
 var toolActions = slices.Concat([]string{"list", "status", "result"}, actions)

@@ -14,7 +14,7 @@ const (
 	setting = "You are a subagent of a workflow script, running non-interactively. No human reads this session, " +
 		"so ask no questions and wait for no confirmation: make a reasonable assumption and go on. You cannot launch workflows. "
 	steering  = "An <orchestrator-message> block may arrive while you work. It comes from whoever runs the workflow, and amends your task."
-	plainEnd  = "Your final message is returned verbatim to the script as data. Give only the requested content in the requested format, and mention assumptions only if that format has room for them. "
+	plainEnd  = "The script takes your final message verbatim, as data. Give just what the task asks for, in the format that it asks for, and mention assumptions only if that format has room for them. "
 	schemaEnd = "Your answer is one call of the workflow_submit tool, whose input is returned to the script as data. "
 	submit    = "When you are done, call workflow_submit once, with your answer as its input. If it reports errors, correct them and call it again."
 )

@@ -111,7 +111,7 @@ func (e Ending) diagnostics() string {
 	}
 	return fmt.Sprintf(`Each agent's own result: %s lists every agent, failures first, with the start of its value or error. `+
 		`Add agent:"<index or label>" for one agent's whole value. When the result above is empty or surprising, look there BEFORE diagnosing: `+
-		`do not assume agents returned non-empty results. If that tool is not available, ask the user to open /workflows %s. `+
+		`do not assume that every agent returned something. If that tool is not available, ask the user to open /workflows %s. `+
 		`Do not read the run's files with the shell.`, resultCall(e.Run.RunID, "", 0), e.Run.RunID)
 }
 

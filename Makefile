@@ -4,6 +4,8 @@ ROOT_DEPS := node_modules/.package-lock.json
 HOSTS := tests/e2e/node_modules/.package-lock.json
 GO_DIRS := build hostabi tests wasm
 NODE_TEST := node --test --test-reporter=spec
+# The packages with files that only the wasm build compiles.
+WASM_ONLY := ./wasm/engine ./wasm/sandbox ./wasm/internal/guest ./wasm/internal/sandbox
 
 .PHONY: dist demo test test-go test-node test-e2e test-report test-release lint lint-go lint-js format generate bench release clean
 # The suites already use every core.
@@ -40,7 +42,7 @@ lint: lint-go lint-js
 lint-go:
 	@files=$$(gofmt -l $(GO_DIRS)) && test -z "$$files" || { echo "gofmt: $$files"; exit 1; }
 	go vet ./...
-	GOOS=wasip1 GOARCH=wasm go vet ./hostabi/... ./wasm/...
+	GOOS=wasip1 GOARCH=wasm go vet $(WASM_ONLY)
 	go tool staticcheck ./...
 
 # Biome cannot parse a workflow's top-level return, so weft checks those scripts.

@@ -10,7 +10,10 @@ func DecodeBatch(data []byte) (batch Batch) {
 	fields, rest, err := msgp.ReadMapHeaderBytes(data)
 	for ; err == nil && fields > 0; fields-- {
 		var key []byte
-		switch key, rest, err = msgp.ReadMapKeyZC(rest); string(key) {
+		if key, rest, err = msgp.ReadMapKeyZC(rest); err != nil {
+			break
+		}
+		switch string(key) {
 		case "now":
 			batch.Now, rest, err = msgp.ReadInt64Bytes(rest)
 		case "events":

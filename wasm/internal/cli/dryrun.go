@@ -10,6 +10,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -54,8 +55,8 @@ func (d *dryRun) start(file string) (err error) {
 		Directory: d.term.Directory, Options: dryRunOptions, Resume: d.flag("resume"), ResumeMode: d.flag("resume-mode"),
 		Progress: d.progress, Done: d.finish,
 	}
-	if modes := []string{"safe", "prefix", "keyed"}; r.ResumeMode != "" && !slices.Contains(modes, r.ResumeMode) {
-		return misuse("--resume-mode must be safe, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, modes))
+	if r.ResumeMode != "" && !slices.Contains(journal.Modes, r.ResumeMode) {
+		return misuse("--resume-mode must be safe, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, journal.Modes))
 	}
 	if r.Budget, err = d.number("budget", 0, 1e15); err != nil {
 		return err

@@ -59,6 +59,76 @@ func (z Abort) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Access) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 3
+	// string "mode"
+	o = append(o, 0x83, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+	o = msgp.AppendInt(o, z.Mode)
+	// string "uid"
+	o = append(o, 0xa3, 0x75, 0x69, 0x64)
+	o = msgp.AppendInt(o, z.UID)
+	// string "gid"
+	o = append(o, 0xa3, 0x67, 0x69, 0x64)
+	o = msgp.AppendInt(o, z.GID)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Access) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "mode":
+			z.Mode, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Mode")
+				return
+			}
+		case "uid":
+			z.UID, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "UID")
+				return
+			}
+		case "gid":
+			z.GID, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "GID")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Access) Msgsize() (s int) {
+	s = 1 + 5 + msgp.IntSize + 4 + msgp.IntSize + 4 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Activity) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -645,8 +715,8 @@ func (z *AgentInfo) Msgsize() (s int) {
 func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(13)
-	var zb0001Mask uint16 /* 13 bits */
+	zb0001Len := uint32(14)
+	var zb0001Mask uint16 /* 14 bits */
 	_ = zb0001Mask
 	if z.Label == "" {
 		zb0001Len--
@@ -680,25 +750,29 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Merge == nil {
+	if z.InPlace == false {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.VerifyDiff == false {
+	if z.Merge == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Check == "" {
+	if z.VerifyDiff == false {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.ContextDiff == false {
+	if z.Check == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.StallMs == 0 {
+	if z.ContextDiff == false {
 		zb0001Len--
 		zb0001Mask |= 0x1000
+	}
+	if z.StallMs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -749,6 +823,11 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBool(o, z.Worktree)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "inPlace"
+			o = append(o, 0xa7, 0x69, 0x6e, 0x50, 0x6c, 0x61, 0x63, 0x65)
+			o = msgp.AppendBool(o, z.InPlace)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "merge"
 			o = append(o, 0xa5, 0x6d, 0x65, 0x72, 0x67, 0x65)
 			if z.Merge == nil {
@@ -757,22 +836,22 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendBool(o, *z.Merge)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "verifyDiff"
 			o = append(o, 0xaa, 0x76, 0x65, 0x72, 0x69, 0x66, 0x79, 0x44, 0x69, 0x66, 0x66)
 			o = msgp.AppendBool(o, z.VerifyDiff)
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "check"
 			o = append(o, 0xa5, 0x63, 0x68, 0x65, 0x63, 0x6b)
 			o = msgp.AppendString(o, z.Check)
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "contextDiff"
 			o = append(o, 0xab, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x78, 0x74, 0x44, 0x69, 0x66, 0x66)
 			o = msgp.AppendBool(o, z.ContextDiff)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "stallMs"
 			o = append(o, 0xa7, 0x73, 0x74, 0x61, 0x6c, 0x6c, 0x4d, 0x73)
 			o = msgp.AppendInt64(o, z.StallMs)
@@ -860,6 +939,12 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Worktree")
 				return
 			}
+		case "inPlace":
+			z.InPlace, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "InPlace")
+				return
+			}
 		case "merge":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -919,7 +1004,7 @@ func (z *AgentOptions) Msgsize() (s int) {
 	for za0001 := range z.Tools {
 		s += msgp.StringPrefixSize + len(z.Tools[za0001])
 	}
-	s += 9 + msgp.BoolSize + 6
+	s += 9 + msgp.BoolSize + 8 + msgp.BoolSize + 6
 	if z.Merge == nil {
 		s += msgp.NilSize
 	} else {
@@ -1911,8 +1996,8 @@ func (z CommandCall) Msgsize() (s int) {
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Parent == "" {
 		zb0001Len--
@@ -1921,6 +2006,14 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Directory == "" {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Env == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.PathFirst == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1983,6 +2076,20 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "runID"
 		o = append(o, 0xa5, 0x72, 0x75, 0x6e, 0x49, 0x44)
 		o = msgp.AppendString(o, z.RunID)
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "env"
+			o = append(o, 0xa3, 0x65, 0x6e, 0x76)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Env)))
+			for za0002, za0003 := range z.Env {
+				o = msgp.AppendString(o, za0002)
+				o = msgp.AppendString(o, za0003)
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "pathFirst"
+			o = append(o, 0xa9, 0x70, 0x61, 0x74, 0x68, 0x46, 0x69, 0x72, 0x73, 0x74)
+			o = msgp.AppendString(o, z.PathFirst)
+		}
 	}
 	return
 }
@@ -2095,6 +2202,40 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "RunID")
 				return
 			}
+		case "env":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Env")
+				return
+			}
+			if z.Env == nil {
+				z.Env = make(map[string]string, zb0004)
+			} else if len(z.Env) > 0 {
+				clear(z.Env)
+			}
+			for zb0004 > 0 {
+				var za0003 string
+				zb0004--
+				var za0002 string
+				za0002, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env")
+					return
+				}
+				za0003, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env", za0002)
+					return
+				}
+				z.Env[za0002] = za0003
+			}
+		case "pathFirst":
+			z.PathFirst, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "PathFirst")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2113,7 +2254,14 @@ func (z *Create) Msgsize() (s int) {
 	for za0001 := range z.Rules {
 		s += z.Rules[za0001].Msgsize()
 	}
-	s += 6 + msgp.StringPrefixSize + len(z.RunID)
+	s += 6 + msgp.StringPrefixSize + len(z.RunID) + 4 + msgp.MapHeaderSize
+	if z.Env != nil {
+		for za0002, za0003 := range z.Env {
+			_ = za0003
+			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
+		}
+	}
+	s += 10 + msgp.StringPrefixSize + len(z.PathFirst)
 	return
 }
 
@@ -2252,8 +2400,8 @@ func (z Describe) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(22)
-	var zb0001Mask uint32 /* 22 bits */
+	zb0001Len := uint32(23)
+	var zb0001Mask uint32 /* 23 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2291,57 +2439,61 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Create == nil {
+	if z.FindShell == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Prompt == nil {
+	if z.Create == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Steer == nil {
+	if z.Prompt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Interrupt == nil {
+	if z.Steer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Release == nil {
+	if z.Interrupt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Ask == nil {
+	if z.Release == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.Withdraw == nil {
+	if z.Ask == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Answer == nil {
+	if z.Withdraw == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Deliver == nil {
+	if z.Answer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.Show == nil {
+	if z.Deliver == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Publish == nil {
+	if z.Show == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Surface == nil {
+	if z.Publish == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.KeepAlive == nil {
+	if z.Surface == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000
+	}
+	if z.KeepAlive == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2464,6 +2616,18 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "findShell"
+			o = append(o, 0xa9, 0x66, 0x69, 0x6e, 0x64, 0x53, 0x68, 0x65, 0x6c, 0x6c)
+			if z.FindShell == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "session"
+				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+				o = msgp.AppendString(o, z.FindShell.Session)
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "create"
 			o = append(o, 0xa6, 0x63, 0x72, 0x65, 0x61, 0x74, 0x65)
 			if z.Create == nil {
@@ -2476,7 +2640,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "prompt"
 			o = append(o, 0xa6, 0x70, 0x72, 0x6f, 0x6d, 0x70, 0x74)
 			if z.Prompt == nil {
@@ -2491,7 +2655,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Prompt.Text)
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "steer"
 			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x65, 0x72)
 			if z.Steer == nil {
@@ -2506,7 +2670,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Steer.Text)
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "interrupt"
 			o = append(o, 0xa9, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x72, 0x75, 0x70, 0x74)
 			if z.Interrupt == nil {
@@ -2518,7 +2682,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Interrupt.Session)
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "release"
 			o = append(o, 0xa7, 0x72, 0x65, 0x6c, 0x65, 0x61, 0x73, 0x65)
 			if z.Release == nil {
@@ -2530,7 +2694,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Release.Session)
 			}
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "ask"
 			o = append(o, 0xa3, 0x61, 0x73, 0x6b)
 			if z.Ask == nil {
@@ -2543,7 +2707,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "withdraw"
 			o = append(o, 0xa8, 0x77, 0x69, 0x74, 0x68, 0x64, 0x72, 0x61, 0x77)
 			if z.Withdraw == nil {
@@ -2555,7 +2719,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Withdraw.Ask)
 			}
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "answer"
 			o = append(o, 0xa6, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72)
 			if z.Answer == nil {
@@ -2568,7 +2732,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "deliver"
 			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72)
 			if z.Deliver == nil {
@@ -2581,7 +2745,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "show"
 			o = append(o, 0xa4, 0x73, 0x68, 0x6f, 0x77)
 			if z.Show == nil {
@@ -2596,7 +2760,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Show.Text)
 			}
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "publish"
 			o = append(o, 0xa7, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68)
 			if z.Publish == nil {
@@ -2611,7 +2775,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Publish.Data)
 			}
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "surface"
 			o = append(o, 0xa7, 0x73, 0x75, 0x72, 0x66, 0x61, 0x63, 0x65)
 			if z.Surface == nil {
@@ -2624,7 +2788,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "keepAlive"
 			o = append(o, 0xa9, 0x6b, 0x65, 0x65, 0x70, 0x41, 0x6c, 0x69, 0x76, 0x65)
 			if z.KeepAlive == nil {
@@ -2887,6 +3051,46 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "findShell":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.FindShell = nil
+			} else {
+				if z.FindShell == nil {
+					z.FindShell = new(FindShell)
+				}
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "FindShell")
+					return
+				}
+				for zb0006 > 0 {
+					zb0006--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "FindShell")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "session":
+						z.FindShell.Session, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "FindShell", "Session")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "FindShell")
+							return
+						}
+					}
+				}
+			}
 		case "create":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -2915,14 +3119,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Prompt == nil {
 					z.Prompt = new(Prompt)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Prompt")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Prompt")
@@ -2961,14 +3165,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Steer == nil {
 					z.Steer = new(Steer)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Steer")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Steer")
@@ -3007,14 +3211,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Interrupt == nil {
 					z.Interrupt = new(Interrupt)
 				}
-				var zb0008 uint32
-				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Interrupt")
 					return
 				}
-				for zb0008 > 0 {
-					zb0008--
+				for zb0009 > 0 {
+					zb0009--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Interrupt")
@@ -3047,14 +3251,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Release == nil {
 					z.Release = new(Release)
 				}
-				var zb0009 uint32
-				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0010 uint32
+				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Release")
 					return
 				}
-				for zb0009 > 0 {
-					zb0009--
+				for zb0010 > 0 {
+					zb0010--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Release")
@@ -3104,14 +3308,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Withdraw == nil {
 					z.Withdraw = new(Withdraw)
 				}
-				var zb0010 uint32
-				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0011 uint32
+				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Withdraw")
 					return
 				}
-				for zb0010 > 0 {
-					zb0010--
+				for zb0011 > 0 {
+					zb0011--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Withdraw")
@@ -3178,14 +3382,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Show == nil {
 					z.Show = new(Show)
 				}
-				var zb0011 uint32
-				zb0011, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0012 uint32
+				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Show")
 					return
 				}
-				for zb0011 > 0 {
-					zb0011--
+				for zb0012 > 0 {
+					zb0012--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Show")
@@ -3224,14 +3428,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Publish == nil {
 					z.Publish = new(Publish)
 				}
-				var zb0012 uint32
-				zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0013 uint32
+				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Publish")
 					return
 				}
-				for zb0012 > 0 {
-					zb0012--
+				for zb0013 > 0 {
+					zb0013--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Publish")
@@ -3287,14 +3491,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.KeepAlive == nil {
 					z.KeepAlive = new(KeepAlive)
 				}
-				var zb0013 uint32
-				zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0014 uint32
+				zb0014, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "KeepAlive")
 					return
 				}
-				for zb0013 > 0 {
-					zb0013--
+				for zb0014 > 0 {
+					zb0014--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "KeepAlive")
@@ -3371,6 +3575,12 @@ func (z *Effect) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 8 + msgp.StringPrefixSize + len(z.Describe.Session)
+	}
+	s += 10
+	if z.FindShell == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 8 + msgp.StringPrefixSize + len(z.FindShell.Session)
 	}
 	s += 7
 	if z.Create == nil {
@@ -4158,8 +4368,8 @@ func (z FileKind) Msgsize() (s int) {
 func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.To == "" {
 		zb0001Len--
@@ -4188,6 +4398,10 @@ func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PID == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x100
+	}
+	if z.Access == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4234,6 +4448,24 @@ func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "pid"
 			o = append(o, 0xa3, 0x70, 0x69, 0x64)
 			o = msgp.AppendInt(o, z.PID)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "access"
+			o = append(o, 0xa6, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73)
+			if z.Access == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 3
+				// string "mode"
+				o = append(o, 0x83, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+				o = msgp.AppendInt(o, z.Access.Mode)
+				// string "uid"
+				o = append(o, 0xa3, 0x75, 0x69, 0x64)
+				o = msgp.AppendInt(o, z.Access.UID)
+				// string "gid"
+				o = append(o, 0xa3, 0x67, 0x69, 0x64)
+				o = msgp.AppendInt(o, z.Access.GID)
+			}
 		}
 	}
 	return
@@ -4315,6 +4547,58 @@ func (z *FileOp) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "PID")
 				return
 			}
+		case "access":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Access = nil
+			} else {
+				if z.Access == nil {
+					z.Access = new(Access)
+				}
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Access")
+					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Access")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "mode":
+						z.Access.Mode, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "Mode")
+							return
+						}
+					case "uid":
+						z.Access.UID, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "UID")
+							return
+						}
+					case "gid":
+						z.Access.GID, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "GID")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4329,7 +4613,12 @@ func (z *FileOp) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FileOp) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(string(z.Verb)) + 5 + msgp.StringPrefixSize + len(z.Path) + 3 + msgp.StringPrefixSize + len(z.To) + 5 + msgp.BytesPrefixSize + len(z.Data) + 5 + msgp.BoolSize + 7 + msgp.BoolSize + 7 + msgp.Int64Size + 7 + msgp.Int64Size + 4 + msgp.IntSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(string(z.Verb)) + 5 + msgp.StringPrefixSize + len(z.Path) + 3 + msgp.StringPrefixSize + len(z.To) + 5 + msgp.BytesPrefixSize + len(z.Data) + 5 + msgp.BoolSize + 7 + msgp.BoolSize + 7 + msgp.Int64Size + 7 + msgp.Int64Size + 4 + msgp.IntSize + 7
+	if z.Access == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 5 + msgp.IntSize + 4 + msgp.IntSize + 4 + msgp.IntSize
+	}
 	return
 }
 
@@ -4337,8 +4626,8 @@ func (z *FileOp) Msgsize() (s int) {
 func (z *FileResult) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Code == "" {
 		zb0001Len--
@@ -4371,6 +4660,10 @@ func (z *FileResult) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.ModifiedMs == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Access == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4419,6 +4712,24 @@ func (z *FileResult) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "modifiedMs"
 			o = append(o, 0xaa, 0x6d, 0x6f, 0x64, 0x69, 0x66, 0x69, 0x65, 0x64, 0x4d, 0x73)
 			o = msgp.AppendInt64(o, z.ModifiedMs)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "access"
+			o = append(o, 0xa6, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73)
+			if z.Access == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 3
+				// string "mode"
+				o = append(o, 0x83, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+				o = msgp.AppendInt(o, z.Access.Mode)
+				// string "uid"
+				o = append(o, 0xa3, 0x75, 0x69, 0x64)
+				o = msgp.AppendInt(o, z.Access.UID)
+				// string "gid"
+				o = append(o, 0xa3, 0x67, 0x69, 0x64)
+				o = msgp.AppendInt(o, z.Access.GID)
+			}
 		}
 	}
 	return
@@ -4507,6 +4818,58 @@ func (z *FileResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "ModifiedMs")
 				return
 			}
+		case "access":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Access = nil
+			} else {
+				if z.Access == nil {
+					z.Access = new(Access)
+				}
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Access")
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Access")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "mode":
+						z.Access.Mode, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "Mode")
+							return
+						}
+					case "uid":
+						z.Access.UID, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "UID")
+							return
+						}
+					case "gid":
+						z.Access.GID, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access", "GID")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Access")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4525,7 +4888,12 @@ func (z *FileResult) Msgsize() (s int) {
 	for za0001 := range z.Names {
 		s += msgp.StringPrefixSize + len(z.Names[za0001])
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Text) + 5 + msgp.StringPrefixSize + len(string(z.Kind)) + 5 + msgp.Int64Size + 11 + msgp.Int64Size
+	s += 5 + msgp.StringPrefixSize + len(z.Text) + 5 + msgp.StringPrefixSize + len(string(z.Kind)) + 5 + msgp.Int64Size + 11 + msgp.Int64Size + 7
+	if z.Access == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 5 + msgp.IntSize + 4 + msgp.IntSize + 4 + msgp.IntSize
+	}
 	return
 }
 
@@ -4554,6 +4922,58 @@ func (z *FileVerb) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z FileVerb) Msgsize() (s int) {
 	s = msgp.StringPrefixSize + len(string(z))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z FindShell) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "session"
+	o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Session)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *FindShell) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "session":
+			z.Session, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z FindShell) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
 	return
 }
 
@@ -4606,12 +5026,16 @@ func (z Idle) Msgsize() (s int) {
 func (z *Inspect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Lint == false {
 		zb0001Len--
 		zb0001Mask |= 0x2
+	}
+	if z.Advise == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4631,6 +5055,11 @@ func (z *Inspect) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "lint"
 			o = append(o, 0xa4, 0x6c, 0x69, 0x6e, 0x74)
 			o = msgp.AppendBool(o, z.Lint)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "advise"
+			o = append(o, 0xa6, 0x61, 0x64, 0x76, 0x69, 0x73, 0x65)
+			o = msgp.AppendBool(o, z.Advise)
 		}
 	}
 	return
@@ -4695,6 +5124,12 @@ func (z *Inspect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Lint")
 				return
 			}
+		case "advise":
+			z.Advise, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Advise")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4709,7 +5144,7 @@ func (z *Inspect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Inspect) Msgsize() (s int) {
-	s = 1 + 7 + 1 + 5 + msgp.StringPrefixSize + len(z.Source.File) + 5 + msgp.BytesPrefixSize + len(z.Source.Text) + 5 + msgp.BoolSize
+	s = 1 + 7 + 1 + 5 + msgp.StringPrefixSize + len(z.Source.File) + 5 + msgp.BytesPrefixSize + len(z.Source.Text) + 5 + msgp.BoolSize + 7 + msgp.BoolSize
 	return
 }
 
@@ -4717,12 +5152,16 @@ func (z *Inspect) Msgsize() (s int) {
 func (z *Inspection) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Meta == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1
+	}
+	if z.Advice == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4750,6 +5189,18 @@ func (z *Inspection) MarshalMsg(b []byte) (o []byte, err error) {
 			if err != nil {
 				err = msgp.WrapError(err, "Problems", za0001)
 				return
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "advice"
+			o = append(o, 0xa6, 0x61, 0x64, 0x76, 0x69, 0x63, 0x65)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Advice)))
+			for za0002 := range z.Advice {
+				o, err = z.Advice[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Advice", za0002)
+					return
+				}
 			}
 		}
 		// string "nameStart"
@@ -4816,6 +5267,25 @@ func (z *Inspection) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "advice":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Advice")
+				return
+			}
+			if cap(z.Advice) >= int(zb0003) {
+				z.Advice = (z.Advice)[:zb0003]
+			} else {
+				z.Advice = make([]Problem, zb0003)
+			}
+			for za0002 := range z.Advice {
+				bts, err = z.Advice[za0002].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Advice", za0002)
+					return
+				}
+			}
 		case "nameStart":
 			z.NameStart, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
@@ -4851,6 +5321,10 @@ func (z *Inspection) Msgsize() (s int) {
 	s += 9 + msgp.ArrayHeaderSize
 	for za0001 := range z.Problems {
 		s += z.Problems[za0001].Msgsize()
+	}
+	s += 7 + msgp.ArrayHeaderSize
+	for za0002 := range z.Advice {
+		s += z.Advice[za0002].Msgsize()
 	}
 	s += 10 + msgp.IntSize + 8 + msgp.IntSize
 	return
@@ -7329,8 +7803,8 @@ func (z Release) Msgsize() (s int) {
 func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -7344,17 +7818,21 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Turn == nil {
+	if z.Shell == "" {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Exec == nil {
+	if z.Turn == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Sandbox == nil {
+	if z.Exec == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Sandbox == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -7388,6 +7866,11 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "shell"
+			o = append(o, 0xa5, 0x73, 0x68, 0x65, 0x6c, 0x6c)
+			o = msgp.AppendString(o, z.Shell)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "turn"
 			o = append(o, 0xa4, 0x74, 0x75, 0x72, 0x6e)
 			if z.Turn == nil {
@@ -7400,7 +7883,7 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "exec"
 			o = append(o, 0xa4, 0x65, 0x78, 0x65, 0x63)
 			if z.Exec == nil {
@@ -7413,7 +7896,7 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "sandbox"
 			o = append(o, 0xa7, 0x73, 0x61, 0x6e, 0x64, 0x62, 0x6f, 0x78)
 			if z.Sandbox == nil {
@@ -7508,6 +7991,12 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Parent")
 					return
 				}
+			}
+		case "shell":
+			z.Shell, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shell")
+				return
 			}
 		case "turn":
 			if msgp.IsNil(bts) {
@@ -7615,7 +8104,7 @@ func (z *Reply) Msgsize() (s int) {
 	} else {
 		s += z.Parent.Msgsize()
 	}
-	s += 5
+	s += 6 + msgp.StringPrefixSize + len(z.Shell) + 5
 	if z.Turn == nil {
 		s += msgp.NilSize
 	} else {
@@ -7640,8 +8129,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Session == "" {
 		zb0001Len--
@@ -7659,25 +8148,29 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Command == nil {
+	if z.Admit == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.RPC == nil {
+	if z.Command == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Step == nil {
+	if z.RPC == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Idle == nil {
+	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Abort == nil {
+	if z.Idle == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
+	}
+	if z.Abort == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -7750,6 +8243,24 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "admit"
+			o = append(o, 0xa5, 0x61, 0x64, 0x6d, 0x69, 0x74)
+			if z.Admit == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 3
+				// string "name"
+				o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+				o = msgp.AppendString(o, z.Admit.Name)
+				// string "input"
+				o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+				o = msgp.AppendString(o, z.Admit.Input)
+				// string "agent"
+				o = append(o, 0xa5, 0x61, 0x67, 0x65, 0x6e, 0x74)
+				o = msgp.AppendString(o, z.Admit.Agent)
+			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "command"
 			o = append(o, 0xa7, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64)
 			if z.Command == nil {
@@ -7764,7 +8275,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Command.Text)
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "rpc"
 			o = append(o, 0xa3, 0x72, 0x70, 0x63)
 			if z.RPC == nil {
@@ -7779,7 +8290,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.RPC.Input)
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "step"
 			o = append(o, 0xa4, 0x73, 0x74, 0x65, 0x70)
 			if z.Step == nil {
@@ -7790,7 +8301,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "idle"
 			o = append(o, 0xa4, 0x69, 0x64, 0x6c, 0x65)
 			if z.Idle == nil {
@@ -7801,7 +8312,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "abort"
 			o = append(o, 0xa5, 0x61, 0x62, 0x6f, 0x72, 0x74)
 			if z.Abort == nil {
@@ -7962,6 +8473,58 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "admit":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Admit = nil
+			} else {
+				if z.Admit == nil {
+					z.Admit = new(ToolCall)
+				}
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Admit")
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Admit")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "name":
+						z.Admit.Name, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Admit", "Name")
+							return
+						}
+					case "input":
+						z.Admit.Input, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Admit", "Input")
+							return
+						}
+					case "agent":
+						z.Admit.Agent, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Admit", "Agent")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Admit")
+							return
+						}
+					}
+				}
+			}
 		case "command":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -7973,14 +8536,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Command == nil {
 					z.Command = new(CommandCall)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Command")
 					return
 				}
-				for zb0004 > 0 {
-					zb0004--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Command")
@@ -8019,14 +8582,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.RPC == nil {
 					z.RPC = new(RPCCall)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "RPC")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0006 > 0 {
+					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "RPC")
@@ -8065,14 +8628,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Step == nil {
 					z.Step = new(Step)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Step")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Step")
@@ -8099,14 +8662,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Idle == nil {
 					z.Idle = new(Idle)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Idle")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Idle")
@@ -8133,14 +8696,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Abort == nil {
 					z.Abort = new(Abort)
 				}
-				var zb0008 uint32
-				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Abort")
 					return
 				}
-				for zb0008 > 0 {
-					zb0008--
+				for zb0009 > 0 {
+					zb0009--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Abort")
@@ -8193,6 +8756,12 @@ func (z *Request) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tool.Name) + 6 + msgp.StringPrefixSize + len(z.Tool.Input) + 6 + msgp.StringPrefixSize + len(z.Tool.Agent)
+	}
+	s += 6
+	if z.Admit == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Admit.Name) + 6 + msgp.StringPrefixSize + len(z.Admit.Input) + 6 + msgp.StringPrefixSize + len(z.Admit.Agent)
 	}
 	s += 8
 	if z.Command == nil {

@@ -13,6 +13,7 @@ type Effect struct {
 	Exit     *Exit        `msg:"exit,omitempty"`
 
 	Describe  *Describe  `msg:"describe,omitempty"`
+	FindShell *FindShell `msg:"findShell,omitempty"`
 	Create    *Create    `msg:"create,omitempty"`
 	Prompt    *Prompt    `msg:"prompt,omitempty"`
 	Steer     *Steer     `msg:"steer,omitempty"`
@@ -142,6 +143,11 @@ type Describe struct {
 	Session string `msg:"session"`
 }
 
+// FindShell asks which shell opencode is set to run a session's commands in. It may not know.
+type FindShell struct {
+	Session string `msg:"session"`
+}
+
 // Create makes a child session. The host reports its Activity until Release.
 type Create struct {
 	Title     string `msg:"title"`
@@ -151,6 +157,10 @@ type Create struct {
 	Model     Model  `msg:"model"`
 	Rules     []Rule `msg:"rules"`
 	RunID     string `msg:"runID"` // stored as metadata workflowRunId
+	// Env is added to the environment of the commands that run in Directory.
+	Env map[string]string `msg:"env,omitempty"`
+	// PathFirst is a folder that goes before the others in their PATH.
+	PathFirst string `msg:"pathFirst,omitempty"`
 }
 
 // Prompt runs a turn, and is answered with a Turn when the session is idle again.

@@ -46,6 +46,7 @@ type Request struct {
 	Open    *Open        `msg:"open,omitempty"`
 	Close   *Close       `msg:"close,omitempty"`
 	Tool    *ToolCall    `msg:"tool,omitempty"`
+	Admit   *ToolCall    `msg:"admit,omitempty"` // precedes every tool call of a child in a worktree; an Error refuses the call
 	Command *CommandCall `msg:"command,omitempty"`
 	RPC     *RPCCall     `msg:"rpc,omitempty"`
 	Step    *Step        `msg:"step,omitempty"`
@@ -105,6 +106,7 @@ type Reply struct {
 	Error   string         `msg:"error,omitempty"`
 	Session string         `msg:"session,omitempty"` // for Create
 	Parent  *Parent        `msg:"parent,omitempty"`  // for Describe
+	Shell   string         `msg:"shell,omitempty"`   // for FindShell
 	Turn    *Turn          `msg:"turn,omitempty"`    // for Prompt
 	Exec    *ExecResult    `msg:"exec,omitempty"`
 	Sandbox *SandboxResult `msg:"sandbox,omitempty"`

@@ -15,9 +15,16 @@ const (
 	FileMkdir    FileVerb = "mkdir"    // with its parents; an existing folder is no error
 	FileSyncDir  FileVerb = "syncDir"  // make a folder's entries durable, where the platform can
 	FileList     FileVerb = "list"     // Names, in any order
-	FileStat     FileVerb = "stat"     // without following a link: Kind, Size, ModifiedMs
+	FileStat     FileVerb = "stat"     // without following a link: Kind, Size, ModifiedMs, Access
 	FileRealPath FileVerb = "realPath" // Text
 	FileProcess  FileVerb = "process"  // Text: a stamp of when process PID started, "?" if unknown; ENOENT if it is gone
+
+	FileCopy      FileVerb = "copy"      // a regular file to To, with its mode; EEXIST if anything is there
+	FileLink      FileVerb = "link"      // give a regular file the second name To; EEXIST if anything is there
+	FileSymlink   FileVerb = "symlink"   // make Path a link whose text is To; EEXIST if anything is there
+	FileReadLink  FileVerb = "readLink"  // Text
+	FileSetAccess FileVerb = "setAccess" // set the mode of Access, and its owner where the system lets this user
+	FileRemoveDir FileVerb = "removeDir" // only if it is empty
 )
 
 // FileKind is what stands at a path.
@@ -42,6 +49,14 @@ type FileOp struct {
 	Offset int64    `msg:"offset,omitempty"`
 	Length int64    `msg:"length,omitempty"`
 	PID    int      `msg:"pid,omitempty"`
+	Access *Access  `msg:"access,omitempty"`
+}
+
+// Access is a file's permission bits and owner.
+type Access struct {
+	Mode int `msg:"mode" json:"mode"`
+	UID  int `msg:"uid" json:"uid"`
+	GID  int `msg:"gid" json:"gid"`
 }
 
 // FileResult is the outcome of a FileOp.
@@ -54,4 +69,5 @@ type FileResult struct {
 	Kind       FileKind `msg:"kind,omitempty"`
 	Size       int64    `msg:"size,omitempty"`
 	ModifiedMs int64    `msg:"modifiedMs,omitempty"`
+	Access     *Access  `msg:"access,omitempty"`
 }

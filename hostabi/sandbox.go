@@ -21,6 +21,7 @@ type Source struct {
 type Inspect struct {
 	Source Source `msg:"source"`
 	Lint   bool   `msg:"lint,omitempty"`
+	Advise bool   `msg:"advise,omitempty"` // as Lint, but the findings are Advice, and refuse nothing
 }
 
 // Start runs the script last inspected, which had no errors, until it waits or ends.
@@ -96,6 +97,7 @@ type Line struct {
 type Inspection struct {
 	Meta     *Meta     `msg:"meta,omitempty"`
 	Problems []Problem `msg:"problems"`
+	Advice   []Problem `msg:"advice,omitempty"`
 	// NameStart and NameEnd are the byte offsets of meta.name's literal in Source.Text.
 	NameStart int `msg:"nameStart"`
 	NameEnd   int `msg:"nameEnd"`
@@ -156,6 +158,7 @@ type AgentOptions struct {
 	Narrow      bool     `msg:"narrow,omitempty"` // tools was given, even if empty
 	Tools       []string `msg:"tools,omitempty"`
 	Worktree    bool     `msg:"worktree,omitempty"`
+	InPlace     bool     `msg:"inPlace,omitempty"` // isolation is "none", whatever an agent file says
 	Merge       *bool    `msg:"merge,omitempty"`
 	VerifyDiff  bool     `msg:"verifyDiff,omitempty"`
 	Check       string   `msg:"check,omitempty"` // verifyDiff.check

@@ -1,3 +1,4 @@
+import { delimiter } from "node:path"
 import type { Activity, Create } from "../abi.gen.ts"
 import type { Attachment } from "../host/engine.ts"
 
@@ -21,6 +22,13 @@ export class Child {
     const result = this.#last.then(call)
     this.#last = result.catch(() => {})
     return result
+  }
+
+  /** Adds to the environment of a command of its own what the engine asked for. */
+  prepare(env: Record<string, string | undefined>): void {
+    const { env: added, pathFirst } = this.spec
+    Object.assign(env, added)
+    if (pathFirst) env.PATH = [pathFirst, env.PATH ?? process.env.PATH].join(delimiter)
   }
 
   report(news: News): void {

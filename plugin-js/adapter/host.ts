@@ -19,6 +19,8 @@ export interface OpenPrompt {
  */
 export interface Host<C extends Caller> {
   describe(session: string): Promise<Parent>
+  /** Gives "" if opencode is left to choose. */
+  findShell(session: string): Promise<string>
   /** Gives the new session's ID. */
   create(spec: Create): Promise<string>
   /** Starts the turn, and gives a function that waits for its end. */

@@ -99,6 +99,15 @@ export class Location<C extends Caller> {
     return child?.cut ? { halt: true } : (plan ?? {})
   }
 
+  /** Holds a tool call of a child in a worktree until the engine has seen it, and throws if it may not run. */
+  async admit(session: string, name: string, input: unknown): Promise<void> {
+    const child = children.get(session)
+    if (!child?.spec.directory) return
+    const admit = { name, input: JSON.stringify(input ?? {}), agent: child.spec.agent }
+    const { error } = await this.request({ session, admit })
+    if (error) throw new Error(error)
+  }
+
   isBusy(session: string): boolean {
     return this.#busy.has(session)
   }
@@ -116,6 +125,7 @@ export class Location<C extends Caller> {
   async #carry(effect: Effect): Promise<Outcome | undefined> {
     const { host } = this
     if (effect.describe) return { parent: await host.describe(effect.describe.session) }
+    if (effect.findShell) return { shell: await host.findShell(effect.findShell.session) }
     if (effect.create) return this.#create(effect.create)
     if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt.text)
     if (effect.steer) await this.#steer(this.#child(effect.steer), effect.steer.text)

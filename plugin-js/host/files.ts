@@ -15,6 +15,9 @@ export function runFileOp(op: FileOp): FileResult {
   }
 }
 
+/** What a file system without owners or modes answers, and what a user gets for another's ID. */
+const CANNOT_SET = ["EPERM", "EINVAL", "ENOTSUP", "ENOSYS"]
+
 const verbs: Record<FileVerb, (op: FileOp) => FileResult | undefined> = {
   read,
   write: (op) => write(op, "w"),
@@ -28,13 +31,28 @@ const verbs: Record<FileVerb, (op: FileOp) => FileResult | undefined> = {
   list: (op) => ({ names: fs.readdirSync(op.path) }),
   stat(op) {
     const stat = fs.lstatSync(op.path)
-    return { kind: kindOf(stat), size: stat.size, modifiedMs: Math.floor(stat.mtimeMs) }
+    const access = { mode: stat.mode & 0o7777, uid: stat.uid, gid: stat.gid }
+    return { kind: kindOf(stat), size: stat.size, modifiedMs: Math.floor(stat.mtimeMs), access }
   },
   realPath: (op) => ({ text: slashed(fs.realpathSync.native(op.path)) }),
   process(op) {
     const text = processStamp(op.pid ?? 0)
     return text === undefined ? { code: "ENOENT", error: `process ${op.pid ?? 0} is gone` } : { text }
   },
+  copy({ path, to = "", sync: durable }) {
+    fs.copyFileSync(path, to, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE)
+    // Windows syncs only a file that is open for writing, which a read-only one cannot be.
+    const flush = () => withFile(to, WINDOWS ? "r+" : "r", (file) => sync(file, fs.fdatasyncSync))
+    return durable ? tolerate(WINDOWS ? ["EPERM"] : [], flush) : undefined
+  },
+  link: (op) => void fs.linkSync(op.path, op.to ?? ""),
+  symlink: (op) => void fs.symlinkSync(op.to ?? "", op.path),
+  readLink: (op) => ({ text: slashed(fs.readlinkSync(op.path)) }),
+  setAccess({ path, access: { mode, uid, gid } = { mode: 0o600, uid: -1, gid: -1 } }) {
+    for (const owner of [-1, uid]) tolerate(CANNOT_SET, () => fs.chownSync(path, owner, gid))
+    return tolerate(CANNOT_SET, () => fs.chmodSync(path, mode))
+  },
+  removeDir: (op) => void fs.rmdirSync(op.path),
 }
 
 function kindOf(stat: fs.Stats): FileKind {

@@ -101,6 +101,7 @@ export interface ToolContext extends Caller {
 export type Permissions = Record<string, Verdict | Record<string, Verdict>>
 
 export interface Config {
+  shell?: string
   permission?: Permissions
   agent?: Record<string, { permission?: Permissions; disable?: boolean; options?: object }>
   command?: Record<string, { template: string; description: string; subtask?: boolean }>

@@ -60,6 +60,11 @@ function toolHooks(location: Location<ToolContext>, sessions: Sessions) {
       const tool = find(toolID)
       if (tool) Object.assign(output, { description: tool.description, jsonSchema: JSON.parse(tool.schema) })
     },
+    "tool.execute.before": (call: { tool: string; sessionID: string }, { args }: { args: unknown }) =>
+      location.admit(call.sessionID, call.tool, args),
+    async "shell.env"({ sessionID = "" }: { sessionID?: string }, { env }: { env: Record<string, string> }) {
+      children.get(sessionID)?.prepare(env)
+    },
     // opencode cuts long output between `execute` and this hook. The engine pages its own.
     async "tool.execute.after"({ tool }: { tool: string }, result: ToolResult) {
       if (!find(tool) || result.metadata.whole === undefined) return

@@ -4,7 +4,7 @@ import { type Child, children } from "../adapter/children.ts"
 import { toModel } from "../adapter/convert.ts"
 import type { Host, OpenPrompt } from "../adapter/host.ts"
 import { messageOf } from "../host/platform.ts"
-import type { Agent, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
+import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
 import { forget, lastFault } from "./events.ts"
 import { toTurn } from "./history.ts"
 import { notice } from "./notices.ts"
@@ -43,6 +43,10 @@ export class Sessions implements Host<ToolContext> {
         Object.entries(models).map(([id, model]) => ({ provider, id, variants: Object.keys(model.variants ?? {}) })),
       ),
     }
+  }
+
+  async findShell(): Promise<string> {
+    return (await this.send<Config>("get", "/config")).shell ?? ""
   }
 
   async create(spec: Create): Promise<string> {

@@ -63,6 +63,12 @@ export interface ModelRequest {
   tools: Record<string, { description: string; input: unknown }>
 }
 
+export interface ShellStart {
+  command: string
+  shell: string
+  env: Record<string, string | undefined>
+}
+
 export interface Evaluation {
   metadata?: Record<string, unknown>
   effect: string
@@ -102,7 +108,11 @@ export interface Context {
   agent: { list(): Promise<{ data: { id: string; mode: string; permissions: Rule[]; model?: ModelRef }[] }> }
   model: { list(): Promise<{ data: { providerID: string; id: string; variants?: { id: string }[] }[] }> }
   storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
-  tool: Registry<ToolDefinition>
+  tool: Registry<ToolDefinition> & {
+    list(): Promise<{ id: string; execute(input: unknown, context: ToolContext): Promise<unknown> }[]>
+    hook(name: "execute.before", run: (call: At<{ tool: string; input: unknown }>) => Promise<void>): Promise<unknown>
+  }
+  shell: { hook(name: "create.before", run: (start: ShellStart) => void): Promise<{ dispose(): Promise<void> }> }
   command: Registry<CommandDefinition>
   skill: Registry<{ id: string; name: string; description: string; path: string; content: string }>
   event: {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Command, Parent, Publish, Surface, Tool } from "../abi.gen.ts"
-import { children } from "../adapter/children.ts"
+import { type Child, children } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
 import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { RPC } from "../adapter/rpc.ts"
@@ -48,7 +48,7 @@ class Plugin extends Sessions {
   }
 
   async register(): Promise<void> {
-    const { tool, command, skill, session, permission } = this.ctx
+    const { tool, command, skill, session, permission, shell } = this.ctx
     const location = this.#location
     const remembered = await recall(this.ctx)
     if (!remembered) await Promise.race([location.ready, sleep(FIRST_START_MS, undefined, { ref: false })])
@@ -66,6 +66,8 @@ class Plugin extends Sessions {
       session.hook("prompt", () => location.ready),
       session.hook("context", (request) => this.#step(request)),
       session.hook("experimental.idle", ({ sessionID }) => location.idle(sessionID)),
+      tool.hook("execute.before", (call) => location.admit(call.sessionID, call.tool, call.input)),
+      shell.hook("create.before", ({ env }) => this.#tenant()?.prepare(env)),
       permission.hook("evaluate", (evaluation) => {
         if (evaluation.metadata?.weftForce && evaluation.effect === "allow") evaluation.effect = "ask"
       }),
@@ -99,6 +101,11 @@ class Plugin extends Sessions {
   /** Starts with the first launch, so that the instances of worktrees do not each read every event. */
   #watch(): void {
     this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal)
+  }
+
+  /** The child whose worktree this location is. The shell hook names no session. */
+  #tenant(): Child | undefined {
+    return [...children.values()].find((child) => child.spec.directory && homes.get(child.id) === this.ctx)
   }
 
   #tool({ name, description, schema }: Tool): ToolDefinition {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto"
+import { createHash, randomUUID } from "node:crypto"
 import type { Answer, Ask, Create, Deliver, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, processMap } from "../adapter/children.ts"
 import { toModel, toModelRef } from "../adapter/convert.ts"
@@ -34,6 +34,22 @@ export class Sessions implements Host<ToolContext> {
         variants: (m.variants ?? []).map((v) => v.id),
       })),
     }
+  }
+
+  /** A plugin cannot read the configuration, so this starts a command, and calls it off once its shell is chosen. */
+  async findShell(sessionID: string): Promise<string> {
+    const command = `: ${randomUUID()}`
+    let found = ""
+    const hook = await this.ctx.shell.hook("create.before", (start) => {
+      if (start.command !== command) return
+      found = start.shell
+      throw new Error("called off")
+    })
+    const call = { sessionID, agent: "", messageID: "msg_weft", id: "call_weft", signal: new AbortController().signal }
+    const tool = (await this.ctx.tool.list()).find(({ id }) => id === "shell")
+    await tool?.execute({ command }, call).catch(() => {})
+    await hook.dispose()
+    return found
   }
 
   async create({ title, parent, directory, agent, model, rules, runID }: Create): Promise<string> {

@@ -115,6 +115,8 @@ func (l *Location) perform(e hostabi.Effect) {
 	case e.Describe != nil:
 		parent := *l.Session(e.Describe.Session)
 		reply.Parent = &parent
+	case e.FindShell != nil:
+		reply.Shell = w.Shell
 	case e.Create != nil:
 		reply.Session = l.create(*e.Create).ID
 	case e.Prompt != nil:

@@ -40,6 +40,8 @@ type World struct {
 	Disk func(hostabi.FileOp) hostabi.FileResult
 	Exec func(hostabi.Exec) (hostabi.ExecResult, error) // nil where no program is installed
 	Now  int64
+	// Shell is the one that opencode is configured to use, if any.
+	Shell string
 
 	// Fatalf reports a trap, or a breach of the ABI. It does not return.
 	Fatalf func(format string, args ...any)

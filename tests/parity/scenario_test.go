@@ -109,7 +109,7 @@ func (s *scenario) file(op hostabi.FileOp) hostabi.FileResult {
 
 // exec takes the shell command "hang" to run until its time limit.
 func (s *scenario) exec(request hostabi.Exec) (hostabi.ExecResult, error) {
-	if request.Argv[0] == "hang" && request.TimeoutMs > 0 {
+	if request.Argv[len(request.Argv)-1] == "hang" && request.TimeoutMs > 0 {
 		return hostabi.ExecResult{Code: -1, TimedOut: true}, nil
 	}
 	return machine.Exec(request, s.environ)

@@ -53,7 +53,7 @@ test("D13 other projects' runs, dry runs and newer formats are left out", async 
     {},
     { runId: "wf_2", directory: "/other" },
     { runId: "wf_3", dryRun: true },
-    { runId: "wf_4", format: 2 },
+    { runId: "wf_4", format: 3 },
   )
   assert.deepEqual(
     archive.runs.list().map(({ view }) => view.runId),

@@ -7,7 +7,7 @@ import { isActive, Runs } from "../runs.ts"
 import { Feed, parse } from "./feed.ts"
 
 /** The version of the stored files that the viewer reads. */
-const FORMAT = 1
+const FORMAT = 2
 const LOGS_KEPT = 50
 const REPLY_MS = 10_000
 

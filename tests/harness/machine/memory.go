@@ -74,6 +74,7 @@ func (m *Memory) use(op hostabi.FileOp, n *node) (result hostabi.FileResult, err
 		}
 		result.Names = slices.Sorted(maps.Keys(n.entries))
 	case hostabi.FileStat:
+		result.Access = &hostabi.Access{Mode: 0o644}
 		if result.Kind, result.Size, result.ModifiedMs = hostabi.KindFile, size, n.modified; n.entries != nil {
 			result.Kind = hostabi.KindDir
 		}
@@ -88,6 +89,20 @@ func (m *Memory) use(op hostabi.FileOp, n *node) (result hostabi.FileResult, err
 			to, from := m.undo[mark], m.undo[mark+1]
 			m.undo = append(m.undo[:mark], func() { from(); to() })
 		}
+	case hostabi.FileCopy:
+		there, _ := m.find(op.To)
+		errno = m.write(hostabi.FileOp{Verb: hostabi.FileCreate, Path: op.To, Data: n.data, Sync: op.Sync}, there)
+	case hostabi.FileLink:
+		if there, _ := m.find(op.To); there != nil {
+			return result, syscall.EEXIST
+		}
+		errno = m.link(op.To, n)
+	case hostabi.FileRemoveDir:
+		if n.entries == nil || len(n.entries) > 0 {
+			return result, syscall.ENOTEMPTY
+		}
+		errno = m.link(op.Path, nil)
+	case hostabi.FileSetAccess:
 	default:
 		errno = syscall.ENOSYS
 	}

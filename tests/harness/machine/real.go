@@ -55,6 +55,19 @@ func File(op hostabi.FileOp) (result hostabi.FileResult) {
 		result, err = stat(op.Path)
 	case hostabi.FileRealPath:
 		result.Text, err = filepath.EvalSymlinks(op.Path)
+	case hostabi.FileCopy:
+		err = copyFile(op)
+	case hostabi.FileLink:
+		err = os.Link(op.Path, op.To)
+	case hostabi.FileSymlink:
+		err = os.Symlink(op.To, op.Path)
+	case hostabi.FileReadLink:
+		result.Text, err = os.Readlink(op.Path)
+	case hostabi.FileSetAccess:
+		_ = os.Chown(op.Path, op.Access.UID, op.Access.GID) // only root may give a file away
+		err = syscall.Chmod(op.Path, uint32(op.Access.Mode))
+	case hostabi.FileRemoveDir:
+		err = syscall.Rmdir(op.Path)
 	default:
 		err = syscall.ENOSYS
 	}
@@ -102,6 +115,21 @@ func write(op hostabi.FileOp, flag int, mode fs.FileMode) error {
 	return errors.Join(err, file.Close())
 }
 
+func copyFile(op hostabi.FileOp) error {
+	info, err := os.Stat(op.Path)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(op.Path)
+	if err == nil {
+		err = write(hostabi.FileOp{Path: op.To, Data: data}, os.O_EXCL, info.Mode())
+	}
+	if err != nil {
+		return err
+	}
+	return os.Chmod(op.To, info.Mode())
+}
+
 func stat(path string) (hostabi.FileResult, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -111,7 +139,9 @@ func stat(path string) (hostabi.FileResult, error) {
 	if !known {
 		kind = hostabi.KindOther
 	}
-	return hostabi.FileResult{Kind: kind, Size: info.Size(), ModifiedMs: info.ModTime().UnixMilli()}, nil
+	system := info.Sys().(*syscall.Stat_t)
+	access := &hostabi.Access{Mode: int(system.Mode & 0o7777), UID: int(system.Uid), GID: int(system.Gid)}
+	return hostabi.FileResult{Kind: kind, Size: info.Size(), ModifiedMs: info.ModTime().UnixMilli(), Access: access}, nil
 }
 
 // Exec runs a program to its end, in the environment that the request changes.

@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -108,21 +109,55 @@ func unusable(metaName, command string) string {
 	return ""
 }
 
-// Load reads a workflow afresh, by its name or else its file's. A file with
-// errors loads too, so that the launch can point at them.
-func (c *Catalog) Load(name string, done func(hostabi.Source, error)) {
+// Load reads a workflow afresh, by its name or else its file's, and gives all the names that it
+// has, its command's first. A file with errors loads too, so that the launch can point at them.
+func (c *Catalog) Load(name string, done func(source hostabi.Source, names []string, err error)) {
 	c.scan(func(entries []entry) {
 		e := find(entries, strings.TrimPrefix(strings.TrimSpace(name), "/"))
-		switch {
-		case e == nil:
-			done(hostabi.Source{}, unknown(name, listing(entries)))
-		case e.path == "":
-			done(bundledSource(e.meta.Name), nil)
-		default:
-			data, err := textfile.Read(c.disk, e.path, hostabi.MaxScriptBytes)
-			done(hostabi.Source{File: e.path, Text: data}, err)
+		if e == nil {
+			done(hostabi.Source{}, nil, unknown(name, listing(entries)))
+			return
 		}
+		source, err := c.source(e)
+		done(source, e.names(), err)
 	})
+}
+
+// NamesOf gives the names of the workflow that a file is, if it is one. Its links must be resolved.
+func (c *Catalog) NamesOf(file string, done func(names []string)) {
+	c.scan(func(entries []entry) {
+		var names []string
+		for _, e := range entries {
+			if e.path != "" && runnable(e.file) && c.disk.Follow(e.path) == file {
+				names = append(names, e.names()...)
+			}
+		}
+		done(names)
+	})
+}
+
+// NamesOfText gives the names of a workflow that is this script, byte for byte, if there is one.
+func (c *Catalog) NamesOfText(script []byte, metaName string, done func(names []string)) {
+	c.scan(func(entries []entry) {
+		for _, e := range entries {
+			if e.meta.Name != metaName {
+				continue
+			}
+			if source, err := c.source(&e); err == nil && bytes.Equal(source.Text, script) {
+				done(e.names())
+				return
+			}
+		}
+		done(nil)
+	})
+}
+
+func (c *Catalog) source(e *entry) (hostabi.Source, error) {
+	if e.path == "" {
+		return bundledSource(e.meta.Name), nil
+	}
+	data, err := textfile.Read(c.disk, e.path, hostabi.MaxScriptBytes)
+	return hostabi.Source{File: e.path, Text: data}, err
 }
 
 func find(entries []entry, name string) *entry {

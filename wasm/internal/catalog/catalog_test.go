@@ -81,12 +81,14 @@ func (f *fixture) listed() (out string) {
 }
 
 func (f *fixture) loaded(name string) (out string) {
-	f.Load(name, func(source hostabi.Source, err error) { out = fmt.Sprintln(source.File, string(source.Text), err) })
+	f.Load(name, func(source hostabi.Source, _ []string, err error) {
+		out = fmt.Sprintln(source.File, string(source.Text), err)
+	})
 	return f.short(out)
 }
 
 func (f *fixture) saved(content, name, scope string, overwrite bool) (out string) {
-	f.Save(hostabi.Source{Text: []byte(content)}, name, scope, overwrite, func(path string, err error) { out = fmt.Sprint(path, " ", err) })
+	f.Save(hostabi.Source{Text: []byte(content)}, name, scope, overwrite, func(_ string, done func(error)) { done(nil) }, func(path string, err error) { out = fmt.Sprint(path, " ", err) })
 	return f.short(out)
 }
 

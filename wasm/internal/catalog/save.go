@@ -18,9 +18,12 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/textfile"
 )
 
+// Approver may refuse the file that a save would write. It calls back exactly once.
+type Approver func(file string, done func(error))
+
 // Save makes a script a command. An empty name is its meta.name, and any other
 // is written into meta.name. An empty scope is Project. A refusal writes nothing.
-func (c *Catalog) Save(script hostabi.Source, name, scope string, overwrite bool, done func(path string, err error)) {
+func (c *Catalog) Save(script hostabi.Source, name, scope string, overwrite bool, approve Approver, done func(path string, err error)) {
 	dir, guarded, err := c.saveFolder(strings.ToLower(strings.TrimSpace(scope)))
 	if err != nil {
 		done("", err)
@@ -48,11 +51,18 @@ func (c *Catalog) Save(script hostabi.Source, name, scope string, overwrite bool
 			file := holder(entries, dir, name)
 			if err := c.checkTarget(guarded, file, overwrite); err != nil {
 				done("", err)
-			} else if err := c.write(file, content); err != nil {
-				done("", err)
-			} else {
-				done(file, nil)
+				return
 			}
+			approve(file, func(err error) {
+				// The user may have taken a while.
+				if err := cmp.Or(err, c.checkTarget(guarded, file, overwrite)); err != nil {
+					done("", err)
+				} else if err := c.write(file, content); err != nil {
+					done("", err)
+				} else {
+					done(file, nil)
+				}
+			})
 		})
 	})
 }

@@ -68,6 +68,10 @@ type reading struct {
 
 func (e entry) name() string { return e.prefix + cmp.Or(e.meta.Name, e.stem) }
 
+func (e entry) names() []string {
+	return slices.Compact([]string{e.name(), cmp.Or(e.meta.Name, e.name()), e.prefix + e.stem})
+}
+
 func (e entry) place() string { return cmp.Or(e.path, "a bundled workflow") }
 
 // order sorts the files of one folder: valid ones first, then those named after their workflow.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -21,6 +22,10 @@ type agentFile struct {
 	instructions  string
 	model, effort string
 	toolLists     [][]string
+	worktree      bool
+	neverAsks     bool
+	maxTurns      int
+	ignored       []string // fields, with their values where those are the reason
 	err           error
 }
 
@@ -69,7 +74,8 @@ var (
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
 	// usedField matches a field with its continuation lines. Only these reach the YAML parser:
 	// Claude Code accepts descriptions that are not valid YAML, and many files have one.
-	usedField = regexp.MustCompile(`(?m)^["']?(?:name|model|effort|tools|disallowedTools)["']?[ \t]*:.*\n(?:(?:[ \t#\]-].*)?\n)*`)
+	usedField = regexp.MustCompile(`(?m)^["']?(?:name|model|effort|tools|disallowedTools|isolation|permissionMode|maxTurns)["']?[ \t]*:.*\n(?:(?:[ \t#\]-].*)?\n)*`)
+	anyField  = regexp.MustCompile(`(?m)^["']?([\w-]+)["']?[ \t]*:`)
 	// nesting matches whatever can open a level of YAML, which the parser follows by recursion.
 	nesting   = regexp.MustCompile(`[\[{]|[-?:]\s`)
 	toolEntry = regexp.MustCompile(`[^,\s(]+(?:\([^)]*\))?`)
@@ -96,6 +102,9 @@ func (a *agentFile) read(d disk.Disk, file string) error {
 		Name, Model, Effort string
 		Tools               toolList
 		Disallowed          toolList `yaml:"disallowedTools"`
+		Isolation           any
+		PermissionMode      any `yaml:"permissionMode"`
+		MaxTurns            any `yaml:"maxTurns"`
 	}
 	if err := yaml.Unmarshal([]byte(used), &fields); err != nil {
 		return fmt.Errorf("its front matter is not valid: %w", err)
@@ -111,7 +120,37 @@ func (a *agentFile) read(d disk.Disk, file string) error {
 		}
 		a.toolLists = append(a.toolLists, rest)
 	}
+	for _, field := range anyField.FindAllStringSubmatch(head, -1) {
+		if field[1] != "description" && !usedField.MatchString(field[0]+"\n") && !slices.Contains(a.ignored, field[1]) {
+			a.ignored = append(a.ignored, field[1])
+		}
+	}
+	a.limit(fields.Isolation, fields.PermissionMode, fields.MaxTurns)
 	return nil
+}
+
+// limit takes the fields that bound an agent. A mode that would widen its permissions is ignored.
+func (a *agentFile) limit(isolation, mode, maxTurns any) {
+	word := func(value any) string { return strings.ToLower(strings.TrimPrefix(fmt.Sprint(value), "<nil>")) }
+	// An agent that was meant to be kept apart in any way must not edit the user's tree.
+	a.worktree = !slices.Contains([]string{"", "none", "false"}, word(isolation))
+	if a.worktree && word(isolation) != "worktree" {
+		a.ignored = append(a.ignored, fmt.Sprintf("isolation: %v (it gets a worktree)", isolation))
+	}
+	switch word(mode) {
+	case "", "default":
+	case "plan":
+		a.toolLists = append(a.toolLists, []string{"*", "!Edit", "!Write"})
+	case "dontask":
+		a.neverAsks = true
+	default:
+		a.ignored = append(a.ignored, fmt.Sprintf("permissionMode: %v", mode))
+	}
+	if turns, err := strconv.Atoi(word(maxTurns)); err == nil && turns > 0 {
+		a.maxTurns = turns
+	} else if maxTurns != nil {
+		a.ignored = append(a.ignored, fmt.Sprintf("maxTurns: %v", maxTurns))
+	}
 }
 
 // toolList is a YAML list, or a string such as "Read, Bash(git diff:*)".

@@ -39,7 +39,10 @@ type Choice struct {
 	Model        hostabi.Model
 	Instructions string     // from an agent file, to go before the prompt
 	ToolLists    [][]string // for permit.Child
-	Warnings     []string   // each says what was chosen in place of what was asked for
+	Worktree     bool       // its agent file asks for isolation
+	NeverAsks    bool
+	MaxTurns     int      // 0 for no limit
+	Warnings     []string // each says what was chosen in place of what was asked for
 }
 
 func (c *Choice) warn(format string, args ...any) {
@@ -56,6 +59,10 @@ func (s *Setting) Choose(o hostabi.AgentOptions) (Choice, error) {
 		} else if file != nil {
 			c.Instructions, c.ToolLists = file.instructions, slices.Clone(file.toolLists)
 			o.Model, o.Effort = cmp.Or(o.Model, file.model), cmp.Or(o.Effort, file.effort)
+			c.Worktree, c.NeverAsks, c.MaxTurns = file.worktree && !o.InPlace, file.neverAsks, file.maxTurns
+			if len(file.ignored) > 0 {
+				c.warn("these fields of the agent file %q are ignored: %s", text.Line(file.stem, 100), text.Line(strings.Join(file.ignored, ", "), 400))
+			}
 		}
 	}
 	if o.Narrow {
@@ -95,7 +102,7 @@ func (s *Setting) chooseAgent(c *Choice, asked string) (*agentFile, error) {
 		if agent := s.agent(name); agent != nil && agent.ID == name && agent.Mode != "primary" {
 			return nil, s.use(c, shown, agent)
 		} else if file := s.agentFile(name); file != nil {
-			return file, cmp.Or(file.err, s.permitted(name))
+			return file, cmp.Or(file.err, s.permitted(cmp.Or(file.name, file.stem), file.stem, name, asked))
 		} else if agent := s.agent(cmp.Or(claudeAgents[name], name)); agent != nil && (agent.Mode != "primary" || !namespaced) {
 			return nil, s.use(c, shown, agent)
 		}
@@ -128,8 +135,8 @@ func (s *Setting) use(c *Choice, asked string, agent *hostabi.AgentInfo) error {
 }
 
 // permitted lets "ask" pass: the launch was the moment to ask.
-func (s *Setting) permitted(agent string) error {
-	if permit.Evaluate(permit.Effective(s.Parent), s.Dialect.Subagent, agent) == hostabi.Deny {
+func (s *Setting) permitted(names ...string) error {
+	if verdict, agent, _ := permit.ForNames(permit.Effective(s.Parent), s.Dialect.Subagent, names...); verdict == hostabi.Deny {
 		return fmt.Errorf("this session's %s permission denies the agent %q", s.Dialect.Subagent, text.Line(agent, 100))
 	}
 	return nil

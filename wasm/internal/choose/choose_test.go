@@ -131,7 +131,7 @@ func TestAgentFiles(t *testing.T) {
 		"home/.claude/agents/mine.md":     "---\ntools:\n---\nMine",
 	}, "fake/m1", "fake/m2")
 	for _, c := range [][3]string{
-		{"reviewer", "build fake/m2 [[Read Bash(git diff:*)]] Be strict.\n\n---\nEnd"},
+		{"reviewer", "build fake/m2 [[Read Bash(git diff:*)]] Be strict.\n\n---\nEnd", "are ignored: user"},
 		{"windows", "build fake/m1#high [[Read Grep]] One\nTwo"},
 		{"kit:named", "build fake/m1 [[Read Edit] [* !Edit]] Named"},
 		{"bare", "build fake/m1 [] Only text"},

@@ -65,7 +65,7 @@ func (k *checker) checkRest() {
 			k.record(nil, err)
 			continue
 		}
-		k.sandbox.Inspect(source, true, func(found *hostabi.Inspection, err error) {
+		k.sandbox.Inspect(hostabi.Inspect{Source: source, Lint: true}, func(found *hostabi.Inspection, err error) {
 			if err != nil { // the instance is lost
 				k.sandbox.Close()
 				k.sandbox = k.loop.Sandbox(k.limits)

@@ -70,10 +70,10 @@ func (d Disk) Replace(file string, data []byte) error {
 	if err := d.Run(hostabi.FileOp{Verb: hostabi.FileWrite, Path: draft, Data: data, Sync: true}); err != nil {
 		return err
 	}
-	if err := d.Run(hostabi.FileOp{Verb: hostabi.FileRename, Path: draft, To: file}); err != nil {
+	if err := d.Rename(draft, file); err != nil {
 		return err
 	}
-	return d.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: path.Dir(file)})
+	return d.SyncDir(path.Dir(file))
 }
 
 // Append adds to a private file, durably if sync is set.
@@ -110,6 +110,67 @@ func (d Disk) Stat(file string) (hostabi.FileResult, error) {
 func (d Disk) RealPath(file string) (string, error) {
 	result, err := d.Do(hostabi.FileOp{Verb: hostabi.FileRealPath, Path: file})
 	return result.Text, err
+}
+
+// Follow resolves every link in an absolute path, of which the end need not exist.
+func (d Disk) Follow(file string) string {
+	const maxLinks, maxLength = 40, 1 << 15
+	for range maxLinks {
+		known, missing := file, []string{}
+		real, err := d.RealPath(known)
+		for err != nil {
+			at := strings.LastIndexByte(strings.TrimRight(known, "/"), '/')
+			if at < 0 || len(file) > maxLength {
+				return Join(file)
+			}
+			known, missing = known[:at+1], slices.Insert(missing, 0, known[at+1:])
+			real, err = d.RealPath(known)
+		}
+		if len(missing) == 0 {
+			return real
+		}
+		target, err := d.ReadLink(Join(real, missing[0]))
+		if err != nil {
+			return Join(real, missing...)
+		}
+		if !IsAbs(target) {
+			target = strings.TrimSuffix(real, "/") + "/" + target
+		}
+		file = strings.TrimSuffix(target+"/"+strings.Join(missing[1:], ""), "/")
+	}
+	return Join(file)
+}
+
+// ReadLink gives the text of a link.
+func (d Disk) ReadLink(file string) (string, error) {
+	result, err := d.Do(hostabi.FileOp{Verb: hostabi.FileReadLink, Path: file})
+	return result.Text, err
+}
+
+// Exists reports whether anything is known to be at a path.
+func (d Disk) Exists(file string) bool {
+	_, err := d.Stat(file)
+	return err == nil
+}
+
+// Rename moves a file or folder, in place of a file that is there.
+func (d Disk) Rename(from, to string) error {
+	return d.Run(hostabi.FileOp{Verb: hostabi.FileRename, Path: from, To: to})
+}
+
+// Copy copies a regular file, with its mode, to a name that is free.
+func (d Disk) Copy(from, to string, sync bool) error {
+	return d.Run(hostabi.FileOp{Verb: hostabi.FileCopy, Path: from, To: to, Sync: sync})
+}
+
+// SyncDir makes the names in a folder durable.
+func (d Disk) SyncDir(dir string) error {
+	return d.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: dir})
+}
+
+// RemoveDir deletes a folder if it is empty.
+func (d Disk) RemoveDir(dir string) error {
+	return d.Run(hostabi.FileOp{Verb: hostabi.FileRemoveDir, Path: dir})
 }
 
 // Resolve makes a path as a user wrote it absolute and clean. A base with a

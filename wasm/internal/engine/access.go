@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
-	"github.com/opencode-weft/weft/wasm/internal/textfile"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 // access is the session whose permissions apply to what the engine does for a script.
@@ -75,80 +72,53 @@ func (l *location) ask(who access, question hostabi.Ask, done func(error)) (with
 	return withdraw
 }
 
-// readScript reads a script file if the session may read it.
-func (l *location) readScript(who access, asWritten string, done func(hostabi.Source, error)) {
-	refuse := func(err error) { done(hostabi.Source{}, fmt.Errorf("scriptPath %s: %w", asWritten, err)) }
-	if err := permit.CheckPath(asWritten); err != nil {
-		refuse(err)
+// permits gives the verdicts of a session's rules at this location.
+func (l *location) permits(who access) permit.Session {
+	return permit.Session{
+		Rules: who.rules, Dialect: l.host.dialect, Disk: l.disk,
+		Project: l.disk.Follow(l.project), Directory: l.disk.Follow(l.directory), Home: l.boot.Home, Windows: l.windows(),
+	}
+}
+
+func (e *Engine) windows() bool { return e.boot.Platform == "win32" }
+
+// approve asks the user for each need, those of one action together, and stops at the first refusal.
+func (l *location) approve(who access, needs []permit.Need, detail string, done func(error)) {
+	if len(needs) == 0 {
+		done(nil)
 		return
 	}
-	file := asWritten
-	if rest, home := strings.CutPrefix(file, "~/"); home {
-		file = l.boot.Home + "/" + rest
-	}
-	real, err := l.disk.RealPath(disk.Resolve(l.directory, file))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("file not found")
-	}
-	var needs []permit.Need
-	if err == nil && !who.unchecked {
-		trusted := []string{l.real(l.store.SessionDir(who.session)), l.real(l.options.ConfigDir + "/workflows")}
-		needs, err = permit.ToRead(who.rules, l.host.dialect, l.real(l.project), l.real(l.directory), trusted, real)
-	}
-	var next func(error)
-	next = func(err error) {
-		if err != nil {
-			refuse(err)
-		} else if len(needs) > 0 {
-			need := needs[0]
-			needs = needs[1:]
-			l.ask(who, hostabi.Ask{Action: need.Action, Resources: []string{need.Resource}, Detail: "Read the workflow script " + real}, next)
-		} else if script, err := textfile.Read(l.disk, real, hostabi.MaxScriptBytes); err != nil {
-			refuse(err)
+	question := hostabi.Ask{Action: needs[0].Action, Detail: detail}
+	var rest []permit.Need
+	for _, need := range needs {
+		if need.Action == question.Action {
+			question.Resources, question.Force = append(question.Resources, need.Resource), question.Force || need.Force
 		} else {
-			done(hostabi.Source{File: asWritten, Text: script}, nil)
+			rest = append(rest, need)
 		}
 	}
-	next(err)
+	if question.Force && !l.canForce(who, &question, "check "+text.Line(strings.Join(question.Resources, " "), previewWidth)) {
+		done(errors.New("it needs the user's approval, and the request cannot be shown to them"))
+		return
+	}
+	l.ask(who, question, func(err error) {
+		if err != nil {
+			done(err)
+		} else {
+			l.approve(who, rest, detail, done)
+		}
+	})
 }
 
-// real resolves the links in a folder's path. One that does not exist holds no file to compare.
-func (l *location) real(dir string) string {
-	if resolved, err := l.disk.RealPath(dir); err == nil {
-		return resolved
-	}
-	return dir
-}
+// forcedAction begins the name under which v1, which cannot force a prompt, asks what no rule of the user's would.
+const forcedAction = "workflow agent "
 
-// shellVerdict applies shell rules to a command line: the strictest verdict over
-// the line and each command in it. Quotes are not honoured, which can only make it stricter.
-func shellVerdict(rules []hostabi.Rule, action, line string) (verdict hostabi.Verdict, unapproved []string) {
-	if permit.Evaluate(rules, action, line) == hostabi.Deny {
-		return hostabi.Deny, nil
+// canForce fits a question with Force to the host, and reports whether the user will see it.
+func (l *location) canForce(who access, question *hostabi.Ask, title string) bool {
+	if l.host.modern {
+		return true
 	}
-	line = strings.NewReplacer("2>&1", "", ">&2", "").Replace(line)
-	for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|\n\r`(){}", r) }) {
-		words := strings.Fields(command)
-		bare := words
-		for len(bare) > 0 && (strings.Contains(bare[0], "=") || slices.Contains(shellKeywords, bare[0])) {
-			bare = bare[1:]
-		}
-		if len(words) == 0 {
-			continue
-		}
-		command = strings.Join(words, " ")
-		verdict = permit.Evaluate(rules, action, command)
-		if verdict == hostabi.Deny || len(bare) > 0 && permit.Evaluate(rules, action, strings.Join(bare, " ")) == hostabi.Deny {
-			return hostabi.Deny, nil
-		}
-		if verdict == hostabi.AskUser {
-			unapproved = append(unapproved, command)
-		}
-	}
-	if len(unapproved) > 0 {
-		return hostabi.AskUser, unapproved
-	}
-	return hostabi.Allow, nil
+	question.Action = forcedAction + title
+	// The host would take any other rule for the user's approval.
+	return permit.Evaluate(who.rules, question.Action, "*") == hostabi.AskUser
 }
-
-var shellKeywords = []string{"if", "then", "elif", "else", "while", "until", "do", "time", "!"}

@@ -111,20 +111,25 @@ func (a *agent) warn(warning string) {
 
 // choose settles the agent's model and type, and refuses what it could never finish.
 func (a *agent) choose() (err error) {
-	r := a.run
-	if r.rehearsal != nil {
-		return nil
+	r, o := a.run, &a.options
+	if r.rehearsal == nil {
+		if a.choice, err = r.setting.Choose(*o); err != nil {
+			return err
+		}
 	}
-	if a.choice, err = r.setting.Choose(a.options); err != nil {
-		return err
+	o.Worktree = o.Worktree || a.choice.Worktree
+	warnings := a.choice.Warnings
+	// A dry run reads no agent file, which may give the isolation.
+	if o.Merge != nil && *o.Merge && !o.Worktree && (r.rehearsal == nil || o.AgentType == "") {
+		warnings = append(warnings, text.MergeWithoutIsolation)
 	}
-	for _, warning := range a.choice.Warnings {
+	for _, warning := range warnings {
 		a.record.Warnings = append(a.record.Warnings, warning)
 		r.warn(warning)
 	}
-	if check := a.options.Check; check != "" {
-		if verdict, _ := shellVerdict(r.access.rules, r.host.dialect.Shell, check); verdict == hostabi.Deny {
-			return fmt.Errorf("the session's shell permission denies the verifyDiff check %q", check)
+	if o.Check != "" && r.rehearsal == nil {
+		if _, err := r.permits(r.access).ToRun(o.Check); err != nil {
+			return fmt.Errorf("the verifyDiff check %q may not run: %w", text.Clip(o.Check, 300), err)
 		}
 	}
 	return nil
@@ -212,7 +217,7 @@ func (a *agent) stop(o outcome) bool {
 }
 
 func (a *agent) permissions() permit.Child {
-	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.schema != ""}
+	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.schema != "", NeverAsks: a.choice.NeverAsks}
 }
 
 // conclude takes an agent from its answer to its result.

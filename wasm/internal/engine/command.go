@@ -81,6 +81,11 @@ func (l *location) overview(session string) string {
 	for _, skipped := range l.listing.Skipped {
 		problems = append(problems, fmt.Sprintf("Not registered: %s: %s", skipped.Path, text.Line(skipped.Reason, reasonWidth)))
 	}
+	for _, workflow := range l.listing.Workflows {
+		if clash := workflow.Clash(); clash != "" {
+			problems = append(problems, clash)
+		}
+	}
 	notes := strings.Join(slices.Concat(problems, l.problems), "\n")
 	return strings.TrimSpace(view.List(runs, l.loop.Now()) + "\n\n" + notes)
 }
@@ -94,7 +99,8 @@ func (l *location) relaunch(session, runID string, show func(string, error)) {
 		case r.record.Rejected:
 			show("", fmt.Errorf("its script was refused: %s", r.record.Error))
 		default:
-			show(fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.record.RunID, r.record.ResumedFrom), nil)
+			resumes := fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.record.RunID, r.record.ResumedFrom)
+			show(strings.Join(append([]string{resumes}, p.advice...), "\n"), nil)
 		}
 	}
 	p.start("")

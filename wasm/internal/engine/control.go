@@ -147,7 +147,7 @@ func (l *location) act(f found, o order, done func(string, error)) {
 	id, r := f.record.RunID, f.live
 	switch {
 	case o.Action == "save":
-		l.saveScript(f, o, done)
+		l.saveScript(f, o, func(_ string, approved func(error)) { approved(nil) }, done) // the user asks
 	case r == nil && f.record.Status.Active():
 		done("", fmt.Errorf("run %s belongs to another opencode process (pid %d); control it from there", id, f.record.Owner.PID))
 	case (r == nil || r.over) && o.Action == "stop":
@@ -240,14 +240,14 @@ func (a *agent) act(o order) (outcomeText string, took bool) {
 	return "restarted in a new session", true
 }
 
-func (l *location) saveScript(f found, o order, done func(string, error)) {
+func (l *location) saveScript(f found, o order, approve catalog.Approver, done func(string, error)) {
 	file := f.dir.File(store.ScriptFile)
 	script, err := l.disk.Read(file, hostabi.MaxScriptBytes)
 	if err != nil {
 		done("", fmt.Errorf("the run's script could not be read: %w", err))
 		return
 	}
-	l.catalog.Save(hostabi.Source{File: file, Text: script}, o.Name, o.Scope, o.Overwrite, func(saved string, err error) {
+	l.catalog.Save(hostabi.Source{File: file, Text: script}, o.Name, o.Scope, o.Overwrite, approve, func(saved string, err error) {
 		if err != nil {
 			done("", err)
 			return
@@ -258,11 +258,13 @@ func (l *location) saveScript(f found, o order, done func(string, error)) {
 
 func (l *location) commandFor(file string) string {
 	at := slices.IndexFunc(l.listing.Workflows, func(w catalog.Workflow) bool { return w.Path == file })
-	switch {
-	case at < 0:
+	if at < 0 {
 		return ""
-	case !l.host.modern:
-		return " It can be launched by name now, and as /" + l.listing.Workflows[at].Name + " once opencode has restarted."
 	}
-	return " Run it with /" + l.listing.Workflows[at].Name + "."
+	workflow := l.listing.Workflows[at]
+	how := " Run it with /" + workflow.Name + ". "
+	if !l.host.modern {
+		how = " It can be launched by name now, and as /" + workflow.Name + " once opencode has restarted. "
+	}
+	return strings.TrimRight(how+workflow.Clash(), " ")
 }

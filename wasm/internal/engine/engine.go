@@ -116,6 +116,8 @@ func (e *Engine) serve(request *hostabi.Request) {
 		child.step(c)
 	case request.Step != nil:
 		e.parentStep(c, l)
+	case request.Admit != nil:
+		c.respond(hostabi.Response{})
 	case request.Tool != nil && child != nil:
 		child.tool(c, request.Tool)
 	case l == nil || l.closing:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -16,7 +17,7 @@ import (
 )
 
 // launch is a run on its way from a tool call to its first step. Its stages are
-// prepare, check, approve and begin.
+// prepare, check, authorize and begin.
 type launch struct {
 	*location
 	session string
@@ -33,7 +34,9 @@ type launch struct {
 
 	sandbox  *loop.Sandbox
 	resumed  *resumption
-	saved    bool // the script came from the catalog
+	workflow permit.Workflow
+	approved []permit.Need
+	advice   []string // what `weft check` would find
 	meta     hostabi.Meta
 	warnings []string
 	// done gets a run that has begun, a run that was stored as rejected, or an error.
@@ -54,7 +57,7 @@ type launched struct {
 	Error         string `json:"error,omitempty"`
 }
 
-func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
+func (l *location) launchTool(c *call, tool *hostabi.ToolCall) {
 	in := readInput(tool.Input)
 	p := &launch{
 		location: l, session: c.session, request: c,
@@ -75,7 +78,7 @@ func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
 			r.await(c, func(notification string) string { return notification })
 			c.onAbort = func() { r.end(hostabi.RunStopped, "the user cancelled the workflow call") }
 		default:
-			c.answer(jsonText(r.receipt()), nil)
+			c.answer(jsonText(r.receipt(p.advice)), nil)
 		}
 	}
 	if in.err != nil {
@@ -85,11 +88,11 @@ func (l *location) workflow(c *call, tool *hostabi.ToolCall) {
 	p.start(c.agent)
 }
 
-func (r *run) receipt() launched {
+func (r *run) receipt(advice []string) launched {
 	record := r.record
 	out := launched{
 		Status: "async_launched", TaskID: record.TaskID, TaskType: "local_workflow", WorkflowName: record.Name, RunID: record.RunID,
-		TranscriptDir: r.dir.Path, ScriptPath: r.dir.File(store.ScriptFile), Warning: strings.Join(record.Warnings, "\n"), Error: record.Error,
+		TranscriptDir: r.dir.Path, ScriptPath: r.dir.File(store.ScriptFile), Warning: strings.Join(slices.Concat(record.Warnings, advice), "\n"), Error: record.Error,
 	}
 	if record.Rejected {
 		out.Summary = "The script was refused and nothing ran. Correct it and call workflow again; no notification will come."
@@ -98,6 +101,9 @@ func (r *run) receipt() launched {
 	out.Summary = fmt.Sprintf("Workflow %q is running in the background", record.Name)
 	if record.ResumedFrom != "" {
 		out.Summary += ", resuming run " + record.ResumedFrom
+	}
+	if len(advice) > 0 {
+		out.Summary += ". Read the warning: if it shows a mistake in the script, stop the run with workflow_control before it spends more, and correct it"
 	}
 	out.Summary += ". End your turn now: its result will arrive as a task notification. Do not poll, sleep or wait for it."
 	return out
@@ -126,14 +132,14 @@ func (p *launch) prepare() {
 		p.fail(err)
 		return
 	}
-	switch {
-	case p.scriptPath != "":
-		p.readScript(p.access(), p.scriptPath, p.check)
-	case len(p.source.Text) > 0 || p.rehearsal != nil:
+	switch inline := len(p.source.Text) > 0 || p.rehearsal != nil; {
+	case p.scriptPath != "" || p.name != "" && !inline:
+		p.resolve(p.access(), p.name, p.scriptPath, func(found resolved, err error) {
+			p.workflow = found.Workflow
+			p.check(found.source, err)
+		})
+	case inline:
 		p.check(p.source, nil)
-	case p.name != "":
-		p.saved = true
-		p.catalog.Load(p.name, p.check)
 	case p.resumed != nil:
 		file := p.resumed.dir.File(store.ScriptFile)
 		script, err := p.disk.Read(file, hostabi.MaxScriptBytes)
@@ -166,12 +172,22 @@ func (p *launch) check(source hostabi.Source, err error) {
 		p.fail(err)
 		return
 	}
-	p.source, p.sandbox = source, p.newSandbox()
-	p.sandbox.Inspect(source, false, func(found *hostabi.Inspection, err error) {
-		if err != nil {
+	p.source = source
+	p.read(p.rehearsal == nil)
+}
+
+func (p *launch) read(advise bool) {
+	p.sandbox = p.newSandbox()
+	p.sandbox.Inspect(hostabi.Inspect{Source: p.source, Advise: advise}, func(found *hostabi.Inspection, err error) {
+		if err != nil && advise { // looking for advice must not cost a script that could run
+			p.sandbox.Close()
+			p.read(false)
+			return
+		} else if err != nil {
 			p.reject(err.Error())
 			return
 		}
+		p.advice = adviceOf(found.Advice)
 		var refusals []string
 		for _, problem := range found.Problems {
 			if problem.Warning {
@@ -186,9 +202,25 @@ func (p *launch) check(source hostabi.Source, err error) {
 		if len(refusals) > 0 {
 			p.reject(strings.Join(refusals, "\n\n"))
 		} else {
-			p.approve()
+			p.identify(p.authorize)
 		}
 	})
+}
+
+// adviceOf words the findings for a launch's answer, the certain ones first.
+func adviceOf(findings []hostabi.Problem) (advice []string) {
+	const most = 10
+	for _, warnings := range []bool{false, true} {
+		for _, finding := range findings {
+			if finding.Warning == warnings && len(advice) < most {
+				advice = append(advice, strings.TrimSpace(located(finding)+" "+text.Line(finding.Fix, 300)))
+			}
+		}
+	}
+	if len(findings) > most {
+		advice = append(advice, text.Count(len(findings)-most, "more finding")+"; `weft check` lists them.")
+	}
+	return advice
 }
 
 // located gives a problem as one line.
@@ -213,37 +245,28 @@ func (p *launch) reject(reason string) {
 	p.done(r, nil)
 }
 
-// approve applies the session's rules for the workflow tool.
-func (p *launch) approve() {
-	verdict, resource := hostabi.Allow, text.Line(p.meta.Name, nameWidth)
-	if p.rehearsal == nil {
-		rules := permit.Effective(p.parent)
-		// Any script can call itself by an allowed name, so only a saved one is taken at its word.
-		if verdict = permit.Evaluate(rules, workflowTool, resource); verdict == hostabi.Allow && !p.saved {
-			resource = "script:" + resource
-			verdict = permit.Evaluate(rules, workflowTool, resource)
-		}
-	}
-	switch verdict {
-	case hostabi.Allow:
+// authorize applies the session's rules for the workflow tool.
+func (p *launch) authorize() {
+	if p.rehearsal != nil {
 		p.begin()
-	case hostabi.Deny:
-		p.fail(deniedWorkflow(resource))
-	default:
-		detail := p.outline()
-		p.emit(hostabi.Effect{Show: &hostabi.Show{Session: p.session, Text: detail}})
-		p.ask(p.access(), hostabi.Ask{Action: workflowTool, Resources: []string{resource}, Detail: detail}, func(err error) {
-			if err != nil {
-				p.fail(fmt.Errorf("the workflow was not approved, and nothing ran: %w", err))
-			} else {
-				p.begin()
-			}
-		})
+		return
 	}
-}
-
-func deniedWorkflow(name string) error {
-	return fmt.Errorf("this session's permission rules deny the workflow %q", text.Line(name, nameWidth))
+	needs, err := p.permits(p.access()).ToLaunch(p.workflow)
+	if err != nil {
+		p.fail(err)
+		return
+	}
+	if len(needs) > 0 {
+		p.emit(hostabi.Effect{Show: &hostabi.Show{Session: p.session, Text: p.outline()}})
+	}
+	p.approve(p.access(), needs, p.outline(), func(err error) {
+		if err != nil {
+			p.fail(fmt.Errorf("the workflow was not approved, and nothing ran: %w", err))
+			return
+		}
+		p.approved = needs
+		p.begin()
+	})
 }
 
 func (p *launch) outline() string {

@@ -153,7 +153,7 @@ func (l *location) offer(listing catalog.Listing) {
 func (l *location) adaptSurface() {
 	l.surface.Rules = []hostabi.Rule{
 		{Action: submitTool, Resource: "*", Effect: hostabi.Deny},
-		{Action: forwardedAction + "*", Resource: "*", Effect: hostabi.AskUser},
+		{Action: forcedAction + "*", Resource: "*", Effect: hostabi.AskUser},
 	}
 	for i, skill := range l.surface.Skills {
 		file, content := l.store.Skill(skill.Name), "---\nname: "+skill.Name+"\ndescription: "+jsonText(skill.Description)+"\n---\n"+skill.Content
@@ -191,7 +191,7 @@ func (l *location) inspect(source hostabi.Source, done func(*hostabi.Inspection,
 	if l.reads++; l.reader == nil {
 		l.reader = l.newSandbox()
 	}
-	l.reader.Inspect(source, false, func(found *hostabi.Inspection, err error) {
+	l.reader.Inspect(hostabi.Inspect{Source: source}, func(found *hostabi.Inspection, err error) {
 		if errors.Is(err, loop.ErrClosed) {
 			l.inspect(source, done)
 		} else {

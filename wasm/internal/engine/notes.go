@@ -7,7 +7,6 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
-	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -81,17 +80,7 @@ func (r *run) load(load *hostabi.Load) {
 		}
 	}
 	// A load starts only when its turn comes, so that a fan-out holds one source at a time.
-	d.start = func() {
-		if load.Path != "" {
-			who := r.access
-			who.asking = func(withdraw func(error)) { r.cancelLoad = withdraw }
-			r.readScript(who, load.Path, loaded)
-		} else if !r.access.unchecked && permit.Evaluate(r.access.rules, workflowTool, load.Name) == hostabi.Deny {
-			loaded(hostabi.Source{}, deniedWorkflow(load.Name))
-		} else {
-			r.catalog.Load(load.Name, loaded)
-		}
-	}
+	d.start = func() { r.resolveNested(load, loaded) }
 }
 
 // timer is one setTimeout call.

@@ -8,13 +8,9 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
-	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
-
-// forwardedAction begins the name under which v1, which cannot force a prompt, asks for a root child.
-const forwardedAction = "workflow agent "
 
 // request is a permission that a child waits for.
 type request struct {
@@ -39,17 +35,14 @@ func (a *agent) asked(activity *hostabi.Activity) {
 			a.answerAsk(q, false, prompts.Unanswered(wait))
 		})
 	}
-	if a.nested() {
+	// v1's `opencode run` answers only the requests of its own directory.
+	if a.nested() && !(r.headless && !r.host.modern && a.worktree != nil) {
 		return
 	}
 	question := hostabi.Ask{Action: activity.Tool, Resources: activity.Resources, Detail: "Workflow agent " + a.name() + " asks for " + q.what, Force: true}
-	if !r.host.modern {
-		question.Action = forwardedAction + a.name() + " asks for " + q.what
-		// The host would take any other rule for the user's approval.
-		if permit.Evaluate(r.access.rules, question.Action, "*") != hostabi.AskUser {
-			a.answerAsk(q, false, prompts.CannotAsk)
-			return
-		}
+	if !r.canForce(r.access, &question, a.name()+" asks for "+q.what) {
+		a.answerAsk(q, false, prompts.CannotAsk)
+		return
 	}
 	q.withdraw = r.ask(r.access, question, func(err error) {
 		if err == nil {

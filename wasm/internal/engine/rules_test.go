@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -34,29 +33,6 @@ func TestClassify(t *testing.T) {
 	} {
 		if got := classify(&c.fault); got != c.want {
 			t.Errorf("classify(%+v) = %d, want %d", c.fault, got, c.want)
-		}
-	}
-}
-
-func TestShellVerdictLooksAtEveryCommand(t *testing.T) {
-	rules := []hostabi.Rule{
-		{Action: "shell", Resource: "*", Effect: hostabi.AskUser},
-		{Action: "shell", Resource: "npm *", Effect: hostabi.Allow},
-		{Action: "shell", Resource: "rm *", Effect: hostabi.Deny},
-	}
-	for _, c := range []struct {
-		line string
-		want hostabi.Verdict
-		asks []string
-	}{
-		{"npm test 2>&1", hostabi.Allow, nil},
-		{"npm test && make  lint", hostabi.AskUser, []string{"make lint"}},
-		{"npm test $(make)", hostabi.AskUser, []string{"make"}},
-		{"npm test; rm -r x", hostabi.Deny, nil},
-		{"if true; then A=1 rm x; fi", hostabi.Deny, nil},
-	} {
-		if got, asks := shellVerdict(rules, "shell", c.line); got != c.want || !slices.Equal(asks, c.asks) {
-			t.Errorf("%q: got %s %q, want %s %q", c.line, got, asks, c.want, c.asks)
 		}
 	}
 }

@@ -37,6 +37,7 @@ type run struct {
 	parent    *hostabi.Parent
 	setting   *choose.Setting
 	rehearsal *Rehearsal
+	shell     string // that checks run in; "" until the first, and on Windows
 
 	views   []hostabi.AgentView // by index
 	agents  []*agent            // by index; nil once an agent has its result
@@ -50,6 +51,7 @@ type run struct {
 	tree
 
 	childRules map[string][]hostabi.Rule
+	approved   map[string]bool // the workflows that the user has let it run
 	phases     map[string]bool
 	unstored   map[string]bool // what has failed to be written
 	surplus    int             // warnings past maxWarnings
@@ -75,7 +77,15 @@ func (p *launch) newRun() *run {
 		location: p.location, dir: p.store.Dir(p.session, record.RunID), record: record,
 		sandbox: p.sandbox, access: p.access(), parent: p.parent, rehearsal: p.rehearsal,
 		exchange: newExchange(), scheduler: newScheduler(record.MaxCost), phases: map[string]bool{}, unstored: map[string]bool{},
-		childRules: map[string][]hostabi.Rule{},
+		childRules: map[string][]hostabi.Rule{}, approved: map[string]bool{},
+	}
+	for _, need := range p.approved {
+		r.approved[need.Resource] = true
+	}
+	if record.Saved = p.workflow.Saved; len(record.Saved) > 0 {
+		record.SavedDigest = digestOf(p.source.Text)
+	} else if p.resumed != nil {
+		record.Saved, record.SavedDigest = p.resumed.record.Saved, p.resumed.record.SavedDigest
 	}
 	r.access.request = nil
 	r.setting = &choose.Setting{Disk: p.disk, Options: &p.options, Dialect: p.host.dialect, Parent: p.parent, Directory: p.directory, Home: p.boot.Home}

@@ -37,6 +37,7 @@ type child struct {
 	prompting bool
 	turns     int
 	steps     int
+	repeats   int  // steps that only tried a failed request again
 	woken     int  // in a turn without a prompt, the number of the step that it should begin with
 	responded bool // its model has begun a response
 	cut       cut
@@ -101,7 +102,7 @@ func (r *run) promptCreated() {
 
 // rulesFor gives a child's permission rules. Most agents of a run have the same.
 func (r *run) rulesFor(c permit.Child) []hostabi.Rule {
-	key := fmt.Sprintf("%q %q %t", c.Agent, c.ToolLists, c.Submit)
+	key := fmt.Sprintf("%#v", c)
 	if r.childRules[key] == nil {
 		r.childRules[key] = permit.ForChild(r.host.dialect, r.parent, c)
 	}
@@ -192,7 +193,12 @@ func (a *agent) step(c *call) {
 
 // spent reports whether another model request in this turn would be wasted.
 func (a *agent) spent() bool {
-	return a.ending != nil || a.value != "" || a.outOfTries() || a.cut > cutUrgent
+	return a.ending != nil || a.value != "" || a.outOfTries() || a.outOfTurns() || a.cut > cutUrgent
+}
+
+// outOfTurns reports whether the latest model request is past its agent file's maxTurns.
+func (a *agent) outOfTurns() bool {
+	return a.choice.MaxTurns > 0 && a.steps-a.repeats > a.choice.MaxTurns
 }
 
 func (a *agent) releaseStep() {

@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/catalog"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -34,7 +34,7 @@ func (l *location) tool(c *call, tool *hostabi.ToolCall) {
 	}
 	switch {
 	case tool.Name == workflowTool:
-		l.workflow(c, tool)
+		l.launchTool(c, tool)
 	case tool.Name == controlTool:
 		in := readInput(tool.Input)
 		l.control(c, in, readOrder(in, toolActions, "model", "tool"))
@@ -75,39 +75,34 @@ func (l *location) control(c *call, in *input, o order) {
 	case o.Action == "result":
 		c.answer(view.Results(f.dir, f.record, o.Agent, int(min(offset, 1<<30))))
 	case o.Action == "save":
-		l.approveSave(c, f, o)
+		l.saveScript(f, o, l.approveSave(c, f.record.RunID), c.answer)
 	default:
 		l.act(f, o, c.answer)
 	}
 }
 
-// approveSave holds a model's save to its session's edit rules, as in Plan mode.
-func (l *location) approveSave(c *call, f found, o order) {
-	file := ".opencode/workflows/" + cmp.Or(o.Name, f.record.Name) + ".js"
-	if o.Scope == "personal" {
-		file = l.options.ConfigDir + strings.TrimPrefix(file, ".opencode")
+// approveSave holds a model's save to its session's rules for writing the file, as in Plan mode.
+func (l *location) approveSave(c *call, runID string) catalog.Approver {
+	return func(file string, done func(error)) {
+		decided := func(err error) {
+			if err != nil {
+				err = fmt.Errorf("nothing was saved: %w. The user can save it with /workflows save %s", err, runID)
+			}
+			done(err)
+		}
+		l.describe(c.session, c.agent, func(parent *hostabi.Parent, err error) {
+			if err != nil {
+				decided(err)
+				return
+			}
+			who := access{session: c.session, request: c, rules: permit.Effective(parent)}
+			if _, needs, err := l.permits(who).ToWrite(file); err != nil {
+				decided(err)
+			} else {
+				l.approve(who, needs, "Save the workflow as "+file, decided)
+			}
+		})
 	}
-	save := func(err error) {
-		if err != nil {
-			c.answer("", fmt.Errorf("nothing was saved: %w. The user can save it with /workflows save %s", err, f.record.RunID))
-		} else {
-			l.act(f, o, c.answer)
-		}
-	}
-	l.describe(c.session, c.agent, func(parent *hostabi.Parent, err error) {
-		if err != nil {
-			save(err)
-			return
-		}
-		switch permit.Evaluate(permit.Effective(parent), "edit", file) {
-		case hostabi.Allow:
-			save(nil)
-		case hostabi.Deny:
-			save(errors.New("this session's edit permission denies it"))
-		default:
-			l.ask(access{session: c.session, request: c}, hostabi.Ask{Action: "edit", Resources: []string{file}, Detail: "Save the workflow as " + file}, save)
-		}
-	})
 }
 
 func (f found) unfinished() bool {

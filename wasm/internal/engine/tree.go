@@ -13,11 +13,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-const (
-	maxDiffBytes   = 200_000
-	checkTimeoutMs = 10 * 60_000
-	maxCheckOutput = 1 << 20
-)
+const maxDiffBytes = 200_000
 
 // tree is what a run knows of the working tree.
 type tree struct {
@@ -33,6 +29,7 @@ type impact struct {
 	edited  bool // with an edit tool, or by a merge
 	suspect bool // it used a tool that may write
 	wrote   bool // and the tree changed
+	checked bool // its verifyDiff check ran, which may write too
 	noted   bool
 }
 
@@ -127,10 +124,9 @@ func (a *agent) readDiff(next func()) {
 		next()
 		return
 	}
-	hidden, project, directory := 0, r.real(r.project), r.real(r.directory)
+	hidden, permits := 0, r.permits(r.access)
 	unreadable := func(file string) bool {
-		asks, err := permit.ToRead(r.access.rules, r.host.dialect, project, directory, nil, file)
-		if err == nil && len(asks) == 0 {
+		if permits.MayRead(file) {
 			return false
 		}
 		hidden++
@@ -176,7 +172,14 @@ func (a *agent) settleTree(o outcome, done func(outcome)) {
 		inherits := o.status == hostabi.AgentCompleted && a.run.replay != nil && a.run.replay.Touched(a.id)
 		a.measure(func(changed bool) {
 			a.impact.wrote = a.impact.wrote || inherits
-			a.verify(o, changed || inherits, done)
+			a.verify(o, changed || inherits, func(o outcome) {
+				if !a.impact.checked {
+					done(o)
+					return
+				}
+				a.impact.suspect = true
+				a.measure(func(bool) { done(o) })
+			})
 		})
 	}
 }
@@ -189,75 +192,11 @@ func (a *agent) measure(done func(changed bool)) {
 		return
 	}
 	r.snapshot(func() {
-		if a.impact.wrote = r.fingerprint == "" || r.fingerprint != a.before; a.impact.wrote {
+		if a.impact.wrote = a.impact.wrote || r.fingerprint == "" || r.fingerprint != a.before; a.impact.wrote {
 			a.noteChange()
 		}
 		done(a.impact.wrote)
 	})
-}
-
-func (a *agent) verify(o outcome, changed bool, done func(outcome)) {
-	switch {
-	case o.status != hostabi.AgentCompleted:
-		done(o)
-	case a.options.Check != "":
-		a.approveCheck(func(err error) { a.runCheck(o, err, done) })
-	case a.needsChange() && !changed:
-		a.record.Attempt = o.value
-		done(failure("verifyDiff: the agent replied, but made no change on disk"))
-	default:
-		done(o)
-	}
-}
-
-func (a *agent) approveCheck(done func(error)) {
-	r := a.run
-	verdict, commands := shellVerdict(r.access.rules, r.host.dialect.Shell, a.options.Check)
-	if verdict == hostabi.Allow || a.ending != nil {
-		done(nil)
-		return
-	}
-	a.view(true).Waiting = text.Line(r.host.dialect.Shell+" "+a.options.Check, previewWidth)
-	question := hostabi.Ask{Action: r.host.dialect.Shell, Resources: commands, Detail: "Check the work of workflow agent " + a.name() + " with: " + a.options.Check}
-	withdraw := r.ask(r.access, question, func(err error) {
-		a.cancel, a.view(true).Waiting = nil, ""
-		done(err)
-	})
-	a.cancel = func() { withdraw(errors.New("the agent was stopped")) }
-}
-
-func (a *agent) runCheck(o outcome, refusal error, done func(outcome)) {
-	r, check := a.run, a.options.Check
-	failed := func(format string, args ...any) {
-		if a.record.Attempt = o.value; a.ending != nil {
-			done(*a.ending)
-		} else {
-			done(failure("verifyDiff: the check %q %s", check, fmt.Sprintf(format, args...)))
-		}
-	}
-	if refusal != nil || a.ending != nil {
-		failed("was not approved: %v", refusal)
-		return
-	}
-	command := hostabi.Exec{Argv: []string{check}, Shell: true, Dir: r.directory, TimeoutMs: checkTimeoutMs, MaxOutput: maxCheckOutput}
-	if a.worktree != nil {
-		command.Dir = a.worktree.Directory
-	}
-	a.view(true).Activity = "check " + text.Line(check, tailWidth)
-	id := r.startExec(command, func(result hostabi.ExecResult, err error) {
-		a.cancel, a.record.Output = nil, strings.ToValidUTF8(string(result.Stdout)+string(result.Stderr), "\ufffd")
-		switch {
-		case err != nil:
-			failed("could not run: %v", err)
-		case result.TimedOut:
-			failed("did not end within %d minutes", checkTimeoutMs/60_000)
-		case result.Code != 0:
-			failed("exited with code %d", result.Code)
-		default:
-			done(o)
-		}
-	})
-	a.cancel = func() { r.loop.Emit(hostabi.Effect{Exec: &hostabi.Exec{Cancel: id}}) }
 }
 
 func (a *agent) merges() bool {

@@ -65,6 +65,8 @@ func (a *agent) decide(turn *hostabi.Turn) {
 		a.startOver()
 	case a.outOfTries():
 		a.giveUp()
+	case a.outOfTurns() && turn.Interrupted:
+		a.conclude(failure("it had not finished after %s, the limit that its agent file sets (maxTurns)", text.Count(a.choice.MaxTurns, "turn")))
 	case a.cut == cutBlocked:
 		a.park(a.blocked)
 	case turn.Fault != nil && (a.cut == notCut || !turn.Interrupted):

@@ -110,6 +110,7 @@ func (a *agent) retrying(activity *hostabi.Activity) {
 	if !a.prompting || activity.Fault == nil {
 		return
 	}
+	a.repeats++
 	a.heardAt = max(a.heardAt, min(activity.At, a.run.loop.Now()+24*3600_000))
 	switch classify(activity.Fault) {
 	case rateLimit:

@@ -74,8 +74,8 @@ func (s *Sandbox) explain(result *hostabi.SandboxResult) error {
 }
 
 // Inspect reads a script without running it.
-func (s *Sandbox) Inspect(source hostabi.Source, lint bool, done func(*hostabi.Inspection, error)) {
-	request := hostabi.SandboxRequest{Inspect: &hostabi.Inspect{Source: source, Lint: lint}}
+func (s *Sandbox) Inspect(inspect hostabi.Inspect, done func(*hostabi.Inspection, error)) {
+	request := hostabi.SandboxRequest{Inspect: &inspect}
 	ask(s, request, func(note hostabi.Note) *hostabi.Inspection { return note.Inspection }, done)
 }
 

@@ -14,6 +14,7 @@ type Child struct {
 	// a name after "!" is taken away again.
 	ToolLists [][]string
 	Submit    bool // it answers through workflow_submit
+	NeverAsks bool // what it would have to ask for is denied
 }
 
 const submitTool = "workflow_submit"
@@ -46,6 +47,11 @@ func ForChild(d Dialect, p *hostabi.Parent, c Child) []hostabi.Rule {
 	rules := limits[0]
 	for _, limit := range limits[1:] {
 		rules = product(rules, limit)
+	}
+	for i := range rules {
+		if c.NeverAsks && rules[i].Effect == hostabi.AskUser {
+			rules[i].Effect = hostabi.Deny
+		}
 	}
 	for _, action := range namedActions(d, limits) {
 		if !hides(rules, action) && slices.ContainsFunc(limits, func(limit []hostabi.Rule) bool { return hides(limit, action) }) {

@@ -7,44 +7,64 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Need is a permission that the user has to be asked for.
-type Need struct{ Action, Resource string }
+const externalAction = "external_directory"
 
-// ToRead decides whether a session may read a file, as opencode's read tool
-// would. Folders in trusted count as part of the project. Every path must have
-// its links resolved. The error is a denial.
-func ToRead(rules []hostabi.Rule, d Dialect, project, directory string, trusted []string, realPath string) (asks []Need, err error) {
-	within := func(dir string) bool { return dir != "" && disk.Within(dir, realPath) }
+// ToRead decides whether a session may read a file, as opencode's read tool would,
+// and gives the file with its links resolved. Folders in trusted count as part of
+// the project. The error is a denial.
+func (s Session) ToRead(asWritten string, trusted ...string) (file string, asks []Need, err error) {
+	return s.toUse("read", asWritten, trusted)
+}
+
+// ToWrite decides the same as opencode's write tool would.
+func (s Session) ToWrite(asWritten string) (file string, asks []Need, err error) {
+	return s.toUse("edit", asWritten, nil)
+}
+
+func (s Session) toUse(action, asWritten string, trusted []string) (string, []Need, error) {
+	written := s.Resolve(asWritten)
+	file := s.Disk.Follow(written)
+	var v verdicts
+	if !s.inside(file) && !slices.ContainsFunc(trusted, func(dir string) bool { return disk.Within(s.Disk.Follow(dir), file) }) {
+		v.judge(s.Rules, externalAction, disk.Join(file, "../*"))
+	}
+	spellings := []string{s.resource(written), file}
+	if s.inside(file) {
+		spellings = append(spellings, relative(s.Project, file))
+	}
+	v.judge(s.Rules, action, s.resource(file), spellings...)
+	asks, err := v.result()
+	return file, asks, err
+}
+
+// MayRead reports whether a session may read a file of its project unasked. A link stands for itself.
+func (s Session) MayRead(file string) bool {
+	var v verdicts
+	if !s.inside(file) {
+		v.judge(s.Rules, externalAction, disk.Join(file, "../*"))
+	}
+	v.judge(s.Rules, "read", s.resource(file), file, relative(s.Project, file))
+	return v.denied == nil && len(v.asks) == 0
+}
+
+func (s Session) inside(file string) bool {
 	// Outside git, opencode gives the file system's root as the project.
-	inside := within(directory) || !isRoot(project) && within(project)
+	return disk.Within(s.Directory, file) || !isRoot(s.Project) && disk.Within(s.Project, file)
+}
 
-	var needs []Need
-	if !inside && !slices.ContainsFunc(trusted, within) {
-		needs = append(needs, Need{"external_directory", disk.Join(realPath, "../*")})
-	}
+// resource is what opencode's read and edit rules see of a file.
+func (s Session) resource(file string) string {
 	switch {
-	case d.readsFromProject:
-		needs = append(needs, Need{"read", relative(project, realPath)})
-	case inside:
-		needs = append(needs, Need{"read", relative(directory, realPath)})
-	default:
-		needs = append(needs, Need{"read", realPath})
+	case s.Dialect.readsFromProject:
+		return relative(s.Project, file)
+	case s.inside(file):
+		return relative(s.Directory, file)
 	}
-	for _, need := range needs {
-		switch Evaluate(rules, need.Action, need.Resource) {
-		case hostabi.Allow:
-		case hostabi.AskUser:
-			asks = append(asks, need)
-		default:
-			return nil, fmt.Errorf("this session may not read %s: its %s permission denies %s", realPath, need.Action, need.Resource)
-		}
-	}
-	return asks, nil
+	return file
 }
 
 func isRoot(dir string) bool { return !strings.Contains(strings.TrimSuffix(dir, "/"), "/") }

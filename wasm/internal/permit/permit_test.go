@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/tests/harness/machine"
 )
 
 var v1, v2 = DialectOf("1"), DialectOf("2.2.5")
@@ -120,8 +121,9 @@ func TestToRead(t *testing.T) {
 		{v2, "/p", "/p/sub/secret/a.js", "read permission denies secret/a.js"},
 		{v1, "/p", "/p/secret/a.js", "read permission denies secret/a.js"},
 	} {
-		asks, err := ToRead(rules, c.dialect, c.project, "/p/sub", []string{"", "/runs/s"}, c.file)
-		got := fmt.Sprint(asks)
+		s := Session{Rules: rules, Dialect: c.dialect, Disk: machine.NewMemory().File, Project: c.project, Directory: "/p/sub"}
+		_, asks, err := s.ToRead(c.file, "/runs/s")
+		got := strings.ReplaceAll(fmt.Sprint(asks), " false", "")
 		if err != nil {
 			got = err.Error()
 		}

@@ -1,5 +1,5 @@
-// Package permit works with opencode's permission rules, so that a child session
-// never gets more than its parent.
+// Package permit works with opencode's permission rules, so that neither a child
+// session nor Weft itself does more than the launching session may.
 package permit
 
 import (
@@ -10,12 +10,20 @@ import (
 
 // Evaluate decides as opencode does: the last matching rule wins, and none means ask.
 func Evaluate(rules []hostabi.Rule, action, resource string) hostabi.Verdict {
-	for _, rule := range slices.Backward(rules) {
-		if match(rule.Action, action) && match(rule.Resource, resource) {
-			return rule.Effect
-		}
+	if at := deciding(rules, action, resource); at >= 0 {
+		return rules[at].Effect
 	}
 	return hostabi.AskUser
+}
+
+// deciding gives the index of the last rule that matches, or -1.
+func deciding(rules []hostabi.Rule, action, resource string) int {
+	for at, rule := range slices.Backward(rules) {
+		if match(rule.Action, action) && match(rule.Resource, resource) {
+			return at
+		}
+	}
+	return -1
 }
 
 // Effective gives the rules that a session runs under: its agent's, then its own.

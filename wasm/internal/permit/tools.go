@@ -15,12 +15,14 @@ type Dialect struct {
 	// readsFromProject says that read rules see every path relative to the project's
 	// root. Otherwise they see it relative to the location, or absolute if outside.
 	readsFromProject bool
+	// guardsFileCommands says that the shell tool asks for external_directory for rm, cp and the like, and not only for cd.
+	guardsFileCommands bool
 }
 
 // DialectOf gives the dialect of an opencode version.
 func DialectOf(hostVersion string) Dialect {
 	if major, _, _ := strings.Cut(strings.TrimPrefix(hostVersion, "v"), "."); major == "1" {
-		return Dialect{Shell: "bash", Subagent: "task", readsFromProject: true}
+		return Dialect{Shell: "bash", Subagent: "task", readsFromProject: true, guardsFileCommands: true}
 	}
 	return Dialect{Shell: "shell", Subagent: "subagent"}
 }
@@ -41,7 +43,7 @@ var (
 	// harmlessTools change no file, and no tool list is about them.
 	harmlessTools = []string{submitTool, "question", "invalid", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
 	// guards are permissions that tools ask for on top of their own.
-	guards = []string{"external_directory", "doom_loop"}
+	guards = []string{externalAction, "doom_loop"}
 )
 
 // EffectOf classifies a tool of either dialect.

@@ -71,9 +71,18 @@ func (s *Sandbox) inspect(request *hostabi.Inspect) (found *hostabi.Inspection) 
 	if request.Lint && read.Body != nil {
 		findings = lint.Check(read)
 	}
+	if request.Advise && read.Body != nil {
+		read.Advice = advise(read)
+	}
 	s.inspected, _ = script.Compile(read)
 	read.Problems = append(read.Problems, findings...)
 	return &read.Inspection
+}
+
+// advise gives no findings for a script that the checks cannot follow, since it may still run.
+func advise(read *source.Script) []hostabi.Problem {
+	defer func() { _ = recover() }()
+	return lint.Check(read)
 }
 
 func (s *Sandbox) check(id string, value func(*schema.Schema) (string, error)) {

@@ -7,7 +7,7 @@ import (
 )
 
 // Format is the version of every stored file. A newer one is refused.
-const Format = 1
+const Format = 2
 
 // Run is run.json.
 type Run struct {
@@ -19,6 +19,9 @@ type Run struct {
 	Rejected bool   `json:"rejected,omitempty"` // its script failed the checks, so it never ran
 	Whole    bool   `json:"whole,omitempty"`    // its journal holds all that is still of use from the runs before it
 	Owner    Owner  `json:"owner"`
+
+	Saved       []string `json:"saved,omitempty"`       // the names of the saved workflow that it, or a run that it resumed, was launched as
+	SavedDigest string   `json:"savedDigest,omitempty"` // the SHA-256 of that script
 
 	Budget     int64   `json:"budget,omitempty"`
 	MaxCost    float64 `json:"maxCost,omitempty"`

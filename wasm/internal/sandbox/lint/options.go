@@ -46,6 +46,30 @@ func (c *checker) checkOptions(node ast.Expression) {
 			c.warn(property, "", script.UnknownOption(name))
 		}
 	}
+	c.checkMerge(object)
+}
+
+// checkMerge says nothing where a spread, a computed option or an agent file may give the isolation.
+func (c *checker) checkMerge(options *ast.ObjectLiteral) {
+	var merge ast.Node
+	for _, property := range options.Value {
+		name, node := source.Field(property)
+		if node == nil || name == "agentType" {
+			return
+		}
+		if name != "isolation" && name != "merge" {
+			continue
+		}
+		switch value, known := c.literal(node); {
+		case name == "isolation" && (!known || value == "worktree"):
+			return
+		case name == "merge" && value == true:
+			merge = property
+		}
+	}
+	if merge != nil {
+		c.warn(merge, "", text.MergeWithoutIsolation)
+	}
 }
 
 // checkPhase says nothing of a script that declares no phases, since declaring them is optional.

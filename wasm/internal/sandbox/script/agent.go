@@ -196,6 +196,7 @@ func (o *options) isolation(value goja.Value) any {
 	if o.Worktree = o.text("isolation", value, &kind) == "worktree"; !o.Worktree && kind != "none" && kind != "" {
 		panic(o.run.realm.NewError("TypeError", `agent()'s option isolation must be "worktree", but is %q`, text.Line(kind, 100)))
 	}
+	o.InPlace = kind == "none"
 	return kind
 }
 

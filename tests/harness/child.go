@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -194,6 +196,33 @@ func (c *Child) closeTool(result string, completed bool) {
 	c.Begin().Tools[0].Completed, c.inTool, c.Results = completed, false, append(c.Results, result)
 	c.report(hostabi.Activity{Kind: hostabi.ActivityToolEnd, ID: c.toolID(), Failed: !completed})
 	c.endStep("tool-calls")
+}
+
+// Use makes a whole tool call. In a worktree the engine may refuse it, and then act is not called.
+func (c *Child) Use(name, input string, act func() (result string)) {
+	c.StartTool(name, input)
+	request := hostabi.Request{Session: c.ID, Admit: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}
+	if c.Directory == "" {
+		c.EndTool(act(), true)
+		return
+	}
+	turn := c.turn
+	c.location.Request(request).Then = func(response *hostabi.Response) {
+		if c.turn == turn && response.Error != "" {
+			c.EndTool(response.Error, false)
+		} else if c.turn == turn {
+			c.EndTool(act(), true)
+		}
+	}
+}
+
+// Command is a line as the child's shell tool would run it, given the host's PATH.
+func (c *Child) Command(line, path string) hostabi.Exec {
+	env := map[string]string{}
+	if maps.Copy(env, c.Env); c.PathFirst != "" {
+		env["PATH"] = c.PathFirst + ":" + path
+	}
+	return hostabi.Exec{Argv: []string{line}, Shell: true, Dir: cmp.Or(c.Directory, c.location.Directory), Env: env, TimeoutMs: 60_000, MaxOutput: 1 << 20}
 }
 
 // Call calls one of Weft's own tools.

@@ -12,7 +12,10 @@ import (
 type Native struct{}
 
 // Engine is part of Code.
-func (Native) Engine(host hostabi.Host) Engine { return nativeEngine(native.NewEngine(host)) }
+func (Native) Engine(host hostabi.Host) Engine {
+	handle, stop := native.StartEngine(host)
+	return nativeEngine{handle, stop}
+}
 
 // Sandbox is part of Code.
 func (Native) Sandbox(hostabi.SandboxOpen) Sandbox {
@@ -21,17 +24,20 @@ func (Native) Sandbox(hostabi.SandboxOpen) Sandbox {
 	return s
 }
 
-type nativeEngine func(hostabi.Batch)
+type nativeEngine struct {
+	handle func(hostabi.Batch)
+	stop   func()
+}
 
-func (nativeEngine) Close() {}
+func (e nativeEngine) Close() { e.stop() }
 
-func (handle nativeEngine) Handle(batch hostabi.Batch) (err error) {
+func (e nativeEngine) Handle(batch hostabi.Batch) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	handle(batch)
+	e.handle(batch)
 	return nil
 }
 

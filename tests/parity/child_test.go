@@ -2,6 +2,7 @@ package parity
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,12 +61,18 @@ var childCommands = map[string]command{
 	"end":   acting(func(_ *scenario, c *harness.Child, _ []string) { c.EndTool("ok", true) }),
 	// edit AGENT FILE LINE: replace a file in its directory with the edit tool.
 	"edit": acting(func(s *scenario, c *harness.Child, args []string) {
-		s.use(c, "edit", "filePath="+args[0], func(dir string) { s.write(dir+"/"+args[0], s.text(args[1])+"\n") })
+		s.use(c, "edit", "filePath="+args[0], func(dir string) {
+			file := args[0]
+			if !filepath.IsAbs(file) {
+				file = dir + "/" + file
+			}
+			s.write(file, s.text(args[1])+"\n")
+		})
 	}),
 	// shell AGENT COMMAND: run a command in its directory.
 	"shell": acting(func(s *scenario, c *harness.Child, args []string) {
-		s.use(c, "shell", "command="+args[0], func(dir string) {
-			result, err := machine.Exec(hostabi.Exec{Argv: args, Shell: true, Dir: dir, TimeoutMs: 60_000, MaxOutput: 1 << 20}, s.environ)
+		s.use(c, "shell", "command="+args[0], func(string) {
+			result, err := machine.Exec(c.Command(args[0], s.Getenv("PATH")), s.environ)
 			s.printf("%s%s", result.Stdout, result.Stderr)
 			s.expect(false, err == nil && result.Code == 0, "exit code %d, %v", result.Code, err)
 		})
@@ -140,10 +147,10 @@ func (s *scenario) sameChildren(children []*harness.Child, want []string, keep f
 }
 
 func (s *scenario) use(c *harness.Child, tool, input string, act func(dir string)) {
-	c.StartTool(tool, s.encode(s.input([]string{input})))
-	s.world.Settle()
-	act(cmp.Or(c.Directory, s.open.Directory))
-	c.EndTool("ok", true)
+	c.Use(tool, s.encode(s.input([]string{input})), func() string {
+		act(cmp.Or(c.Directory, s.open.Directory))
+		return "ok"
+	})
 }
 
 func (s *scenario) fault(args []string) hostabi.Fault {

@@ -89,7 +89,7 @@ func newSim(seed uint64, total tally) *sim {
 	s.world.Trailing = s.chance(0.5)
 	s.world.Random, s.world.Model, s.world.Watch, s.world.Heard, s.world.Refuse = s.Rand, s.requested, s.emitted, s.heard, s.refuse
 	if s.chance(0.8) {
-		s.world.Exec = s.trees.Exec
+		s.world.Exec = s.trees.On(s.disk)
 	}
 	s.faults, s.meddling, s.crashes = pick(s, 0, 0.1, 0.4), pick(s, 0, 0.05, 0.2), pick(s, 0, 0.03, 0.1)
 	s.diskErrors, s.refusals, s.writes = pick(s, 0, 0, 0.04), pick(s, 0, 0, 0.05), pick(s, 0, 0, 0.3)
@@ -117,6 +117,7 @@ func (s *sim) run() (reason failure) {
 			}
 		}
 	}()
+	defer s.world.Close()
 	s.logf("%+v", s.open)
 	for n := range pick(s, 1, 1, 1, 2) {
 		s.jobs = append(s.jobs, s.newJob(n))

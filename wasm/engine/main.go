@@ -38,7 +38,7 @@ func (host) Emit(effect hostabi.Effect) {
 }
 
 func init() {
-	handle := program.New(host{})
+	handle := program.New(host{}).Handle
 	guest.Handle = func(message []byte) { handle(hostabi.DecodeBatch(message)) }
 }
 

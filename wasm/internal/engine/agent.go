@@ -7,7 +7,6 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/choose"
-	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
@@ -15,6 +14,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 type state int
@@ -50,7 +50,7 @@ type agent struct {
 	provider *provider
 	seated   bool
 	leads    *prefix
-	worktree *git.Worktree
+	worktree *worktree.Worktree
 	before   string // the tree's fingerprint when it started
 	diff     *prompts.Diff
 	impact   impact
@@ -126,6 +126,11 @@ func (a *agent) choose() (err error) {
 	for _, warning := range warnings {
 		a.record.Warnings = append(a.record.Warnings, warning)
 		r.warn(warning)
+	}
+	if r.replay != nil && r.rehearsal == nil {
+		if plan := r.replay.Unsettled(a.id); plan != "" {
+			return fmt.Errorf("it is not run again, because your files may hold a part of its earlier merge. Look at those that the run named, then delete %s and resume", plan)
+		}
 	}
 	if o.Check != "" && r.rehearsal == nil {
 		if _, err := r.permits(r.access).ToRun(o.Check); err != nil {
@@ -217,7 +222,11 @@ func (a *agent) stop(o outcome) bool {
 }
 
 func (a *agent) permissions() permit.Child {
-	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.schema != "", NeverAsks: a.choice.NeverAsks}
+	c := permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.schema != "", NeverAsks: a.choice.NeverAsks}
+	if a.worktree != nil {
+		c.Fence = a.worktree.Fence(a.run.host.dialect)
+	}
+	return c
 }
 
 // conclude takes an agent from its answer to its result.
@@ -256,14 +265,22 @@ func (a *agent) finish(o outcome) {
 	if o.abandoned {
 		return
 	}
-	line := a.line()
-	line.Status, line.Model, line.Error, line.Result = o.status, record.Model, text.Clip(o.err, 2000), record.Result
-	line.Edited, line.Wrote, line.Steered = a.impact.edited, a.impact.edited || a.impact.wrote, len(record.Messages) > 0
+	line := a.resultLine(record, o)
 	result := hostabi.Result{ID: a.call, Throw: o.throw, Spent: r.spent}
 	if o.throw == nil {
 		result.Value = cmp.Or(o.value, "null")
 	}
 	r.done = append(r.done, &delivery{result: result, line: line})
+}
+
+func (a *agent) resultLine(record *store.Agent, o outcome) *journal.Line {
+	line := a.line()
+	line.Status, line.Model, line.Error = o.status, record.Model, text.Clip(o.err, 2000)
+	line.Edited, line.Wrote, line.Steered = a.impact.edited, a.impact.edited || a.impact.wrote, len(record.Messages) > 0
+	if o.value != "" {
+		line.Result = []byte(o.value)
+	}
+	return line
 }
 
 // reuse records that the script has received this call's old result.

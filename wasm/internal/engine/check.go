@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 const (
@@ -23,7 +24,9 @@ func (a *agent) verify(o outcome, changed bool, done func(outcome)) {
 	case o.status != hostabi.AgentCompleted:
 		done(o)
 	case a.options.Check != "":
-		a.approveCheck(func(err error) { a.run.withShell(func() { a.runCheck(o, err, done) }) })
+		a.approveCheck(func(err error) {
+			a.run.withShell(func() { a.beginCommand(worktree.CommandCall(a.options.Check), func() { a.runCheck(o, err, done) }) })
+		})
 	case a.needsChange() && !changed:
 		a.record.Attempt = o.value
 		done(failure("verifyDiff: the agent replied, but made no change on disk"))
@@ -41,7 +44,7 @@ func (a *agent) approveCheck(done func(error)) {
 	}
 	a.view(true).Waiting = text.Line(r.host.dialect.Shell+" "+check, previewWidth)
 	who := r.access
-	who.asking = func(withdraw func(error)) { a.cancel = func() { withdraw(errors.New("the agent was stopped")) } }
+	who.asking = func(withdraw func(error)) { a.cancel = func() { withdraw(errStopped) } }
 	r.approve(who, needs, "Check the work of workflow agent "+a.name()+" with: "+check, func(err error) {
 		a.cancel, a.view(true).Waiting = nil, ""
 		done(err)
@@ -93,7 +96,12 @@ func (a *agent) runCheck(o outcome, refusal error, done func(outcome)) {
 		command.Argv, command.Shell = []string{check}, true
 	}
 	if a.worktree != nil {
+		a.worktree.Record(worktree.CommandCall(check))
+		var pathFirst string
 		command.Dir = a.worktree.Directory
+		if command.Env, pathFirst = a.worktree.Environment(); pathFirst != "" {
+			command.Env["PATH"] = pathFirst + ":" + cmp.Or(r.boot.Env["PATH"], "/usr/bin:/bin")
+		}
 	}
 	a.impact.checked, a.view(true).Activity = true, "check "+text.Line(check, tailWidth)
 	id := r.startExec(command, func(result hostabi.ExecResult, err error) {

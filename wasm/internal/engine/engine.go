@@ -1,19 +1,22 @@
 // Package engine runs workflows. It is a state machine: a batch of events comes
-// in, effects go out through a hostabi.Host, and it has no goroutines, clock or
+// in, effects go out through a hostabi.Host, and it has no threads, clock or
 // files of its own. docs/architecture.md is the tour.
 package engine
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/task"
 )
 
 // Engine is every run of one process.
@@ -22,6 +25,7 @@ type Engine struct {
 	disk      disk.Disk
 	boot      *hostabi.Boot
 	owner     store.Owner
+	tasks     task.Runner
 	clock     int64 // the host's time, also when the loop's is virtual
 	lastStamp int64
 
@@ -66,6 +70,39 @@ func (e *Engine) Handle(batch hostabi.Batch) {
 			r.advance()
 		}
 	}
+}
+
+// Close frees an engine that will get no more batches, for a host that shares its memory.
+func (e *Engine) Close() { e.tasks.Close() }
+
+// holder names this engine in locks and in the notes of worktrees.
+func (e *Engine) holder() store.Holder {
+	sum := sha256.Sum256([]byte(e.boot.Seed))
+	return store.Holder{Owner: e.owner, Engine: hex.EncodeToString(sum[:6])}
+}
+
+// system is the machine as a task sees it.
+func (e *Engine) system() git.System {
+	return git.System{
+		Disk: e.disk, Tasks: &e.tasks,
+		Sleep: func(ms int64) { e.tasks.Await(func(resume func()) { e.loop.After(ms, resume) }) },
+		Exec: func(command hostabi.Exec) (result hostabi.ExecResult, err error) {
+			e.tasks.Await(func(resume func()) {
+				e.startExec(command, func(r hostabi.ExecResult, e error) { result, err = r, e; resume() })
+			})
+			return result, err
+		},
+	}
+}
+
+func (e *Engine) startExec(command hostabi.Exec, done func(hostabi.ExecResult, error)) int {
+	return e.loop.Call(hostabi.Effect{Exec: &command}, func(reply hostabi.Reply) {
+		if reply.Exec == nil {
+			done(hostabi.ExecResult{}, errors.New(reply.Error))
+		} else {
+			done(*reply.Exec, nil)
+		}
+	})
 }
 
 // call is a request that the host waits on.
@@ -116,6 +153,8 @@ func (e *Engine) serve(request *hostabi.Request) {
 		child.step(c)
 	case request.Step != nil:
 		e.parentStep(c, l)
+	case request.Admit != nil && child != nil && child.worktree != nil:
+		child.admitTool(c, request.Admit)
 	case request.Admit != nil:
 		c.respond(hostabi.Response{})
 	case request.Tool != nil && child != nil:

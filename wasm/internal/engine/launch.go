@@ -128,10 +128,17 @@ func (p *launch) fail(err error) {
 
 // prepare finds the run to resume, and the script.
 func (p *launch) prepare() {
-	if err := cmp.Or(checkArgs(p.args), p.findResumed()); err != nil {
-		p.fail(err)
-		return
-	}
+	var err error
+	p.tasks.Go(func() { err = cmp.Or(checkArgs(p.args), p.findResumed()) }, func() {
+		if err != nil {
+			p.fail(err)
+		} else {
+			p.findScript()
+		}
+	})
+}
+
+func (p *launch) findScript() {
 	switch inline := len(p.source.Text) > 0 || p.rehearsal != nil; {
 	case p.scriptPath != "" || p.name != "" && !inline:
 		p.resolve(p.access(), p.name, p.scriptPath, func(found resolved, err error) {

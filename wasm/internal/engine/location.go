@@ -13,9 +13,12 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/manual"
+	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/task"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 const (
@@ -44,6 +47,9 @@ type location struct {
 	store     store.Store
 	catalog   *catalog.Catalog
 	repo      *git.Repo
+	merger    *merge.Merger
+	site      *worktree.Site
+	salvaging task.Mutex
 
 	listing  catalog.Listing
 	surface  *hostabi.Surface
@@ -92,7 +98,9 @@ func (e *Engine) newLocation(id int, open *hostabi.Open) *location {
 	l.epoch, l.working, l.unreported = e.newID(), map[string]bool{}, map[string]string{}
 	l.store = store.Store{Disk: e.disk, Root: l.options.DataDir}
 	l.catalog = catalog.New(e.disk, &l.options, l.directory, l.project, e.boot.Home, l.inspect)
-	l.repo = git.New(l.exec, e.disk, l.directory, l.store.Scratch(l.epoch), l.store.Root)
+	l.repo = git.New(e.system(), l.directory, l.store.Scratch(l.epoch), l.store.Root)
+	l.merger = merge.New(l.repo, e.holder(), l.epoch)
+	l.site = &worktree.Site{Repo: l.repo, Store: l.store, Self: e.holder(), Home: e.boot.Home, Windows: l.windows(), Directory: l.directory}
 	return l
 }
 
@@ -221,20 +229,6 @@ func (l *location) emit(effect hostabi.Effect) {
 func (l *location) call(effect hostabi.Effect, done func(hostabi.Reply)) int {
 	effect.Location = l.id
 	return l.loop.Call(effect, done)
-}
-
-func (l *location) exec(command hostabi.Exec, done func(hostabi.ExecResult, error)) {
-	l.startExec(command, done)
-}
-
-func (l *location) startExec(command hostabi.Exec, done func(hostabi.ExecResult, error)) int {
-	return l.loop.Call(hostabi.Effect{Exec: &command}, func(reply hostabi.Reply) {
-		if reply.Exec == nil {
-			done(hostabi.ExecResult{}, errors.New(reply.Error))
-		} else {
-			done(*reply.Exec, nil)
-		}
-	})
 }
 
 // ownRuns are this location's runs that the engine still holds.

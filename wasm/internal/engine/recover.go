@@ -23,6 +23,21 @@ const (
 // halts their children, which opencode may revive at any location, but only the
 // location that launched a run closes and reports it.
 func (l *location) recover() {
+	l.eachUnreported(func(marker store.Marker, dir store.Dir, record *store.Run) {
+		if record.Status == hostabi.RunInterrupted && record.EndedAt == 0 {
+			l.haltOrphans(marker, dir)
+		}
+	})
+	l.tasks.Go(l.salvage, func() {
+		l.eachUnreported(func(marker store.Marker, dir store.Dir, record *store.Run) {
+			if marker.Directory == l.directory && marker.Host == l.host.major && !l.closing {
+				l.adopt(dir, record)
+			}
+		})
+	})
+}
+
+func (l *location) eachUnreported(visit func(store.Marker, store.Dir, *store.Run)) {
 	for _, marker := range l.store.Markers() {
 		if l.reporting[marker.RunID] || l.run(marker.RunID) != nil || marker.Owner != l.owner && marker.Owner.Alive(l.disk) {
 			continue
@@ -35,12 +50,7 @@ func (l *location) recover() {
 			continue // /workflows and `weft runs` name the damage
 		}
 		l.reconcile(record)
-		if record.Status == hostabi.RunInterrupted && record.EndedAt == 0 {
-			l.haltOrphans(marker, dir)
-		}
-		if marker.Directory == l.directory && marker.Host == l.host.major {
-			l.adopt(dir, record)
-		}
+		visit(marker, dir, record)
 	}
 }
 
@@ -73,6 +83,7 @@ func (l *location) adopt(dir store.Dir, record *store.Run) {
 			warning := "These worktrees are kept, and may hold unmerged work: " + text.Line(strings.Join(kept, ", "), 4000)
 			record.Warnings = append([]string{warning}, record.Warnings...)
 		}
+		record.Warnings = append(dir.Recovered(), record.Warnings...)
 		var history journal.History
 		_ = history.Extend(dir, record.RunID, false)
 		result, _ := dir.Value(store.ResultFile)

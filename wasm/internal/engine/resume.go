@@ -22,7 +22,7 @@ type resumption struct {
 	history journal.History
 }
 
-// findResumed loads the run named by p.resume, and takes the launch's defaults from it.
+// findResumed loads the run named by p.resume, and takes the launch's defaults from it. It runs in a task.
 func (p *launch) findResumed() error {
 	if p.resume == "" {
 		return nil
@@ -35,7 +35,16 @@ func (p *launch) findResumed() error {
 		return err
 	}
 	from := &resumption{dir: dir, record: record}
-	if err := from.readHistory(p.store); err != nil {
+	err = from.readHistory(p.store)
+	// A merge that was cut off decides whether its call has a result.
+	if merges := from.history.OpenMerges(); err == nil && len(merges) > 0 && p.rehearsal == nil {
+		for _, folder := range merges {
+			p.warnings = append(p.warnings, p.merger.Settle(folder).Notes...)
+		}
+		from.history = journal.History{}
+		err = from.readHistory(p.store)
+	}
+	if err != nil {
 		return fmt.Errorf("run %s cannot be resumed: %w", record.RunID, err)
 	}
 	if !from.history.HasResults() {
@@ -85,6 +94,7 @@ func (p *launch) checkResumable(record *store.Run) error {
 	switch {
 	case record.DryRun && p.rehearsal == nil:
 		return fmt.Errorf("nothing to resume: %s is a dry run, whose agents were stand-ins", record.RunID)
+	case live != nil && live.finished && live.active == 0: // only worktrees are left to remove
 	case live != nil && live.over:
 		return fmt.Errorf("agents of run %s are still running while it stops; resume it again in a moment", record.RunID)
 	case live != nil:

@@ -21,7 +21,7 @@ const (
 	maxWarnings  = 100
 	maxPhases    = 1000
 	maxTallied   = 1000
-	// stopGraceMs is how long the end of a run waits for its children's last usage.
+	// stopGraceMs is how long the end of a run waits for its children's last usage, and for their worktrees to go.
 	stopGraceMs = 3000
 	keepAliveMs = 60_000
 )
@@ -151,10 +151,10 @@ func (r *run) advance() {
 		}
 	}
 	r.saveAgents()
-	if r.over && !r.finished && (r.active == 0 || !r.grace.Pending()) {
+	if r.over && !r.finished && r.landing == 0 && (r.active+r.tidying == 0 || !r.grace.Pending()) {
 		r.finish()
 	}
-	if r.finished && r.active == 0 {
+	if r.finished && r.active+r.tidying == 0 {
 		r.runs = slices.DeleteFunc(r.runs, func(other *run) bool { return other == r })
 	}
 	r.showProgress()

@@ -72,6 +72,7 @@ func (a *agent) openSession() {
 	}
 	if a.worktree != nil {
 		create.Directory = a.worktree.Directory
+		create.Env, create.PathFirst = a.worktree.Environment()
 	}
 	r.call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) {
 		if reply.Error != "" || reply.Session == "" {
@@ -110,7 +111,7 @@ func (r *run) rulesFor(c permit.Child) []hostabi.Rule {
 }
 
 func (a *agent) firstPrompt() {
-	task := prompts.Task{Instructions: a.choice.Instructions, Diff: a.diff, Prompt: a.record.Prompt, Structured: a.schema != ""}
+	task := prompts.Task{Instructions: a.localize(a.choice.Instructions), Diff: a.diff, Prompt: a.localize(a.record.Prompt), Structured: a.schema != ""}
 	if !a.run.host.modern {
 		task.Schema = a.run.schemas[a.schema]
 	}
@@ -183,6 +184,7 @@ func (a *agent) step(c *call) {
 	a.steps++
 	a.heldStep, a.tools, a.rejected = c, nil, false
 	a.heard()
+	a.endCommands()
 	if a.seated || !a.prompting || a.spent() {
 		a.releaseStep()
 		return

@@ -91,7 +91,7 @@ func (a *agent) steer(message store.Message) string {
 	}
 	at, session := len(a.record.Messages)-1, a.session
 	a.record.Messages[at].Status = sent
-	l := &letter{message: at, frame: prompts.Frame(message.From, message.Text), flying: true}
+	l := &letter{message: at, frame: prompts.Frame(message.From, a.localize(message.Text)), flying: true}
 	a.letters, a.nudges = append(a.letters, l), 0
 	a.flying++
 	r.call(hostabi.Effect{Steer: &hostabi.Steer{Session: session, Text: l.frame}}, func(reply hostabi.Reply) {
@@ -134,7 +134,7 @@ func (a *agent) whenLanded(next func()) {
 func (a *agent) takeHeld() (frames []string) {
 	for i, message := range a.record.Messages {
 		if message.Status == held {
-			frames = append(frames, prompts.Frame(message.From, message.Text))
+			frames = append(frames, prompts.Frame(message.From, a.localize(message.Text)))
 			a.record.Messages[i].Status = delivered
 		}
 	}

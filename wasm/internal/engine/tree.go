@@ -2,15 +2,12 @@ package engine
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
-	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 const maxDiffBytes = 200_000
@@ -22,6 +19,9 @@ type tree struct {
 	baseErr     error // of the first one
 	based       bool
 	awaitBase   []func()
+	toldOfWait  bool
+	landing     int // merges that are touching the user's files
+	tidying     int // worktrees that are being removed
 }
 
 // impact is what an agent did to the working tree.
@@ -58,10 +58,12 @@ func (r *run) snapshot(done func()) {
 		done()
 		return
 	}
-	r.repo.Snapshot(func(fingerprint string, err error) {
-		r.fingerprint, r.treeErr = fingerprint, err
-		done()
-	})
+	r.tasks.Go(func() {
+		state, err := r.repo.Snapshot()
+		if r.fingerprint, r.treeErr = state.Fingerprint(), err; err != nil {
+			r.fingerprint = ""
+		}
+	}, done)
 }
 
 // withBase calls next once the run has its first fingerprint, which is contextDiff's base.
@@ -137,27 +139,14 @@ func (a *agent) readDiff(next func()) {
 			a.diff.Unavailable = err.Error()
 			r.warn("contextDiff has no diff to give: " + err.Error())
 		}
-		next()
 	}
-	if r.record.Base == "" {
-		got("", false, r.baseErr)
-	} else {
-		r.repo.Diff(r.record.Base, maxDiffBytes, unreadable, got)
-	}
-}
-
-func (a *agent) isolate(next func()) {
-	r := a.run
-	if !a.options.Worktree {
-		next()
-		return
-	}
-	r.repo.AddWorktree(r.store.Worktree(r.record.RunID, a.index), func(worktree *git.Worktree, err error) {
-		if a.worktree = worktree; err != nil {
-			a.stop(failure("isolation \"worktree\" needs a git worktree, so the agent did not run: %v", err))
+	r.tasks.Go(func() {
+		if r.record.Base == "" {
+			got("", false, r.baseErr)
+		} else {
+			got(r.repo.Diff(r.record.Base, maxDiffBytes, unreadable))
 		}
-		next()
-	})
+	}, next)
 }
 
 // settleTree checks and merges what the agent changed, and works out its impact.
@@ -196,68 +185,5 @@ func (a *agent) measure(done func(changed bool)) {
 			a.noteChange()
 		}
 		done(a.impact.wrote)
-	})
-}
-
-func (a *agent) merges() bool {
-	if a.options.Merge != nil {
-		return *a.options.Merge
-	}
-	return a.run.options.Compat.Merge
-}
-
-// settleWorktree removes a worktree that holds nothing, or nothing unmerged. Any other is kept and named.
-func (a *agent) settleWorktree(o outcome, done func(outcome)) {
-	a.worktree.Changed(func(changed bool, err error) {
-		changed = changed || err != nil
-		a.verify(o, changed, func(o outcome) {
-			switch {
-			case !changed:
-				a.removeWorktree(func() { done(o) })
-			case o.status != hostabi.AgentCompleted || !a.merges():
-				a.keepWorktree()
-				done(o)
-			case a.ending != nil:
-				a.keepWorktree()
-				done(*a.ending)
-			default:
-				a.merge(o, done)
-			}
-		})
-	})
-}
-
-func (a *agent) merge(o outcome, done func(outcome)) {
-	a.worktree.Merge(func(conflicts []string, err error) {
-		if err == nil && len(conflicts) == 0 {
-			a.impact.edited = true
-			a.run.snapshot(func() { a.removeWorktree(func() { done(o) }) })
-			return
-		}
-		a.keepWorktree()
-		a.record.Attempt = o.value
-		if err != nil {
-			done(failure("its changes could not be merged, and are kept in %s: %v", a.worktree.Path, err))
-			return
-		}
-		o = failure("merge conflict in %s; nothing was merged, and its changes are kept in %s", text.Clip(strings.Join(conflicts, ", "), 200), a.worktree.Path)
-		if a.run.options.Compat.ConflictValue {
-			o.value = fmt.Sprintf(`{"status":"conflict","files":%s,"worktree":%s}`, jsonText(conflicts), jsonText(a.worktree.Path))
-		}
-		done(o)
-	})
-}
-
-func (a *agent) keepWorktree() {
-	a.record.Worktree = a.worktree.Path
-	a.warn("its changes are kept in the worktree " + a.worktree.Path)
-}
-
-func (a *agent) removeWorktree(done func()) {
-	a.worktree.Remove(func(err error) {
-		if err != nil {
-			a.warn(fmt.Sprintf("its worktree %s could not be removed: %v", a.worktree.Path, err))
-		}
-		done()
 	})
 }

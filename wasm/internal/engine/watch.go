@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 const tailWidth = 80
@@ -87,6 +88,9 @@ func (a *agent) showTool(activity *hostabi.Activity) {
 		delete(a.tools, activity.ID)
 	case activity.Kind == hostabi.ActivityToolStart && !a.tools[activity.ID]:
 		a.usedTool(name, false)
+		if a.worktree != nil && a.steps == 0 { // no hook has reached the engine
+			a.worktree.Overhear(worktree.ReadCall(name, activity.Text))
+		}
 		a.tools[activity.ID] = true
 		shown := a.view(false)
 		shown.ToolCalls++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,133 +29,97 @@ var environment = map[string]string{
 	"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C",
 }
 
-// settings keep git from running hooks, writing beside the user's index or
-// refusing a file for its line endings.
+// settings keep git from writing beside the user's index, refusing a file for
+// its line endings, or adding to what it prints.
 var settings = []string{
-	"git",
-	"-c", "core.hooksPath=/dev/null",
-	"-c", "core.fsmonitor=false",
-	"-c", "core.splitIndex=false",
-	"-c", "core.ignoreStat=false",
-	"-c", "core.safecrlf=false",
-	"-c", "core.quotePath=false",
-	"-c", "submodule.recurse=false",
-	"-c", "merge.renames=true",
-	"-c", "merge.directoryRenames=false",
+	"core.fsmonitor=false", "core.splitIndex=false", "core.ignoreStat=false", "core.safecrlf=false", "core.quotePath=false",
+	"submodule.recurse=false", "merge.renames=true", "merge.directoryRenames=false", "log.showSignature=false", "log.follow=false",
 }
 
-// command is one call of git.
-type command struct {
-	args  []string
-	index string // a private index to use in place of the checkout's
-	stdin string
-	soft  bool // exit code 1 is an answer
-	limit int  // if set, output past this many bytes is cut instead of being an error
+// Command is one call of git.
+type Command struct {
+	Args   []string
+	Config []string // more settings
+	Index  string   // a private index to use in place of the checkout's
+	Stdin  string
+	Soft   int // exit codes up to this one are answers
+	Limit  int // if set, output past this many bytes is cut instead of being an error
 }
 
-// output is what a command that succeeded printed.
-type output struct {
-	text, stderr string
-	code         int
-	cut          bool
+// Output is what a command that succeeded printed.
+type Output struct {
+	Text, Stderr string
+	Code         int
+	Cut          bool
 }
 
-func (o output) line() string { return strings.TrimSpace(o.text) }
+// Line is the output without its line end.
+func (o Output) Line() string { return strings.TrimSpace(o.Text) }
 
-// fields splits the output of -z.
-func (o output) fields() []string {
-	return strings.FieldsFunc(o.text, func(r rune) bool { return r == 0 })
+// Fields splits the output of -z.
+func (o Output) Fields() []string {
+	return strings.FieldsFunc(o.Text, func(r rune) bool { return r == 0 })
 }
 
-// git runs a command at the root of the checkout, and calls either fail or next.
-func (c *checkout) git(cmd command, fail func(error), next func(output)) {
-	env, argv := maps.Clone(environment), settings
-	if c.gitDir != "" {
-		env["GIT_DIR"], env["GIT_WORK_TREE"] = c.gitDir, c.root
+// Options are git's own options for a command of Weft's in this checkout.
+func (c *Checkout) Options(more ...string) (options []string) {
+	// No hook can lie below a file. On Windows, /dev/null is a folder that anyone may make.
+	if c.GitDir != "" {
+		options = []string{"-c", "core.hooksPath=" + c.GitDir + "/HEAD/no-hooks"}
 	}
-	if cmd.index != "" {
-		// Sparse patterns would hide new files from a snapshot and delete them in a merge.
-		env["GIT_INDEX_FILE"], argv = cmd.index, slices.Concat(argv, []string{"-c", "core.sparseCheckout=false"})
+	for _, setting := range slices.Concat(settings, more) {
+		options = append(options, "-c", setting)
 	}
-	c.repo.run(hostabi.Exec{
-		Argv: slices.Concat(argv, cmd.args), Dir: c.root, Env: env, Stdin: []byte(cmd.stdin),
-		TimeoutMs: timeoutMs, MaxOutput: cmp.Or(cmd.limit, maxOutput),
-	}, func(result hostabi.ExecResult, err error) {
-		if err := cmp.Or(err, cmd.check(result)); err != nil {
-			fail(fmt.Errorf("git %s: %w", cmd.args[0], err))
-			return
-		}
-		next(output{string(result.Stdout), string(result.Stderr), result.Code, result.Truncated})
+	return options
+}
+
+// Run runs a command at the root of the checkout.
+func (c *Checkout) Run(cmd Command) (Output, error) {
+	env := maps.Clone(environment)
+	if env["GIT_INDEX_FILE"] = cmd.Index; c.GitDir != "" {
+		env["GIT_DIR"], env["GIT_WORK_TREE"] = c.GitDir, c.Root
+	}
+	result, err := c.Exec(hostabi.Exec{
+		Argv: slices.Concat([]string{"git"}, c.Options(cmd.Config...), cmd.Args), Dir: c.Root, Env: env, Stdin: []byte(cmd.Stdin),
+		TimeoutMs: timeoutMs, MaxOutput: cmp.Or(cmd.Limit, maxOutput),
 	})
+	if err := cmp.Or(err, cmd.check(result)); err != nil {
+		return Output{}, fmt.Errorf("git %s: %w", cmd.Args[0], err)
+	}
+	return Output{string(result.Stdout), string(result.Stderr), result.Code, result.Truncated}, nil
 }
 
-func (cmd command) check(result hostabi.ExecResult) error {
+// Git runs a command that needs nothing but its arguments.
+func (c *Checkout) Git(args ...string) (Output, error) { return c.Run(Command{Args: args}) }
+
+// Test runs a command that says yes with exit code 0, and no with 1.
+func (c *Checkout) Test(args ...string) (bool, error) {
+	out, err := c.Run(Command{Args: args, Soft: 1})
+	return err == nil && out.Code == 0, err
+}
+
+func (cmd Command) check(result hostabi.ExecResult) error {
 	switch {
 	case result.TimedOut:
 		return fmt.Errorf("no answer after %d minutes", timeoutMs/60_000)
-	case result.Code != 0 && !(cmd.soft && result.Code == 1):
-		return fmt.Errorf("%s (exit code %d)", text.Line(string(result.Stderr), 400), result.Code)
-	case result.Truncated && cmd.limit == 0:
+	case result.Code < 0 || result.Code > cmd.Soft:
+		return cmp.Or(FilterFailure(string(result.Stderr)), fmt.Errorf("%s (exit code %d)", text.Line(string(result.Stderr), 400), result.Code))
+	case result.Truncated && cmd.Limit == 0:
 		return fmt.Errorf("more than %d MiB of output", maxOutput>>20)
 	}
 	return nil
 }
 
-// commit makes a commit that no branch holds.
-func (c *checkout) commit(tree, parent string, fail func(error), next func(commit string)) {
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", "Weft: snapshot of the working tree", tree}
-	if parent != "" {
-		args = append(args, "-p", parent)
+var failedFilter = regexp.MustCompile(`external filter .* failed|(?:smudge|clean) filter .*failed|initialization for subprocess .* failed`)
+
+// FilterFailure finds a failed filter in git's messages. Unless the filter is
+// marked as required, git goes on with the unfiltered bytes and reports success.
+func FilterFailure(stderr string) error {
+	switch {
+	case !failedFilter.MatchString(stderr):
+		return nil
+	case strings.Contains(stderr, "git-crypt"):
+		return fmt.Errorf("the git-crypt filter failed, which finds its key only in the checkout that was unlocked: %s", text.Line(stderr, 300))
 	}
-	c.git(command{args: args}, fail, func(out output) { next(out.line()) })
-}
-
-// change is one path in git's raw diff format.
-type change struct {
-	oldMode, newMode, oldID, newID string
-	status                         byte
-	path                           string
-}
-
-const gitlinkMode = "160000"
-
-// changes runs diff-tree or diff-files.
-func (c *checkout) changes(verb string, trees []string, fail func(error), next func([]change)) {
-	args := append([]string{verb, "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty"}, trees...)
-	c.git(command{args: args}, fail, func(out output) {
-		var changes []change
-		for pair := range slices.Chunk(out.fields(), 2) {
-			if f := strings.Fields(strings.TrimPrefix(pair[0], ":")); len(f) == 5 && len(pair) == 2 {
-				changes = append(changes, change{f[0], f[1], f[2], f[3], f[4][0], pair[1]})
-			}
-		}
-		next(changes)
-	})
-}
-
-// oldEntry is the change's earlier side, as `update-index --index-info -z` reads it.
-func (c change) oldEntry() string { return c.oldMode + " " + c.oldID + "\t" + c.path + "\x00" }
-
-// setEntries puts entries into a private index. They get no stat data, so git reads those files again.
-func (c *checkout) setEntries(index, entries string, fail func(error), next func()) {
-	if entries == "" {
-		next()
-		return
-	}
-	c.git(command{args: []string{"update-index", "-z", "--index-info"}, index: index, stdin: entries}, fail, func(output) { next() })
-}
-
-// queue runs jobs one at a time, in order. Each calls release once.
-type queue struct{ jobs []func(release func()) }
-
-func (q *queue) add(job func(release func())) {
-	if q.jobs = append(q.jobs, job); len(q.jobs) == 1 {
-		job(q.release)
-	}
-}
-
-func (q *queue) release() {
-	if q.jobs = q.jobs[1:]; len(q.jobs) > 0 {
-		q.jobs[0](q.release)
-	}
+	return fmt.Errorf("a filter named in .gitattributes failed: %s", text.Line(stderr, 400))
 }

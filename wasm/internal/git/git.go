@@ -1,22 +1,33 @@
-// Package git takes snapshots of a working tree, makes worktrees from them and
-// merges those back. It never writes the user's index, HEAD, branches or stash,
-// and runs none of their hooks. Merging needs git 2.38.
+// Package git runs git, and takes snapshots of a working tree. It never writes the
+// user's index, HEAD or files, and runs none of their hooks.
 //
-// Every callback is called exactly once.
+// Its calls wait for git, so they are made inside a task.
 package git
 
 import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/task"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Runner runs a program. The error says that it could not start.
-type Runner func(hostabi.Exec, func(hostabi.ExecResult, error))
+// DraftPrefix starts the names of the files that a merge keeps beside the user's. No snapshot holds them.
+const DraftPrefix = ".weft-merge-"
+
+// System is the machine, as a task sees it.
+type System struct {
+	Disk  disk.Disk
+	Tasks *task.Runner
+	// Exec runs a program. The error says that it could not start.
+	Exec  func(hostabi.Exec) (hostabi.ExecResult, error)
+	Sleep func(ms int64)
+}
 
 // ErrNoRepo is wrapped by every error for a location that git does not track, or where git is missing.
 var ErrNoRepo = errors.New("not in a git repository")
@@ -25,86 +36,80 @@ var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // Repo is the repository that holds one location.
 type Repo struct {
-	run                Runner
-	disk               disk.Disk
+	System
 	directory, scratch string
 	private            []string
 
-	main    *checkout // nil until found
-	prefix  string    // the location within main
+	main    *Checkout // nil until found
+	version []int
 	indexes int
-	waiting []func(state, error) // for the snapshot that has yet to start
-	tree    queue                // snapshots and merges, so that none sees half a merge
-	admin   queue                // git cannot add or remove two worktrees at once
+
+	tree      task.Mutex // snapshots and merges, so that none sees half a merge
+	admin     task.Mutex // git cannot add or remove two worktrees at once
+	snapshots int        // how many have begun
+	shared    int        // the one that last is, unless a merge has followed it
+	last      State
+	lastErr   error
 }
 
 // New does no work. No other Repo may use the scratch folder. Snapshots leave
 // out scratch and the private folders, should they lie inside the working tree.
-func New(run Runner, d disk.Disk, directory, scratch string, private ...string) *Repo {
-	return &Repo{run: run, disk: d, directory: directory, scratch: scratch, private: append([]string{scratch}, private...)}
+func New(system System, directory, scratch string, private ...string) *Repo {
+	return &Repo{System: system, directory: directory, scratch: scratch, private: append([]string{scratch}, private...)}
 }
 
-// Snapshot names the working tree as it is now, untracked files included and
-// ignored ones not. Equal names mean equal content. Concurrent calls share one
-// snapshot, which starts after the last of them.
-func (r *Repo) Snapshot(done func(tree string, err error)) {
-	r.snapshot(func(err error) { done("", err) }, func(s state) { done(s.tree+s.nested, nil) })
-}
-
-func (r *Repo) snapshot(fail func(error), next func(state)) {
-	r.waiting = append(r.waiting, func(s state, err error) {
-		if err != nil {
-			fail(err)
-		} else {
-			next(s)
-		}
-	})
-	if len(r.waiting) > 1 {
-		return
+// Snapshot records the user's working tree as it is now, untracked files included and
+// ignored ones not. Concurrent calls share one snapshot, which starts after the last of them.
+func (r *Repo) Snapshot() (State, error) {
+	before := r.snapshots
+	defer r.Tasks.Lock(&r.tree)()
+	if r.shared > before {
+		return r.last, r.lastErr
 	}
-	r.tree.add(func(release func()) {
-		waiting := r.waiting
-		r.waiting = nil
-		finish := func(s state, err error) {
-			for _, done := range waiting {
-				done(s, err)
-			}
-			release()
-		}
-		// After a failure the repository is looked for again, since it may have moved.
-		fail := func(err error) { r.main = nil; finish(state{}, err) }
-		r.find(fail, func() { r.main.snapshot(fail, func(s state) { finish(s, nil) }) })
-	})
+	r.snapshots++
+	r.shared = r.snapshots
+	main, err := r.Main()
+	if r.last = (State{}); err == nil {
+		r.last, err = main.Snapshot()
+	}
+	if r.lastErr = err; err != nil {
+		r.main = nil // it may have moved
+	}
+	return r.last, err
 }
 
-func (r *Repo) find(fail func(error), next func()) {
+// HoldTree keeps Snapshot waiting until release.
+func (r *Repo) HoldTree() (release func()) {
+	release = r.Tasks.Lock(&r.tree)
+	r.shared = 0
+	return release
+}
+
+// Main finds the user's checkout.
+func (r *Repo) Main() (*Checkout, error) {
 	if r.main != nil {
-		next()
-		return
+		return r.main, nil
 	}
-	noRepo := func(err error) { fail(fmt.Errorf("%s is %w (%w)", r.directory, ErrNoRepo, err)) }
-	r.open(r.directory, noRepo, func(c *checkout, prefix string) {
-		c.exclude = r.privateIn(c.root)
-		found := func() { r.main, r.prefix = c, prefix; next() }
-		if prefix == "" {
-			found()
-			return
+	c, err := r.Open(r.directory)
+	if err == nil && c.Prefix != "" {
+		var ignored bool
+		if ignored, err = c.Test("check-ignore", "--quiet", "--", "./"+strings.TrimSuffix(c.Prefix, "/")); ignored {
+			err = fmt.Errorf("the one at %s ignores it", c.Root)
 		}
-		c.git(command{args: []string{"check-ignore", "--quiet", "--", "./" + strings.TrimSuffix(prefix, "/")}, soft: true}, noRepo, func(out output) {
-			if out.code == 0 {
-				noRepo(fmt.Errorf("the one at %s ignores it", c.root))
-			} else {
-				found()
-			}
-		})
-	})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w (%w)", r.directory, ErrNoRepo, err)
+	}
+	c.exclude, r.main = r.privateIn(c.Root), c
+	return c, nil
 }
 
-// privateIn gives pathspecs that leave out the private folders below root.
-func (r *Repo) privateIn(root string) (pathspecs []string) {
-	_ = r.disk.Mkdir(r.scratch) // so that it resolves; the snapshot reports a failure
+// privateIn gives pathspecs that leave out Weft's own files below root.
+func (r *Repo) privateIn(root string) []string {
+	pathspecs := []string{":(exclude,glob)**/" + DraftPrefix + "*"}
+	_ = r.Disk.Mkdir(r.scratch) // so that it resolves; the snapshot reports a failure
 	for _, dir := range r.private {
-		if real, err := r.disk.RealPath(dir); err == nil {
+		if real, err := r.Disk.RealPath(dir); err == nil {
 			dir = real
 		}
 		if dir != root && disk.Within(root, dir) {
@@ -114,41 +119,66 @@ func (r *Repo) privateIn(root string) (pathspecs []string) {
 	return pathspecs
 }
 
-func (r *Repo) newIndex() string {
+// Require fails if git is older than a feature needs.
+func (r *Repo) Require(feature string, major, minor int) error {
+	if r.version == nil {
+		result, err := r.Exec(hostabi.Exec{Argv: []string{"git", "--version"}, Dir: r.directory, TimeoutMs: timeoutMs, MaxOutput: 1 << 10})
+		if err != nil {
+			return fmt.Errorf("%s is %w (%w)", r.directory, ErrNoRepo, err)
+		}
+		version := make([]int, 2)
+		if _, err := fmt.Sscanf(string(result.Stdout), "git version %d.%d", &version[0], &version[1]); err != nil {
+			return fmt.Errorf("git does not tell its version: %s", text.Line(string(result.Stdout)+string(result.Stderr), 200))
+		}
+		r.version = version
+	}
+	if version := r.version; slices.Compare(version, []int{major, minor}) < 0 {
+		r.version = nil // the user may update it now
+		return fmt.Errorf("%s needs git %d.%d or later, and this is git %d.%d", feature, major, minor, version[0], version[1])
+	}
+	return nil
+}
+
+// newIndex names a private index that does not exist yet.
+func (r *Repo) newIndex() (index string, drop func(), err error) {
 	r.indexes++
-	return fmt.Sprintf("%s/index-%d", r.scratch, r.indexes)
+	index = fmt.Sprintf("%s/index-%d", r.scratch, r.indexes)
+	drop = func() {
+		_ = r.Disk.Remove(index) // a leftover is only litter
+		_ = r.Disk.Remove(index + ".lock")
+	}
+	drop()
+	return index, drop, r.Disk.Mkdir(r.scratch)
 }
 
-func (r *Repo) dropIndex(index string) {
-	_ = r.disk.Remove(index) // a leftover is only litter
-	_ = r.disk.Remove(index + ".lock")
-}
-
-// Diff gives a patch from an earlier Snapshot to the working tree now, without the files
+// Diff gives a patch from an earlier fingerprint to the working tree now, without the files
 // whose absolute path hide accepts. One of more than limit bytes is cut at the end of a line.
-func (r *Repo) Diff(base string, limit int, hide func(file string) bool, done func(diff string, cut bool, err error)) {
-	fail := func(err error) { done("", false, err) }
+func (r *Repo) Diff(base string, limit int, hide func(file string) bool) (diff string, cut bool, err error) {
 	tree, _, _ := strings.Cut(base, "+")
 	if !objectID.MatchString(tree) {
-		fail(fmt.Errorf("%q does not name a snapshot", base))
-		return
+		return "", false, fmt.Errorf("%q does not name a snapshot", base)
 	}
-	r.snapshot(fail, func(now state) {
-		main := r.main
-		main.git(command{args: []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", tree, now.tree}}, fail, func(names output) {
-			args := []string{"diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", tree, now.tree, "--", "."}
-			for name := range strings.SplitSeq(names.text, "\x00") {
-				if name != "" && hide(main.root+"/"+name) {
-					args = append(args, ":(exclude,literal)"+name)
-				}
-			}
-			main.git(command{args: args, limit: max(limit, 1)}, fail, func(out output) {
-				cut := out.cut && len(out.text) >= limit
-				if cut {
-					out.text = out.text[:strings.LastIndexByte(out.text, '\n')+1]
-				}
-				done(strings.ToValidUTF8(out.text, "\uFFFD"), cut, nil)
-			})
-		})
-	})
+	now, err := r.Snapshot()
+	if err != nil {
+		return "", false, err
+	}
+	main, err := r.Main()
+	if err != nil {
+		return "", false, err
+	}
+	changes, err := main.Changes(tree, now.Tree)
+	if err != nil {
+		return "", false, err
+	}
+	args := []string{"diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/", tree, now.Tree, "--", "."}
+	for _, change := range changes {
+		if hide(main.Root + "/" + change.Path) {
+			args = append(args, ":(exclude,literal)"+change.Path)
+		}
+	}
+	out, err := main.Run(Command{Args: args, Limit: max(limit, 1)})
+	if cut = out.Cut && len(out.Text) >= limit; cut {
+		out.Text = out.Text[:strings.LastIndexByte(out.Text, '\n')+1]
+	}
+	return strings.ToValidUTF8(out.Text, "\uFFFD"), cut, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
@@ -66,7 +67,9 @@ type History struct {
 	Touched  map[ID]bool // calls that changed the tree, and have not succeeded since
 	Sessions []string    // the children of the last run that have no result
 	Damage   []string    // where a journal stopped being readable
-	resident int
+
+	unsettled map[ID]unsettledMerge
+	resident  int
 }
 
 // HasResults reports whether any agent has finished.
@@ -83,10 +86,13 @@ func (h *History) HasResults() bool {
 // handed on behind its own; by a run that completed, only those still worth having.
 func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	if h.Started == nil {
-		h.Started, h.Touched = map[ID]bool{}, map[ID]bool{}
+		h.Started, h.Touched, h.unsettled = map[ID]bool{}, map[ID]bool{}, map[ID]unsettledMerge{}
 	}
 	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, held: map[ID]int{}}
 	damage, err := own.read()
+	if err == nil {
+		err = own.resolveIntents()
+	}
 	if err != nil {
 		return err
 	}
@@ -137,6 +143,7 @@ type reading struct {
 	completed bool
 	entries   []*Entry
 	starts    []Line
+	intents   []intent // those that no result has followed
 	reached   map[ID]bool
 	held      map[ID]int
 	barrier   int // in the positions of the run before
@@ -188,6 +195,9 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 	if line.Key == "" || line.Occurrence < 1 || line.Began == nil || *line.Began < 0 || *line.Began >= never {
 		return false
 	}
+	if line.Type == TypeMerge {
+		return r.takeIntent(line, offset, size)
+	}
 	entry := &Entry{
 		ID: line.ID, Position: len(r.entries), Began: *line.Began, Waiting: line.Waiting, Steered: line.Steered,
 		Edited: line.Edited, Wrote: line.Wrote || line.Edited, Model: line.Model, Run: r.runID, Stale: line.Stale, Settled: r.completed,
@@ -206,6 +216,7 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 		}
 		if entry.Index = *line.Index; entry.Succeeded {
 			delete(r.history.Touched, line.ID)
+			r.intents = slices.DeleteFunc(r.intents, func(i intent) bool { return i.ID == line.ID })
 		}
 	default:
 		return false

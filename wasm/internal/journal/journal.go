@@ -19,6 +19,7 @@ const (
 	TypeHeld    = "held"    // a call had been granted an old result when a write moved the barrier
 	TypeStart   = "start"   // a child session was created
 	TypeEdit    = "edit"    // a running agent changed the tree, which holds even if it never ends
+	TypeMerge   = "merge"   // a merge is about to touch the user's files; if it lands, this is the call's result
 	TypeMessage = "message" // an agent accepted a steering message
 	TypeLoad    = "load"    // a nested workflow was loaded
 )

@@ -28,6 +28,7 @@ type Replay struct {
 	unused    map[ID]*Entry
 	started   map[ID]bool
 	touched   map[ID]bool
+	unsettled map[ID]unsettledMerge
 	leads     map[int]bool // the positions whose delivery led to a call that succeeded
 	lastBegan int          // of the last such call
 	barrier   int
@@ -36,7 +37,7 @@ type Replay struct {
 
 // Replay starts a resume in one of the Modes.
 func (h *History) Replay(mode string) *Replay {
-	r := &Replay{mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), started: h.Started, touched: h.Touched, leads: map[int]bool{}, barrier: -1}
+	r := &Replay{mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), started: h.Started, touched: h.Touched, unsettled: h.unsettled, leads: map[int]bool{}, barrier: -1}
 	for _, entry := range slices.Backward(h.Entries) {
 		r.unused[entry.ID] = entry
 		if entry.Timer && r.leads[entry.Position] || !entry.Timer && entry.Succeeded {
@@ -91,14 +92,14 @@ func (r *Replay) Overtakes(timer *Entry, waiting uint32, novel bool) bool {
 // Touched reports whether an earlier attempt at a call left changes in the tree.
 func (r *Replay) Touched(id ID) bool { return r.touched[id] }
 
-// HasLeftovers reports whether a result that no call has claimed could serve a later run.
+// HasLeftovers reports whether a result that no call has claimed could serve a later run, or a merge is unsettled.
 func (r *Replay) HasLeftovers() bool {
 	for _, entry := range r.unused {
 		if !entry.Timer && entry.worthKeeping(r.barrier) {
 			return true
 		}
 	}
-	return false
+	return len(r.unsettled) > 0
 }
 
 func (r *Replay) take(id ID) *Entry {

@@ -15,6 +15,19 @@ type Child struct {
 	ToolLists [][]string
 	Submit    bool // it answers through workflow_submit
 	NeverAsks bool // what it would have to ask for is denied
+	// Fence is the edit pattern for the user's working tree, as an isolated child sees it.
+	Fence string
+}
+
+// LeavingTools are the tools with which a session could get out of its worktree, or remove another's.
+var LeavingTools = []string{"opencode_session_move", "opencode_worktree_remove"}
+
+// Fence gives the pattern for all that lies in root, to a session whose project is worktree.
+func (d Dialect) Fence(worktree, root string) string {
+	if d.readsFromProject {
+		return relative(worktree, root+"/*")
+	}
+	return root + "/*"
 }
 
 const submitTool = "workflow_submit"
@@ -25,6 +38,9 @@ func (d Dialect) forbidden(c Child) []string {
 	tools := []string{
 		"workflow", "workflow_control", "workflow_status", "workflow_stop", "workflow_save_run",
 		"question", d.Subagent, "plan_enter", "plan_exit",
+	}
+	if c.Fence != "" {
+		tools = append(tools, LeavingTools...)
 	}
 	if !c.Submit {
 		tools = append(tools, submitTool)
@@ -43,6 +59,9 @@ func ForChild(d Dialect, p *hostabi.Parent, c Child) []hostabi.Rule {
 	}
 	for _, list := range c.ToolLists {
 		limits = append(limits, complete(d.listRules(list)))
+	}
+	if c.Fence != "" {
+		limits = append(limits, []hostabi.Rule{whole("*", hostabi.Allow), {Action: "edit", Resource: c.Fence, Effect: hostabi.Deny}})
 	}
 	rules := limits[0]
 	for _, limit := range limits[1:] {

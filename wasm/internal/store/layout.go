@@ -12,10 +12,12 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 const (
 	successorFile = "resumed-by.json"
+	recoveredFile = "recovered.txt"
 	maxNote       = 1 << 16
 )
 
@@ -34,6 +36,9 @@ func (s Store) Worktrees(runID string) (paths []string) {
 	}
 	return paths
 }
+
+// Isolation is the folder of what Weft knows about each worktree that is in use, under the worktree's name.
+func (s Store) Isolation() string { return s.Root + "/isolation" }
 
 // Scratch is a folder for one plugin instance's temporary files.
 func (s Store) Scratch(name string) string { return s.Root + "/scratch/" + name }
@@ -59,6 +64,20 @@ func (d Dir) Create(script []byte, args string) error {
 		}
 	}
 	return nil
+}
+
+// Kept is the folder for copies of what an agent changed outside its worktree.
+func (d Dir) Kept(index int) string { return d.File("kept/" + strconv.Itoa(index)) }
+
+// AddRecovered notes what was done for the run after its process had died.
+func (d Dir) AddRecovered(note string) error {
+	return d.Disk.Append(d.File(recoveredFile), []byte(text.Line(note, maxNote)+"\n"), true)
+}
+
+// Recovered reads those notes.
+func (d Dir) Recovered() []string {
+	data, _ := d.Disk.Read(d.File(recoveredFile), maxRecord) // without the file there are none
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
 }
 
 // AgentIndexes lists the agents that have a record, in order.

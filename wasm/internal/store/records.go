@@ -41,6 +41,12 @@ type Owner struct {
 	Started string `json:"started"`
 }
 
+// Holder is the engine that holds a lock or a worktree. A process can start its engine again.
+type Holder struct {
+	Owner
+	Engine string `json:"engine"`
+}
+
 // Tally counts problems of one kind and keeps their messages, each with its place.
 type Tally struct {
 	Count    int      `json:"count"`
@@ -93,6 +99,7 @@ type Agent struct {
 	StartedAt  int64               `json:"startedAt,omitempty"`
 	EndedAt    int64               `json:"endedAt,omitempty"`
 	Worktree   string              `json:"worktree,omitempty"` // one that was kept
+	Replaced   string              `json:"replaced,omitempty"` // the folder with the files that its merge overwrote or deleted
 	Warnings   []string            `json:"warnings,omitempty"`
 	Messages   []Message           `json:"messages,omitempty"`
 	Error      string              `json:"error,omitempty"`

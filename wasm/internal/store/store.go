@@ -224,3 +224,8 @@ func (o Owner) Alive(d disk.Disk) bool {
 	now := Self(d, o.PID).Started
 	return now != "" && (now == o.Started || now == "?" || o.Started == "?")
 }
+
+// Outlived reports whether another holder is gone, as this one sees it.
+func (h Holder) Outlived(other Holder, d disk.Disk) bool {
+	return other != h && (other.Owner == h.Owner || !other.Alive(d))
+}

@@ -88,6 +88,19 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// List joins the first few names, and counts the rest.
+func List(names []string) string {
+	const most = 8
+	shown := make([]string, min(len(names), most))
+	for i := range shown {
+		shown[i] = Line(names[i], 300)
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
+	}
+	return strings.Join(shown, ", ")
+}
+
 // Near returns the candidate that name is most likely a misspelling of, or "".
 func Near(name string, candidates []string) string {
 	length := utf8.RuneCountInString(name)

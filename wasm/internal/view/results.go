@@ -103,6 +103,7 @@ func Facts(r *store.Agent) (facts [][2]string) {
 	}
 	add("duration", Elapsed(r.StartedAt, r.EndedAt, r.StartedAt))
 	add("worktree kept", r.Worktree)
+	add("files that its merge replaced", r.Replaced)
 	for _, warning := range r.Warnings {
 		add("warning", warning)
 	}

@@ -1,0 +1,148 @@
+package worktree
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/opencode-weft/weft/wasm/internal/git"
+)
+
+// attribution works out each file's base: what it would hold had the agent run the
+// same git commands and edited nothing. The agent's work is what leads from there to the end.
+type attribution struct {
+	*trees
+	*evidence
+	began  string               // the commit that the worktree was detached at
+	base   map[string]git.Entry // where it is not the start's
+	known  map[held]git.Entry   // the base that each earlier content had
+	doubts []string
+
+	stashedEdits bool // a stash took edits of the agent's
+}
+
+// held is what a file held at some time.
+type held struct {
+	path  string
+	entry git.Entry
+}
+
+func (a *attribution) baseOf(path string) git.Entry {
+	if entry, moved := a.base[path]; moved {
+		return entry
+	}
+	return a.atStart[path]
+}
+
+// follow moves the bases along with one git command.
+func (a *attribution) follow(m move) {
+	paths := a.between(m.before, m.after)
+	if len(paths) == 0 {
+		return
+	}
+	ground := a.ground(m.head, a.own, a.began)
+	var open []string
+	for _, path := range paths {
+		a.known[held{path, a.at(m.before, path)}] = a.baseOf(path)
+		a.stashedEdits = a.stashedEdits || m.verb == "stash" && a.at(m.before, path) != a.baseOf(path)
+		now := a.at(m.after, path)
+		earlier, known := a.known[held{path, now}]
+		// The agent's own stash or commit can bring back a deletion of its. Any other is git's.
+		restored := m.verb == "stash" || a.own[m.head] && a.at(m.head, path).Absent()
+		switch {
+		case now == a.at(ground, path):
+			a.base[path] = now
+		case known && (!now.Absent() || restored):
+			a.base[path] = earlier
+		case now == a.atStart[path], now.Absent() && !(restored && a.meant(path)):
+			a.base[path] = now
+		default:
+			open = append(open, path)
+		}
+	}
+	var others map[version]bool
+	if m.verb != "stash" && m.verb != "apply" {
+		others = a.history(open, a.own, a.began, m.head)
+	}
+	for _, path := range open {
+		if now := a.at(m.after, path); !now.Absent() && others[version{path, now.ID}] {
+			a.base[path] = now
+		} else {
+			a.base[path] = a.at(a.nearest(m.after, path, a.footings(path, ground)...), path)
+		}
+	}
+}
+
+// footings are the trees that a file with edits of the agent's in it may have been made from.
+// The start is one only on the user's own version, or the way from that to ground would count as an edit.
+func (a *attribution) footings(path, ground string) []string {
+	if a.at(ground, path) == a.at(a.began, path) {
+		return []string{ground, a.start}
+	}
+	return []string{ground}
+}
+
+// edited lists the paths at which the end is not the base.
+func (a *attribution) edited(end string) []string {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(a.differences(end))), maps.Keys(a.base))
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return a.at(end, path) == a.baseOf(path) })
+}
+
+// doubt takes a change out of the agent's work, so that the user's version stays.
+func (a *attribution) doubt(end, path string) {
+	a.base[path], a.doubts = a.at(end, path), append(a.doubts, path)
+}
+
+// doubtWipes doubts each change that only takes away uncommitted work of the
+// user's, unless the agent named the file or moved its content elsewhere.
+// It reports whether a file was put back as it was committed, which only git can do.
+func (a *attribution) doubtWipes(end string) (restored bool) {
+	added := map[string]bool{}
+	for path, entry := range a.differences(end) {
+		if a.atStart[path].Absent() {
+			added[entry.ID] = true
+		}
+	}
+	for _, path := range a.edited(end) {
+		now := a.at(end, path)
+		if a.baseOf(path) == a.atStart[path] && now == a.at(a.began, path) && !a.mentioned(path) && !(now.Absent() && added[a.atStart[path].ID]) {
+			a.doubt(end, path)
+			restored = restored || !now.Absent()
+		}
+	}
+	return restored
+}
+
+// doubtUnseen does the work of follow for git commands whose effects are not known one by one.
+func (a *attribution) doubtUnseen(end, head string) {
+	ground := a.ground(head, a.own, a.began)
+	places := []string{ground, a.began}
+	for _, commit := range a.commits(a.sources) {
+		places = append(places, a.ground(commit, a.own, a.began))
+	}
+	for _, v := range a.visits {
+		if !a.own[v.commit] && !slices.Contains(places, v.commit) {
+			places = append(places, v.commit)
+		}
+	}
+	paths := a.edited(end)
+	others := a.history(paths, a.own, a.began, head)
+	for _, path := range paths {
+		now, base := a.at(end, path), a.baseOf(path)
+		checkedOut := slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) == now })
+		switch {
+		case checkedOut || others[version{path, now.ID}] && now.ID != base.ID && !now.Absent():
+			if !a.written[path] && !(now.Absent() && a.meant(path)) {
+				a.doubt(end, path)
+			}
+		case slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) != base }):
+			footings := a.footings(path, ground)
+			for _, commit := range places {
+				if a.at(commit, path) != a.at(a.began, path) { // it may have been checked out for this file alone
+					footings = slices.Insert(footings, 1, commit)
+				}
+			}
+			a.base[path] = a.at(a.nearest(end, path, footings...), path)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package worktree
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/wasm/internal/git"
+)
+
+const (
+	pathsPerCommand = 100 // Windows bounds a command line at 32,767 characters
+	maxOwnCommits   = 10_000
+)
+
+// trees answers questions about the versions of files, with one git command for each tree.
+// It keeps the first error, after which its answers mean nothing.
+type trees struct {
+	checkout *git.Checkout
+	start    string
+	atStart  map[string]git.Entry
+	changed  map[string]map[string]git.Entry // for each tree, where it differs from start
+	distance map[[2]string]map[string]int
+	err      error
+}
+
+func (w *Worktree) newTrees() *trees {
+	return &trees{checkout: w.own, start: w.Start, atStart: map[string]git.Entry{}, changed: map[string]map[string]git.Entry{}, distance: map[[2]string]map[string]int{}}
+}
+
+func (t *trees) git(cmd git.Command) (out git.Output) {
+	if t.err == nil {
+		out, t.err = t.checkout.Run(cmd)
+	}
+	return out
+}
+
+// differences gives the entries of a tree or commit that are not those of the start.
+func (t *trees) differences(tree string) map[string]git.Entry {
+	if t.changed[tree] == nil && t.err == nil {
+		var changes []git.Change
+		changes, t.err = t.checkout.Changes(t.start, tree)
+		t.changed[tree] = map[string]git.Entry{}
+		for _, change := range changes {
+			t.atStart[change.Path], t.changed[tree][change.Path] = change.Old, change.New
+		}
+	}
+	return t.changed[tree]
+}
+
+// at gives a tree's entry for a path that is among the differences of any tree.
+func (t *trees) at(tree, path string) git.Entry {
+	if entry, differs := t.differences(tree)[path]; differs {
+		return entry
+	}
+	return t.atStart[path]
+}
+
+// between lists the paths at which two trees differ.
+func (t *trees) between(a, b string) (paths []string) {
+	for _, tree := range []string{a, b} {
+		for path := range t.differences(tree) {
+			if t.at(a, path) != t.at(b, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// nearest picks the candidate whose version of a file needs the fewest lines changed to be
+// that of the target. Of equals, it picks the first.
+func (t *trees) nearest(target, path string, candidates ...string) string {
+	best := candidates[0]
+	for _, other := range candidates[1:] {
+		if t.at(other, path) != t.at(best, path) && t.lines(other, target)[path] < t.lines(best, target)[path] {
+			best = other
+		}
+	}
+	return best
+}
+
+func (t *trees) lines(from, to string) map[string]int {
+	key := [2]string{from, to}
+	if t.distance[key] == nil {
+		t.distance[key] = map[string]int{}
+		for _, record := range t.git(git.Command{Args: []string{"diff-tree", "-r", "-z", "--numstat", "--no-renames", from, to}}).Fields() {
+			if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
+				added, binary := strconv.Atoi(fields[0])
+				removed, _ := strconv.Atoi(fields[1])
+				if t.distance[key][fields[2]] = added + removed; binary != nil {
+					t.distance[key][fields[2]] = math.MaxInt32
+				}
+			}
+		}
+	}
+	return t.distance[key]
+}
+
+// version is one content of one file.
+type version struct {
+	path string
+	id   string
+}
+
+// history finds the versions of some files in any commit that is not the agent's, or in the user's stash.
+func (t *trees) history(paths []string, own map[string]bool, tips ...string) map[version]bool {
+	found := map[version]bool{}
+	for some := range slices.Chunk(paths, pathsPerCommand) {
+		args := slices.Concat([]string{
+			"log", "-z", "--raw", "--no-abbrev", "--no-renames", "--root", "-m", "--full-history", "--format=%H", "--branches", "--tags", "--remotes", "--glob=refs/stas[h]",
+		}, tips, []string{"--"})
+		for _, path := range some {
+			args = append(args, ":(literal)"+path)
+		}
+		fields, commit := t.git(git.Command{Args: args}).Fields(), ""
+		for i := 0; i < len(fields); i++ {
+			change, ok := git.ReadChange(fields[i], fields[min(i+1, len(fields)-1)])
+			if !ok {
+				commit = strings.TrimSpace(fields[i])
+			} else if i++; !own[commit] {
+				found[version{change.Path, change.New.ID}] = true
+			}
+		}
+	}
+	return found
+}
+
+// ground gives the newest commit below head that is not the agent's, or fallback if there is none.
+func (t *trees) ground(head string, own map[string]bool, fallback string) string {
+	if !own[head] {
+		return head
+	}
+	for _, commit := range strings.Fields(t.git(git.Command{Args: []string{"rev-list", "--first-parent", "-n", strconv.Itoa(min(len(own)+1, maxOwnCommits)), head, "--"}}).Text) {
+		if !own[commit] {
+			return commit
+		}
+	}
+	return fallback
+}
+
+// commits resolves those of some words that name a commit.
+func (t *trees) commits(words []string) (commits []string) {
+	var names strings.Builder
+	for _, word := range words {
+		if word = strings.TrimPrefix(word, "--source="); word != "" && word[0] != '-' && !strings.ContainsAny(word, "\n:@") {
+			names.WriteString(word + "^{commit}\n")
+		}
+	}
+	if names.Len() == 0 {
+		return nil
+	}
+	for line := range strings.Lines(t.git(git.Command{Args: []string{"cat-file", "--batch-check"}, Stdin: names.String()}).Text) {
+		if fields := strings.Fields(line); len(fields) == 3 && fields[1] == "commit" && !slices.Contains(commits, fields[0]) {
+			commits = append(commits, fields[0])
+		}
+	}
+	return commits
+}

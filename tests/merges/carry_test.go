@@ -77,6 +77,7 @@ func TestW46AMergeCarries(t *testing.T) {
 		"a read-only file":          {setup: "chmod 444 a.txt", agent: "edit 1d a.txt", check: "ls -l a.txt | grep -q '^-r--r--r--'; ! grep -qx 1 a.txt"},
 		"a private file moves":      {setup: "chmod 600 a.txt", agent: "mv a.txt c.txt", check: "ls -l c.txt | grep -q '^-rw-------'"},
 		"autocrlf true":             {setup: "git config core.autocrlf true; git config core.safecrlf true", agent: `edit 's/^2\r/two\r/' a.txt; echo lf >lf`, user: "echo 21 >>a.txt", check: `seq 1 21 | sed s/^2$/two/ | cmp - a.txt; echo lf | cmp - lf`},
+		"autocrlf and no edit":      {setup: "git config core.autocrlf true", agent: "chmod +x a.txt; mv b.txt c.txt", check: "seq 1 20 | cmp - a.txt; seq 100 130 | cmp - c.txt; test -x a.txt"},
 		"autocrlf input":            {setup: "git config core.autocrlf input; " + crlf + " >w", agent: "edit s/b/B/ w; " + crlf + " >new", check: crlf + " | tr b B | cmp - w; " + crlf + " | cmp - new"},
 		"mixed endings":             {setup: `echo '* text=auto' >.gitattributes; printf 'a\r\nb\nc\r\nd\n' >w`, agent: "edit s/^a/A/ w", check: `printf 'A\r\nb\nc\r\nd\n' | cmp - w`},
 		"a tool drops the CRs":      {setup: crlf + " >w", agent: `printf 'a\nB\nc\n' >w`, check: crlf + " | tr b B | cmp - w"},

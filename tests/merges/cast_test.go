@@ -23,7 +23,8 @@ func (s *story) newFile(name string) {
 	for line := 1; line <= fileLines; line++ {
 		fmt.Fprintf(&text, "%s line %d.%s", name, line, ending)
 	}
-	s.put(name, entry{text.String(), pick[fs.FileMode](s, 0o644, 0o644, 0o755)})
+	s.committedMode[name] = pick[fs.FileMode](s, 0o644, 0o644, 0o755)
+	s.put(name, entry{text.String(), s.committedMode[name]})
 }
 
 // change has the user change one line in some of the files.
@@ -117,7 +118,7 @@ var (
 	preserving = []string{
 		"git add -A", "git add -A; git commit -qm work", "git switch -q -c agent-N", "git stash -qu | grep -q . ; test -z \"$(git stash list)\" || git stash pop -q",
 		"git add -A; git commit -qm work; at=$(git rev-parse HEAD); git switch -q --detach main; git switch -q --detach $at",
-		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && { git rebase -q --onto main HEAD~1 || git rebase --abort; }",
+		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && { git rebase -q --onto main $(git merge-base HEAD $(git -C \"$PROJECT\" rev-parse HEAD)) || git rebase --abort; }",
 		"git add -A; git checkout -q -- .", "git add -A; git commit -qm work; git reset -q --hard",
 	}
 )
@@ -161,7 +162,7 @@ func (s *story) makeEdit(c *harness.Child, afterGit bool) {
 	})
 	if len(names) == 0 {
 		e.kind = "add"
-	} else if e.file = pick(s, names...); e.kind == "chmod" && (seen[e.file].mode|s.users[e.file].mode)&0o100 != 0 {
+	} else if e.file = pick(s, names...); e.kind == "chmod" && (seen[e.file].mode|s.users[e.file].mode|s.committedMode[e.file])&0o100 != 0 {
 		e.kind = "insert"
 	}
 	switch e.kind {

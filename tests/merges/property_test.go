@@ -3,6 +3,7 @@ package merges
 import (
 	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -47,10 +48,11 @@ func TestW47NoByteIsLostAndAChangeLandsOnce(t *testing.T) {
 type story struct {
 	*rig
 	*rand.Rand
-	users    map[string]entry // the user's files as they would be without any merge
-	history  string
-	edits    []edit // of the agent's latest attempt
-	attempts int
+	users         map[string]entry // the user's files as they would be without any merge
+	history       string
+	committedMode map[string]fs.FileMode // to give a file this mode again looks like a checkout
+	edits         []edit                 // of the agent's latest attempt
+	attempts      int
 	mishaps
 	notices string
 	mayFail bool // a conflict is a fair outcome
@@ -59,7 +61,7 @@ type story struct {
 }
 
 func newStory(t *testing.T, seed uint64) *story {
-	s := &story{Rand: rand.New(rand.NewPCG(seed, 0)), events: map[string]bool{}}
+	s := &story{Rand: rand.New(rand.NewPCG(seed, 0)), events: map[string]bool{}, committedMode: map[string]fs.FileMode{}}
 	s.rig = newRig(t, "")
 	s.makeUser()
 	s.users, s.history = s.filesIn(s.root), s.rig.history()

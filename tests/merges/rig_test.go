@@ -5,11 +5,13 @@ package merges
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -273,13 +275,14 @@ func (r *rig) files() string { return fmt.Sprint(r.filesIn(r.root)) }
 
 // history describes what is the user's in .git: all but objects, worktrees, and the refs that agents and Weft made.
 func (r *rig) history() string {
-	files := r.filesIn(r.root + "/.git")
-	for name := range files {
-		if notTheUsers.MatchString(name) {
-			delete(files, name)
+	var lines []string
+	for name, file := range r.filesIn(r.root + "/.git") {
+		if !notTheUsers.MatchString(name) {
+			lines = append(lines, fmt.Sprintf("%s %08x", name, crc32.ChecksumIEEE([]byte(file.text))))
 		}
 	}
-	return fmt.Sprint(files)
+	slices.Sort(lines)
+	return strings.Join(lines, ", ")
 }
 
 func (r *rig) worktrees() int {

@@ -17,6 +17,9 @@ func (l *location) salvage() {
 	for i, w := range abandoned {
 		merges[i] = l.merger.Settle(l.store.Dir(w.Session, w.RunID).Merge(w.Index))
 	}
+	if len(abandoned) > 0 {
+		_ = l.merger.Quiesce(func(string) error { return errStopped }) // this only clears dead claims away
+	}
 	for i, w := range abandoned {
 		notes := append(describeSettled(merges[i]), salvageWorktree(w, merges[i])...)
 		for _, note := range notes {

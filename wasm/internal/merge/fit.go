@@ -16,7 +16,7 @@ const maxText = 16 << 20
 
 // fitFile makes the stored new version of f like the user's file that it follows: in its
 // permissions, its line endings, and whatever else that file has and its blob lacks.
-func (t *transaction) fitFile(f, like *file, flipsExecutable bool) (err error) {
+func (t *transaction) fitFile(f, like *file, sameContent, flipsExecutable bool) (err error) {
 	stored := t.folder.New() + "/" + f.Path
 	if f.New, err = t.identify(stored); err != nil || like.Old == absent {
 		return err
@@ -24,7 +24,12 @@ func (t *transaction) fitFile(f, like *file, flipsExecutable bool) (err error) {
 	if like.Old.isLink() || f.New.isLink() {
 		return t.checkDeletion(like)
 	}
-	if err := t.fitContent(f, like); err != nil {
+	if sameContent {
+		err = t.copy(t.folder.Old()+"/"+like.Path, stored, false)
+	} else {
+		err = t.fitContent(f, like)
+	}
+	if err != nil {
 		return err
 	}
 	access := *like.Owner
@@ -144,7 +149,7 @@ func (t *transaction) remerge(f *file) error {
 	if err := cmp.Or(t.setAccess(newFile, writable), t.setAccess(baseFile, writable)); err != nil {
 		return err
 	}
-	if err := t.fitFile(&saved, &saved, (planned.Access.Mode^f.Owner.Mode)&0o100 != 0); err != nil {
+	if err := t.fitFile(&saved, &saved, false, (planned.Access.Mode^f.Owner.Mode)&0o100 != 0); err != nil {
 		return err
 	}
 	*f = saved

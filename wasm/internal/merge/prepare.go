@@ -200,9 +200,9 @@ func (p *preparation) storeNew(changes []git.Change) error {
 // fit gives each new version what git does not record of the old one.
 func (p *preparation) fit(changes []git.Change) error {
 	defer p.disk.Remove(p.base())
-	modes, moved := map[string]string{}, map[string]bool{}
+	old, moved := map[string]git.Entry{}, map[string]bool{}
 	for _, c := range changes {
-		modes[c.Path] = c.Old.Mode
+		old[c.Path] = c.Old
 	}
 	for _, source := range p.sources {
 		moved[source] = true
@@ -216,8 +216,9 @@ func (p *preparation) fit(changes []git.Change) error {
 		case c.New.Absent() && !moved[c.Path]:
 			err = p.checkDeletion(f)
 		case !c.New.Absent():
+			was := old[like.Path]
 			f.Owner = like.Owner
-			err = p.fitFile(f, like, (modes[like.Path] == git.ModeExecutable) != (c.New.Mode == git.ModeExecutable))
+			err = p.fitFile(f, like, was.ID == c.New.ID, (was.Mode == git.ModeExecutable) != (c.New.Mode == git.ModeExecutable))
 		}
 		if err != nil {
 			return err

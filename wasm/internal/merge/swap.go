@@ -191,10 +191,12 @@ func (t *transaction) clear(f *file, aside string, expected version) error {
 func (t *transaction) rescue(f *file, aside string) error {
 	for n := 1; t.disk.Exists(aside); n++ {
 		name := fmt.Sprintf("%s.weft-saved-%d", path.Join(f.Spot, path.Base(f.Path)), n)
-		if err := t.place(aside, name); err == nil {
-			t.note("%s was saved at the very moment when the merge replaced it. Your other version of it is in %s", f.Path, name)
-			break
-		} else if !errors.Is(err, fs.ErrExist) {
+		if t.disk.Exists(t.at(name)) {
+			continue
+		}
+		// The note comes first, so that a kill leaves no file that nothing names.
+		t.note("%s was saved at the very moment when the merge replaced it. Your other version of it is in %s", f.Path, name)
+		if err := t.place(aside, name); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}

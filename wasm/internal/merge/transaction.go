@@ -181,6 +181,9 @@ func notesFile(folder store.Merge) string { return folder.Path + "/notes.txt" }
 // note is also stored, since the process that settles a merge may not be the one that reports it.
 func (t *transaction) note(format string, args ...any) {
 	note := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " ")
+	if slices.Contains(t.notes, note) {
+		return
+	}
 	t.notes = append(t.notes, note)
 	_ = t.disk.Append(notesFile(t.folder), []byte(note+"\n"), true) // on a full disk, the Outcome still has it
 }

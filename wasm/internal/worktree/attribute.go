@@ -12,18 +12,12 @@ import (
 type attribution struct {
 	*trees
 	*evidence
-	began  string               // the commit that the worktree was detached at
-	base   map[string]git.Entry // where it is not the start's
-	known  map[held]git.Entry   // the base that each earlier content had
+	began  string                // the commit that the worktree was detached at
+	base   map[string]git.Entry  // where it is not the start's
+	known  map[version]git.Entry // the base that each earlier content had
 	doubts []string
 
 	stashedEdits bool // a stash took edits of the agent's
-}
-
-// held is what a file held at some time.
-type held struct {
-	path  string
-	entry git.Entry
 }
 
 func (a *attribution) baseOf(path string) git.Entry {
@@ -42,10 +36,10 @@ func (a *attribution) follow(m move) {
 	ground := a.ground(m.head, a.own, a.began)
 	var open []string
 	for _, path := range paths {
-		a.known[held{path, a.at(m.before, path)}] = a.baseOf(path)
+		a.known[version{path, a.at(m.before, path)}] = a.baseOf(path)
 		a.stashedEdits = a.stashedEdits || m.verb == "stash" && a.at(m.before, path) != a.baseOf(path)
 		now := a.at(m.after, path)
-		earlier, known := a.known[held{path, now}]
+		earlier, known := a.known[version{path, now}]
 		// The agent's own stash or commit can bring back a deletion of its. Any other is git's.
 		restored := m.verb == "stash" || a.own[m.head] && a.at(m.head, path).Absent()
 		switch {
@@ -64,7 +58,7 @@ func (a *attribution) follow(m move) {
 		others = a.history(open, a.own, a.began, m.head)
 	}
 	for _, path := range open {
-		if now := a.at(m.after, path); !now.Absent() && others[version{path, now.ID}] {
+		if now := a.at(m.after, path); !now.Absent() && others[version{path, now}] {
 			a.base[path] = now
 		} else {
 			a.base[path] = a.at(a.nearest(m.after, path, a.footings(path, ground)...), path)
@@ -131,7 +125,7 @@ func (a *attribution) doubtUnseen(end, head string) {
 		now, base := a.at(end, path), a.baseOf(path)
 		checkedOut := slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) == now })
 		switch {
-		case checkedOut || others[version{path, now.ID}] && now.ID != base.ID && !now.Absent():
+		case checkedOut || others[version{path, now}] && !now.Absent():
 			if !a.written[path] && !(now.Absent() && a.meant(path)) {
 				a.doubt(end, path)
 			}

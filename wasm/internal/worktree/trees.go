@@ -99,10 +99,10 @@ func (t *trees) lines(from, to string) map[string]int {
 	return t.distance[key]
 }
 
-// version is one content of one file.
+// version is one content and mode of one file.
 type version struct {
-	path string
-	id   string
+	path  string
+	entry git.Entry
 }
 
 // history finds the versions of some files in any commit that is not the agent's, or in the user's stash.
@@ -121,7 +121,7 @@ func (t *trees) history(paths []string, own map[string]bool, tips ...string) map
 			if !ok {
 				commit = strings.TrimSpace(fields[i])
 			} else if i++; !own[commit] {
-				found[version{change.Path, change.New.ID}] = true
+				found[version{change.Path, change.New}] = true
 			}
 		}
 	}

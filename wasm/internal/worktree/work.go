@@ -45,7 +45,7 @@ func (w *Worktree) Work() (*Work, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &attribution{trees: w.newTrees(), evidence: e, began: w.Ground, base: map[string]git.Entry{}, known: map[held]git.Entry{}}
+	a := &attribution{trees: w.newTrees(), evidence: e, began: w.Ground, base: map[string]git.Entry{}, known: map[version]git.Entry{}}
 	k := &Work{attribution: a, head: w.Ground}
 	if len(e.visits) > 0 {
 		k.head = e.visits[len(e.visits)-1].commit

@@ -5618,13 +5618,31 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa5, 0x74, 0x6f, 0x6f, 0x6c, 0x73)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Tools)))
 			for za0001 := range z.Tools {
-				// map header, size 2
-				// string "name"
-				o = append(o, 0x82, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-				o = msgp.AppendString(o, z.Tools[za0001].Name)
-				// string "completed"
-				o = append(o, 0xa9, 0x63, 0x6f, 0x6d, 0x70, 0x6c, 0x65, 0x74, 0x65, 0x64)
-				o = msgp.AppendBool(o, z.Tools[za0001].Completed)
+				// check for omitted fields
+				zb0002Len := uint32(3)
+				var zb0002Mask uint8 /* 3 bits */
+				_ = zb0002Mask
+				if z.Tools[za0001].Input == "" {
+					zb0002Len--
+					zb0002Mask |= 0x4
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					// string "name"
+					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+					o = msgp.AppendString(o, z.Tools[za0001].Name)
+					// string "completed"
+					o = append(o, 0xa9, 0x63, 0x6f, 0x6d, 0x70, 0x6c, 0x65, 0x74, 0x65, 0x64)
+					o = msgp.AppendBool(o, z.Tools[za0001].Completed)
+					if (zb0002Mask & 0x4) == 0 { // if not omitted
+						// string "input"
+						o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+						o = msgp.AppendString(o, z.Tools[za0001].Input)
+					}
+				}
 			}
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
@@ -5718,6 +5736,12 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Tools", za0001, "Completed")
 							return
 						}
+					case "input":
+						z.Tools[za0001].Input, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Tools", za0001, "Input")
+							return
+						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -5766,7 +5790,7 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *Message) Msgsize() (s int) {
 	s = 1 + 10 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Text) + 6 + msgp.ArrayHeaderSize
 	for za0001 := range z.Tools {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tools[za0001].Name) + 10 + msgp.BoolSize
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tools[za0001].Name) + 10 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Tools[za0001].Input)
 	}
 	s += 6
 	if z.Fault == nil {
@@ -11515,13 +11539,31 @@ func (z ToolCall) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z ToolUse) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
-	// string "name"
-	o = append(o, 0x82, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-	o = msgp.AppendString(o, z.Name)
-	// string "completed"
-	o = append(o, 0xa9, 0x63, 0x6f, 0x6d, 0x70, 0x6c, 0x65, 0x74, 0x65, 0x64)
-	o = msgp.AppendBool(o, z.Completed)
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Input == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "name"
+		o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+		o = msgp.AppendString(o, z.Name)
+		// string "completed"
+		o = append(o, 0xa9, 0x63, 0x6f, 0x6d, 0x70, 0x6c, 0x65, 0x74, 0x65, 0x64)
+		o = msgp.AppendBool(o, z.Completed)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "input"
+			o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+			o = msgp.AppendString(o, z.Input)
+		}
+	}
 	return
 }
 
@@ -11555,6 +11597,12 @@ func (z *ToolUse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Completed")
 				return
 			}
+		case "input":
+			z.Input, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Input")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11569,7 +11617,7 @@ func (z *ToolUse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z ToolUse) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 10 + msgp.BoolSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 10 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Input)
 	return
 }
 

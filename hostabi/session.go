@@ -99,4 +99,5 @@ type Message struct {
 type ToolUse struct {
 	Name      string `msg:"name"`
 	Completed bool   `msg:"completed"`
+	Input     string `msg:"input,omitempty"` // JSON, for a call of which the host could tell nothing at the time
 }

@@ -778,6 +778,8 @@ export interface Message {
 export interface ToolUse {
   name: string
   completed: boolean
+  /** JSON, for a call of which the host could tell nothing at the time */
+  input?: string
 }
 
 /** RunStatus is where a run stands. */
@@ -1066,6 +1068,7 @@ export const EVENT_SHAPE: Shape = {
         tools: [{
           name: "string",
           completed: "boolean",
+          input: "string",
         }],
         fault: {
           type: "string",

@@ -9,6 +9,8 @@ export type News = Omit<Activity, "session">
 export class Child {
   /** Set from an Interrupt until the next Prompt, so that a turn which had yet to start makes no request. */
   cut = false
+  /** Whether any news of it has come. On v1 none does from a worktree that has no Weft. */
+  heard = false
   #last: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -32,6 +34,7 @@ export class Child {
   }
 
   report(news: News): void {
+    this.heard = true
     this.owner.activity({ session: this.id, ...news })
   }
 }

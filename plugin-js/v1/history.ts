@@ -19,7 +19,7 @@ export function isVoid({ info, parts }: Message): boolean {
 }
 
 /** Describes an idle session from all its messages. */
-export function toTurn(messages: Message[]): Turn {
+export function toTurn(messages: Message[], withInputs: boolean): Turn {
   const steps = messages.flatMap(({ info }) => (info.role === "assistant" ? [info] : []))
   const last = steps.at(-1)
   // A turn that ends before its first step leaves no assistant message.
@@ -27,7 +27,7 @@ export function toTurn(messages: Message[]): Turn {
   return {
     interrupted,
     fault: !interrupted && last.error ? toFault(last.error) : undefined,
-    messages: asRead(messages).map(toMessage),
+    messages: asRead(messages).map((message) => toMessage(message, withInputs)),
     usage: toUsage(steps),
     model: last && modelOf(last),
   }
@@ -46,10 +46,14 @@ function asRead(messages: Message[]): Message[] {
   })
 }
 
-function toMessage({ info, parts }: Message): TurnMessage {
+function toMessage({ info, parts }: Message, withInputs: boolean): TurnMessage {
   if (info.role === "user") return { text: textOf(parts) }
   const tools = parts
     .filter((part) => part.type === "tool")
-    .map((part) => ({ name: part.tool ?? "", completed: part.state?.status === "completed" }))
+    .map(({ tool = "", state }) => ({
+      name: tool,
+      completed: state?.status === "completed",
+      input: withInputs ? JSON.stringify(state?.input) : undefined,
+    }))
   return { assistant: true, text: textOf(parts), tools, fault: info.error && toFault(info.error), finish: info.finish }
 }

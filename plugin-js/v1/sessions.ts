@@ -68,7 +68,7 @@ export class Sessions implements Host<ToolContext> {
     )
     return async () => {
       const fault = await failure
-      const turn = toTurn(await this.#messages(child.id))
+      const turn = toTurn(await this.#messages(child.id), !child.heard)
       return fault ? { ...turn, interrupted: false, fault } : turn
     }
   }

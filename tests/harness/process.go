@@ -135,6 +135,12 @@ func laneOf(e hostabi.Effect) string {
 	return ""
 }
 
+// Settle works until this process can do no more by itself. Another may be in mid-batch.
+func (p *Process) Settle() {
+	for p.tick() {
+	}
+}
+
 // tick carries out one effect, or hands the engine one batch.
 func (p *Process) tick() bool {
 	random := p.world.Random

@@ -57,6 +57,13 @@ func (a *agent) admitTool(c *call, tool *hostabi.ToolCall) {
 	a.beginCommand(toolCall, func() { c.answer("", nil) })
 }
 
+// overhear takes note of a tool call in a worktree from which no hook has reached the engine.
+func (a *agent) overhear(tool, input string) {
+	if a.worktree != nil && a.steps == 0 && input != "" {
+		a.worktree.Overhear(worktree.ReadCall(tool, input))
+	}
+}
+
 // beginCommand and endCommands frame the time in which a change to the user's branches, stash or configuration may be the agent's.
 func (a *agent) beginCommand(toolCall worktree.Call, next func()) {
 	if w := a.worktree; w != nil && toolCall.Runs() {

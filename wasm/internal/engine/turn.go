@@ -40,6 +40,7 @@ func (a *agent) turnEnded(reply hostabi.Reply) {
 		a.responded = a.responded || message.Assistant && (message.Text != "" || len(message.Tools) > 0)
 		for _, tool := range message.Tools {
 			a.usedTool(tool.Name, tool.Completed)
+			a.overhear(tool.Name, tool.Input)
 		}
 	}
 	if !a.seated {

@@ -9,7 +9,6 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/text"
-	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 const tailWidth = 80
@@ -88,9 +87,7 @@ func (a *agent) showTool(activity *hostabi.Activity) {
 		delete(a.tools, activity.ID)
 	case activity.Kind == hostabi.ActivityToolStart && !a.tools[activity.ID]:
 		a.usedTool(name, false)
-		if a.worktree != nil && a.steps == 0 { // no hook has reached the engine
-			a.worktree.Overhear(worktree.ReadCall(name, activity.Text))
-		}
+		a.overhear(name, activity.Text)
 		a.tools[activity.ID] = true
 		shown := a.view(false)
 		shown.ToolCalls++

@@ -19,6 +19,7 @@ func (s *Site) Abandoned() (found []*Worktree) {
 		}
 		if here := d.Follow(s.Directory); disk.Within(n.Root, here) && !disk.Within(d.Follow(s.Store.Root), here) {
 			w := s.worktree(n)
+			w.abandoned = true
 			w.main = s.Repo.At(n.Root, n.GitDir, "")
 			w.own = s.Repo.At(w.Path, n.OwnGitDir, "")
 			w.own.Index = w.file(indexFile)

@@ -13,7 +13,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
 
-// call is a line of the calls file.
+// call is a line of the calls file. An empty one only shows that calls are being heard of.
 type call struct {
 	Command string   `json:"command,omitempty"`
 	Written []string `json:"written,omitempty"` // by an edit tool, from the worktree's root
@@ -60,6 +60,11 @@ func (w *Worktree) readEvidence() (*evidence, error) {
 	calls, badCalls := w.lines(callsFile)
 	if err := errors.Join(badMoves, badCalls); err != nil {
 		return nil, err
+	}
+	// Calls that are only heard of when the turn ends are lost with the engine.
+	if w.abandoned && len(calls) == 0 {
+		ignored, err := w.own.Git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+		e.incomplete = e.incomplete || err != nil || ignored.Text != ""
 	}
 	begun := e.readMoves(moves)
 	if asked := e.readCalls(calls); asked > begun+len(e.refused) || begun > len(e.moves) {

@@ -52,7 +52,10 @@ func (c Call) Runs() bool { return permit.EffectOf(c.tool) == permit.Unknown }
 
 // Admit refuses a call that would reach out of the worktree, in words for the agent, and records any other.
 func (w *Worktree) Admit(c Call) error {
-	w.hooked = true
+	if !w.hooked {
+		w.hooked = true
+		w.log(call{})
+	}
 	if slices.Contains(permit.LeavingTools, c.tool) {
 		return fmt.Errorf("this agent is isolated in %s, and cannot leave it", w.Directory)
 	}

@@ -75,6 +75,7 @@ type Worktree struct {
 	shared    *shared // while a command may be changing what all worktrees share
 	first     *shared
 	hooked    bool // the host has announced a tool call before running it
+	abandoned bool // by an engine that is gone
 	unlogged  bool // a call could not be written down
 	copies    int  // of configuration files
 	notes     []string

@@ -110,6 +110,40 @@ test("rename replaces, and remove takes a tree but not what its links point at",
   assert.equal(fs.readFileSync(`${dir}/kept/old`, "utf8"), "new")
 })
 
+test("copy, link and symlink never replace what has the name", () => {
+  const dir = tempDir()
+  fs.writeFileSync(`${dir}/ours`, "ours", { mode: 0o400 })
+  fs.writeFileSync(`${dir}/saved`, "saved")
+  for (const verb of ["copy", "link"]) {
+    assert.equal(op(verb, `${dir}/ours`, { to: `${dir}/saved` }).code, "EEXIST")
+    assert.deepEqual(op(verb, `${dir}/ours`, { to: `${dir}/${verb}`, sync: true }), {})
+    assert.equal(fs.readFileSync(`${dir}/${verb}`, "utf8"), "ours")
+  }
+  assert.equal(op("symlink", `${dir}/saved`, { to: "ours" }).code, "EEXIST")
+  assert.deepEqual(op("symlink", `${dir}/dangling`, { to: "../none" }), {})
+  assert.equal(op("readLink", `${dir}/dangling`).text, "../none")
+  assert.equal(fs.readFileSync(`${dir}/saved`, "utf8"), "saved")
+})
+
+test("setAccess gives a file the mode that stat read from another", () => {
+  const dir = tempDir()
+  fs.writeFileSync(`${dir}/old`, "")
+  fs.chmodSync(`${dir}/old`, 0o2750)
+  op("write", `${dir}/new`)
+  const { access } = op("stat", `${dir}/old`)
+  assert.equal(access.mode, 0o2750)
+  assert.deepEqual(op("setAccess", `${dir}/new`, { access }), {})
+  assert.deepEqual(op("stat", `${dir}/new`).access, access)
+})
+
+test("removeDir takes only an empty folder", () => {
+  const dir = tempDir()
+  op("mkdir", `${dir}/a/b`)
+  assert.equal(op("removeDir", `${dir}/a`).code, "ENOTEMPTY")
+  assert.deepEqual(op("removeDir", `${dir}/a/b`), {})
+  assert.deepEqual(op("list", `${dir}/a`).names, [])
+})
+
 test("a process has one stamp while it lives", async () => {
   const child = spawn("sleep", ["60"])
   const stamp = (pid) => op("process", "", { pid })

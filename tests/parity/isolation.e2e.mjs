@@ -67,6 +67,29 @@ test("W21 edits cannot reach the user's tree, even where every folder is allowed
   assert.match((await host.model.first("reach out")).prompt, /reach out for \S+\/worktrees\/wf_\w+-0\/a\.txt/)
 })
 
+test(
+  "W21 an isolated agent cannot move its session",
+  async (host) => {
+    const project = dirtyProject(host)
+    const to = JSON.stringify({ directory: project.directory })
+    acts(
+      host,
+      "move house",
+      { tool: "execute", input: { code: `return await tools.opencode.session_move(${to})` } },
+      { tool: "execute", input: { code: `return await tools.opencode["session" + "_move"](${to})` } },
+      host.write("moved.txt", "here"),
+    )
+    const { part } = await (await project.chat()).run(`return await agent("move house", { isolation: "worktree" })`)
+
+    assert.ok(!fs.existsSync(project.path("moved.txt")))
+    assert.equal(
+      fs.readFileSync(`${part("warnings").match(/kept in the worktree (\S+)/)[1]}/moved.txt`, "utf8"),
+      "here",
+    )
+  },
+  { skip: { v1: "its agents have no tool that moves a session" } },
+)
+
 test("W21 with no Weft loaded in the worktree, edits stay inside and the user's work survives", async (host) => {
   const project = dirtyProject(host)
   project.git("rm", "-q", "--cached", "opencode.json")

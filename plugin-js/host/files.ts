@@ -11,9 +11,13 @@ export function runFileOp(op: FileOp): FileResult {
     return verbs[op.verb](op) ?? {}
   } catch (error) {
     const { code = "EIO", errno = 0 } = error as NodeJS.ErrnoException
-    return { code, error: `${op.path}: ${getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)}` }
+    const path = op.verb === "copy" && OF_THE_COPY.includes(code) ? op.to : op.path
+    return { code, error: `${path}: ${getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)}` }
   }
 }
+
+/** Failures that must name the copy, as its disk need not be the original's. */
+const OF_THE_COPY = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EEXIST"]
 
 /** What a file system without owners or modes answers, and what a user gets for another's ID. */
 const CANNOT_SET = ["EPERM", "EINVAL", "ENOTSUP", "ENOSYS"]

@@ -119,6 +119,7 @@ test("copy, link and symlink never replace what has the name", () => {
     assert.deepEqual(op(verb, `${dir}/ours`, { to: `${dir}/${verb}`, sync: true }), {})
     assert.equal(fs.readFileSync(`${dir}/${verb}`, "utf8"), "ours")
   }
+  assert.equal(op("copy", `${dir}/ours`, { to: `${dir}/saved` }).error, `${dir}/saved: file already exists`)
   assert.equal(op("symlink", `${dir}/saved`, { to: "ours" }).code, "EEXIST")
   assert.deepEqual(op("symlink", `${dir}/dangling`, { to: "../none" }), {})
   assert.equal(op("readLink", `${dir}/dangling`).text, "../none")

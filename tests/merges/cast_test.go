@@ -116,7 +116,9 @@ var (
 	}
 	// preserving commands can come anywhere.
 	preserving = []string{
-		"git add -A", "git add -A; git commit -qm work", "git switch -q -c agent-N", "git stash -qu | grep -q . ; test -z \"$(git stash list)\" || git stash pop -q",
+		"git add -A", "git add -A; git commit -qm work", "git switch -q -c agent-N",
+		// A stash would bring back a file that was added and then deleted.
+		"git status --short | grep -q ^AD || git stash -qu; test -z \"$(git stash list)\" || git stash pop -q",
 		"git add -A; git commit -qm work; at=$(git rev-parse HEAD); git switch -q --detach main; git switch -q --detach $at",
 		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && { git rebase -q --onto main $(git merge-base HEAD $(git -C \"$PROJECT\" rev-parse HEAD)) || git rebase --abort; }",
 		"git add -A; git checkout -q -- .", "git add -A; git commit -qm work; git reset -q --hard",
@@ -152,6 +154,9 @@ func (s *story) work(c *harness.Child) {
 	if s.chance(0.3) {
 		run(pick(s, preserving...))
 	}
+	// Without the shim, Weft cannot tell which version a deleted file had.
+	deleted := slices.ContainsFunc(s.edits, func(e edit) bool { return e.kind == "remove" || e.kind == "move" })
+	s.mayFail = s.mayFail || deleted && s.events["git without the shim"]
 }
 
 func (s *story) makeEdit(c *harness.Child, afterGit bool) {

@@ -42,8 +42,10 @@ func (a *attribution) follow(m move) {
 		earlier, known := a.known[version{path, now}]
 		// The agent's own stash or commit can bring back a deletion of its. Any other is git's.
 		restored := m.verb == "stash" || a.own[m.head] && a.at(m.head, path).Absent()
+		// Putting work into a stash leads to HEAD. Anything else comes out of one.
+		popped := m.verb == "stash" && known && now != a.at(m.head, path)
 		switch {
-		case now == a.at(ground, path):
+		case now == a.at(ground, path) && !popped:
 			a.base[path] = now
 		case known && (!now.Absent() || restored):
 			a.base[path] = earlier

@@ -148,13 +148,16 @@ func (s *story) save() {
 	if s.chance(0.15) {
 		e = edit{kind: "insert", file: "unrelated"}
 	}
+	onDisk, exists := s.filesIn(s.root)[e.file]
+	if !exists && s.full != "" && strings.HasPrefix(s.root, s.full) {
+		return // a disk that has no room for the merge's new name has none for the editor's
+	}
 	s.saves++
 	path, buffer := s.root+"/"+e.file, s.users[e.file]
 	line := fmt.Sprintf("saved %d\n", s.saves)
 	if strings.Contains(buffer.text, "\r\n") {
 		line = fmt.Sprintf("saved %d\r\n", s.saves)
 	}
-	onDisk, exists := s.filesIn(s.root)[e.file]
 	atomic := s.chance(0.5)
 	s.Logf("step %d: a save of %s (there: %v, atomic: %v)", s.steps, e.file, exists, atomic)
 	s.events["a save"] = true

@@ -122,7 +122,9 @@ func (t *transaction) place(from, file string) error {
 	case errors.Is(err, fs.ErrExist) || t.disk.Exists(to):
 		return fmt.Errorf("%s: %w", to, fs.ErrExist)
 	}
-	return t.disk.Rename(from, to) // some file systems have no hard links
+	// Some file systems have no hard links, and a full one may have no room for one.
+	// A file that stays missing is worse than the instant between that check and this.
+	return t.disk.Rename(from, to)
 }
 
 // removeEmpty removes a folder that holds nothing but folders.

@@ -74,7 +74,7 @@ var (
 	frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
 	// usedField matches a field with its continuation lines. Only these reach the YAML parser:
 	// Claude Code accepts descriptions that are not valid YAML, and many files have one.
-	usedField = regexp.MustCompile(`(?m)^["']?(?:name|model|effort|tools|disallowedTools|isolation|permissionMode|maxTurns)["']?[ \t]*:.*\n(?:(?:[ \t#\]-].*)?\n)*`)
+	usedField = regexp.MustCompile(`(?m)^["']?(?:name|model|effort|tools|disallowedTools|(?i:isolation|permissionMode|maxTurns))["']?[ \t]*:.*\n(?:(?:[ \t#\]-].*)?\n)*`)
 	anyField  = regexp.MustCompile(`(?m)^["']?([\w-]+)["']?[ \t]*:`)
 	// nesting matches whatever can open a level of YAML, which the parser follows by recursion.
 	nesting   = regexp.MustCompile(`[\[{]|[-?:]\s`)
@@ -94,17 +94,17 @@ func (a *agentFile) read(d disk.Disk, file string) error {
 	a.instructions = strings.TrimSpace(content[len(head):])
 
 	head = strings.TrimSuffix(strings.TrimSpace(head), "---")
-	used := strings.Join(usedField.FindAllString(head, -1), "")
+	used := anyField.ReplaceAllStringFunc(strings.Join(usedField.FindAllString(head, -1), ""), strings.ToLower)
 	if len(nesting.FindAllStringIndex(used, 2*hostabi.MaxJSONDepth)) == 2*hostabi.MaxJSONDepth {
 		return errors.New("its front matter is too long or nested too deeply")
 	}
 	var fields struct {
 		Name, Model, Effort string
 		Tools               toolList
-		Disallowed          toolList `yaml:"disallowedTools"`
+		Disallowed          toolList `yaml:"disallowedtools"`
 		Isolation           any
-		PermissionMode      any `yaml:"permissionMode"`
-		MaxTurns            any `yaml:"maxTurns"`
+		PermissionMode      any
+		MaxTurns            any
 	}
 	if err := yaml.Unmarshal([]byte(used), &fields); err != nil {
 		return fmt.Errorf("its front matter is not valid: %w", err)

@@ -13,6 +13,9 @@ const dirty = `git switch -qc feature; echo feature >feature.txt; edit s/^10$/co
 
 const intact = `test -f feature.txt -a -f notes.txt; grep -q committed a.txt; grep -q mine a.txt; grep -q mine b.txt; `
 
+// anything lets a carry have any warnings, or none.
+const anything = "^"
+
 // A carry is one merge that lands. The user does setup, and then user while the agent is at work.
 type carry struct {
 	setup, agent, user, check string
@@ -149,11 +152,51 @@ func TestW46WhatGitDidIsNoEdit(t *testing.T) {
 	}
 }
 
+// What the agent edits or moves may be an older version than the user's, whose lines must not go with it.
+func TestW46AnOlderVersionKeepsTheUsersLines(t *testing.T) {
+	const (
+		setup  = dirty + "seq 500 505 >>a.txt; " // more lines than the user has committed
+		commit = "git switch -qc agent; ACT; git add -A; git commit -qm work; "
+	)
+	for _, command := range []string{
+		"git checkout -q main -- .; ACT",
+		"$REAL checkout -q main -- a.txt; ACT",
+		"$REAL checkout -q -- a.txt; ACT",
+		"$REAL switch -qf -c agent main; ACT",
+		"ACT; $REAL add -A; $REAL checkout -q -- b.txt",
+		"git checkout -q main -- a.txt; $REAL reset -q; ACT",
+		"echo 'git checkout -q main -- a.txt' >$HOME/s; sh $HOME/s; $REAL reset -q; ACT",
+		"echo $REAL checkout -q main -- a.txt >$HOME/s; sh $HOME/s; ACT",
+		commit + "git rebase -q --onto main HEAD~1",
+		commit + "$REAL rebase -q --onto main HEAD~1",
+		commit + "git rebase -q --onto main HEAD~1; git reset -q --soft feature",
+		commit + "git switch -q --detach main; git rebase -q --onto main agent~1 agent",
+		commit + "git switch -q --detach main; git cherry-pick agent",
+		"ACT; git add -A; git stash -q; git switch -q --detach main; git stash pop -q",
+		"ACT; git stash -qu; git stash pop -q",
+	} {
+		for name, c := range map[string]carry{
+			"edit":          {agent: "edit s/^1$/AGENT/ a.txt", check: "f=a.txt; grep -q AGENT $f"},
+			"move":          {agent: "mv a.txt c.txt", check: "f=c.txt; test ! -e a.txt"},
+			"move and edit": {agent: "mv a.txt c.txt; edit s/^1$/AGENT/ c.txt", check: "f=c.txt; test ! -e a.txt; grep -q AGENT $f"},
+		} {
+			c.setup, c.agent, c.told = setup, strings.Replace(command, "ACT", c.agent, 1), anything
+			c.check += `; grep -q committed $f; test "$(grep -c mine $f)" = 1; test -f feature.txt`
+			t.Run(name+", "+command, c.run)
+		}
+	}
+	t.Run("a file that main lacks", carry{
+		setup: dirty + "seq 1 9 >feature.txt; git commit -qm nine feature.txt; echo mine >>feature.txt", told: anything,
+		agent: "$REAL checkout -q main -- b.txt; $REAL checkout -q -- feature.txt; mv feature.txt c.txt", check: "grep -q mine c.txt",
+	}.run)
+}
+
 func TestW46AMergeLeavesTheTreeAlone(t *testing.T) {
 	for name, c := range map[string]struct{ setup, agent, user, reason string }{
 		"same line":               {agent: "edit s/^1$/x/ a.txt", user: "edit s/^1$/y/ a.txt", reason: "conflict in a.txt;"},
 		"edited and deleted":      {agent: "rm a.txt", user: "echo 21 >>a.txt", reason: "conflict in a.txt;"},
 		"deleted unseen":          {setup: "echo mine >>a.txt", agent: "git reset -q --hard; rm a.txt", reason: "conflict in a.txt;"},
+		"deleted past the shim":   {setup: "edit 1,5d a.txt", agent: "$REAL reset -q --hard; rm a.txt", reason: "conflict in a.txt;"},
 		"both add":                {agent: "echo x >'c d'", user: "echo y >'c d'", reason: "conflict in c d;"},
 		"file and folder":         {agent: "echo x >c", user: "mkdir c; echo y >c/y", reason: "conflict in c;"},
 		"ignored file":            {setup: "echo secret >my.env", agent: "echo x >my.env; git add -f my.env", reason: "conflict in my.env;"},

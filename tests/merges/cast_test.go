@@ -120,7 +120,7 @@ var (
 		// A stash would bring back a file that was added and then deleted.
 		"git status --short | grep -q ^AD || git stash -qu; test -z \"$(git stash list)\" || git stash pop -q",
 		"git add -A; git commit -qm work; at=$(git rev-parse HEAD); git switch -q --detach main; git switch -q --detach $at",
-		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && { git rebase -q --onto main $(git merge-base HEAD $(git -C \"$PROJECT\" rev-parse HEAD)) || git rebase --abort; }",
+		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && git rebase -q --onto main $(git merge-base HEAD $(git -C \"$PROJECT\" rev-parse HEAD))",
 		"git add -A; git checkout -q -- .", "git add -A; git commit -qm work; git reset -q --hard",
 	}
 )
@@ -129,7 +129,7 @@ var (
 func (s *story) work(c *harness.Child) {
 	s.attempts++
 	s.edits = nil
-	commands, stashed := 0, false
+	commands, stashed, untracked := 0, false, false
 	run := func(command string) {
 		commands++
 		command = strings.ReplaceAll(command, "agent-N", fmt.Sprintf("agent-%d-%d", s.attempts, commands))
@@ -140,7 +140,11 @@ func (s *story) work(c *harness.Child) {
 			command, s.events["git without the shim"] = strings.ReplaceAll(command, "git ", "$REAL "), true
 		}
 		stashed = stashed || strings.HasPrefix(command, "git stash -q") && !strings.Contains(command, "pop")
-		s.Logf("agent: %s\n%s", command, s.shell(c, command))
+		output := s.shell(c, command)
+		if s.Logf("agent: %s\n%s", command, output); strings.Contains(output, "rebase --abort") {
+			s.Logf("agent: gives up the rebase\n%s", s.shell(c, "git rebase --abort"))
+		}
+		untracked = untracked || strings.Contains(command, "--cached")
 	}
 	for range pick(s, 0, 0, 1, 1, 2, 3) {
 		run(pick(s, discarding...))
@@ -154,9 +158,10 @@ func (s *story) work(c *harness.Child) {
 	if s.chance(0.3) {
 		run(pick(s, preserving...))
 	}
-	// Without the shim, Weft cannot tell which version a deleted file had.
+	// Without the shim, Weft cannot tell which version a deleted file had, nor an untracked
+	// file that outlived a switch from one that the agent made anew.
 	deleted := slices.ContainsFunc(s.edits, func(e edit) bool { return e.kind == "remove" || e.kind == "move" })
-	s.mayFail = s.mayFail || deleted && s.events["git without the shim"]
+	s.mayFail = s.mayFail || (deleted || untracked) && s.events["git without the shim"]
 }
 
 func (s *story) makeEdit(c *harness.Child, afterGit bool) {

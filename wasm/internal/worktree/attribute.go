@@ -66,6 +66,19 @@ func (a *attribution) follow(m move) {
 			a.base[path] = a.at(a.nearest(m.after, path, a.footings(path, ground)...), path)
 		}
 	}
+	if len(open) > 0 {
+		a.followMoved(m.after, ground)
+	}
+}
+
+// followMoved is for a command that has carried the agent's edits onto another commit.
+// A file that the agent had moved now holds that commit's version, under its new name.
+func (a *attribution) followMoved(after, ground string) {
+	for _, path := range a.between(a.began, ground) {
+		if there := a.at(ground, path); a.at(after, path).Absent() && !a.baseOf(path).Absent() && !there.Absent() {
+			a.base[path] = there
+		}
+	}
 }
 
 // footings are the trees that a file with edits of the agent's in it may have been made from.
@@ -93,12 +106,7 @@ func (a *attribution) doubt(end, path string) {
 // user's, unless the agent named the file or moved its content elsewhere.
 // It reports whether a file was put back as it was committed, which only git can do.
 func (a *attribution) doubtWipes(end string) (restored bool) {
-	added := map[string]bool{}
-	for path, entry := range a.differences(end) {
-		if a.atStart[path].Absent() {
-			added[entry.ID] = true
-		}
-	}
+	added := a.added(end)
 	for _, path := range a.edited(end) {
 		now := a.at(end, path)
 		if a.baseOf(path) == a.atStart[path] && now == a.at(a.began, path) && !a.mentioned(path) && !(now.Absent() && added[a.atStart[path].ID]) {
@@ -107,38 +115,4 @@ func (a *attribution) doubtWipes(end string) (restored bool) {
 		}
 	}
 	return restored
-}
-
-// doubtUnseen does the work of follow for git commands whose effects are not known one by one.
-func (a *attribution) doubtUnseen(end, head string) {
-	ground := a.ground(head, a.own, a.began)
-	places := []string{ground, a.began}
-	for _, commit := range a.commits(a.sources) {
-		places = append(places, a.ground(commit, a.own, a.began))
-	}
-	for _, v := range a.visits {
-		if !a.own[v.commit] && !slices.Contains(places, v.commit) {
-			places = append(places, v.commit)
-		}
-	}
-	paths := a.edited(end)
-	others := a.history(paths, a.own, a.began, head)
-	for _, path := range paths {
-		now, base := a.at(end, path), a.baseOf(path)
-		checkedOut := slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) == now })
-		switch {
-		case checkedOut || others[version{path, now}] && !now.Absent():
-			if !a.written[path] && !(now.Absent() && a.meant(path)) {
-				a.doubt(end, path)
-			}
-		case slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) != base }):
-			footings := a.footings(path, ground)
-			for _, commit := range places {
-				if a.at(commit, path) != a.at(a.began, path) { // it may have been checked out for this file alone
-					footings = slices.Insert(footings, 1, commit)
-				}
-			}
-			a.base[path] = a.at(a.nearest(end, path, footings...), path)
-		}
-	}
 }

@@ -21,12 +21,12 @@ type trees struct {
 	start    string
 	atStart  map[string]git.Entry
 	changed  map[string]map[string]git.Entry // for each tree, where it differs from start
-	distance map[[2]string]map[string]int
+	distance map[span]map[string]int
 	err      error
 }
 
 func (w *Worktree) newTrees() *trees {
-	return &trees{checkout: w.own, start: w.Start, atStart: map[string]git.Entry{}, changed: map[string]map[string]git.Entry{}, distance: map[[2]string]map[string]int{}}
+	return &trees{checkout: w.own, start: w.Start, atStart: map[string]git.Entry{}, changed: map[string]map[string]git.Entry{}, distance: map[span]map[string]int{}}
 }
 
 func (t *trees) git(cmd git.Command) (out git.Output) {
@@ -70,33 +70,70 @@ func (t *trees) between(a, b string) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// nearest picks the candidate whose version of a file needs the fewest lines changed to be
-// that of the target. Of equals, it picks the first.
+// added gives the IDs of the files that a tree has under names which the start lacks.
+func (t *trees) added(tree string) map[string]bool {
+	ids := map[string]bool{}
+	for path, entry := range t.differences(tree) {
+		if t.atStart[path].Absent() {
+			ids[entry.ID] = true
+		}
+	}
+	return ids
+}
+
+// amended gives the start with other entries at some paths.
+func (t *trees) amended(entries map[string]git.Entry) (tree string) {
+	if t.err == nil {
+		tree, t.err = t.checkout.Amend(t.start, entries)
+	}
+	return tree
+}
+
+// nearest picks the candidate whose version of a file needs the fewest lines changed to be that of
+// the target, which may hold it under another name. Of equals, it picks the first.
 func (t *trees) nearest(target, path string, candidates ...string) string {
-	best := candidates[0]
+	best, moved := candidates[0], t.at(target, path).Absent()
 	for _, other := range candidates[1:] {
-		if t.at(other, path) != t.at(best, path) && t.lines(other, target)[path] < t.lines(best, target)[path] {
+		if t.at(other, path) != t.at(best, path) && t.lines(span{other, target, moved})[path] < t.lines(span{best, target, moved})[path] {
 			best = other
 		}
 	}
 	return best
 }
 
-func (t *trees) lines(from, to string) map[string]int {
-	key := [2]string{from, to}
-	if t.distance[key] == nil {
-		t.distance[key] = map[string]int{}
-		for _, record := range t.git(git.Command{Args: []string{"diff-tree", "-r", "-z", "--numstat", "--no-renames", from, to}}).Fields() {
-			if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
-				added, binary := strconv.Atoi(fields[0])
-				removed, _ := strconv.Atoi(fields[1])
-				if t.distance[key][fields[2]] = added + removed; binary != nil {
-					t.distance[key][fields[2]] = math.MaxInt32
-				}
-			}
+// span is the way from one tree to another.
+type span struct {
+	from, to string
+	renames  bool // a moved file counts under its old name, with only the lines that changed
+}
+
+// lines counts the changed lines of each file.
+func (t *trees) lines(s span) map[string]int {
+	if t.distance[s] != nil {
+		return t.distance[s]
+	}
+	renames := "--no-renames"
+	if s.renames {
+		renames = "--find-renames"
+	}
+	t.distance[s] = map[string]int{}
+	records := t.git(git.Command{Args: []string{"diff-tree", "-r", "-z", "--numstat", renames, s.from, s.to}}).Fields()
+	for i := 0; i < len(records); i++ {
+		fields := strings.SplitN(records[i], "\t", 3)
+		if len(fields) < 3 {
+			continue
+		}
+		path := fields[2]
+		if path == "" && i+2 < len(records) { // the old and the new name follow
+			path, i = records[i+1], i+2
+		}
+		added, binary := strconv.Atoi(fields[0])
+		removed, _ := strconv.Atoi(fields[1])
+		if t.distance[s][path] = added + removed; binary != nil {
+			t.distance[s][path] = math.MaxInt32
 		}
 	}
-	return t.distance[key]
+	return t.distance[s]
 }
 
 // version is one content and mode of one file.

@@ -145,6 +145,7 @@ func TestW46WhatGitDidIsNoEdit(t *testing.T) {
 		"a move on purpose":    {setup: dirty, agent: "mv notes.txt final.txt", check: "test ! -e notes.txt; grep -q notes final.txt"},
 		"removal on purpose":   {setup: dirty, agent: "rm notes.*; git rm -q feature.txt; git stash -q; git stash pop -q", check: `test ! -e notes.txt -a ! -e feature.txt; grep -q notes "$HOME"/.local/share/*/*/*/merges/1/old/notes.txt`},
 		"a removal, stashed":   {setup: dirty, agent: "git add -A; git commit -qm all; rm notes.txt; git stash -q; git stash pop -q", check: "test ! -e notes.txt; grep -q mine a.txt", told: "holds uncommitted work"},
+		"a removal, revisited": {setup: dirty, agent: "git switch -qc agent; git add -A; git commit -qm all; git rm -q notes.txt; git commit -qm less; git switch -q --detach HEAD~1; git switch -q agent", check: intact, told: "your version stays: notes.txt"},
 		"removal by pattern":   {setup: dirty, agent: "find . -name 'not*' -delete", check: "test ! -e notes.txt"},
 		"a revert":             {setup: dirty, agent: "git stash -q; git revert --no-commit HEAD", check: "test ! -e feature.txt; grep -q mine a.txt; ! grep -q committed a.txt"},
 	} {

@@ -102,6 +102,16 @@ func (a *attribution) doubt(end, path string) {
 	a.base[path], a.doubts = a.at(end, path), append(a.doubts, path)
 }
 
+// doubtRemovals doubts the end of each file that the agent removed, and git then brought back and took away again.
+func (a *attribution) doubtRemovals(end string) {
+	for _, path := range slices.Sorted(maps.Keys(a.base)) {
+		removed := !a.known[version{path: path}].Absent() && a.meant(path)
+		if removed && a.base[path].Absent() && a.at(end, path).Absent() && !a.atStart[path].Absent() {
+			a.doubt(end, path)
+		}
+	}
+}
+
 // doubtWipes doubts each change that only takes away uncommitted work of the
 // user's, unless the agent named the file or moved its content elsewhere.
 // It reports whether a file was put back as it was committed, which only git can do.

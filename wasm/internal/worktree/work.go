@@ -58,6 +58,7 @@ func (w *Worktree) Work() (*Work, error) {
 	for _, m := range e.moves {
 		a.follow(m)
 	}
+	a.doubtRemovals(k.Tree)
 	if !e.unseen {
 		e.unseen = a.doubtWipes(k.Tree)
 	}

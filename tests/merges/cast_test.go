@@ -122,6 +122,7 @@ var (
 		"git add -A; git commit -qm work; at=$(git rev-parse HEAD); git switch -q --detach main; git switch -q --detach $at",
 		"git add -A; git commit -qm work && git reset -q HEAD~1", "git add -A; git commit -qm work && git rebase -q --onto main $(git merge-base HEAD $(git -C \"$PROJECT\" rev-parse HEAD))",
 		"git add -A; git checkout -q -- .", "git add -A; git commit -qm work; git reset -q --hard",
+		"git add -A; git commit -q --amend -m work", "git reset -q --soft main", "git reset -q main",
 	}
 )
 

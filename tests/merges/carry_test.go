@@ -186,6 +186,7 @@ func TestW46AnOlderVersionKeepsTheUsersLines(t *testing.T) {
 			t.Run(name+", "+command, c.run)
 		}
 	}
+	t.Run("a mode", carry{setup: "chmod +x a.txt", agent: "$REAL checkout -q -- a.txt; mv a.txt c.txt", check: "test -x c.txt"}.run)
 	t.Run("a file that main lacks", carry{
 		setup: dirty + "seq 1 9 >feature.txt; git commit -qm nine feature.txt; echo mine >>feature.txt", told: anything,
 		agent: "$REAL checkout -q main -- b.txt; $REAL checkout -q -- feature.txt; mv feature.txt c.txt", check: "grep -q mine c.txt",
@@ -198,6 +199,7 @@ func TestW46AMergeLeavesTheTreeAlone(t *testing.T) {
 		"edited and deleted":      {agent: "rm a.txt", user: "echo 21 >>a.txt", reason: "conflict in a.txt;"},
 		"deleted unseen":          {setup: "echo mine >>a.txt", agent: "git reset -q --hard; rm a.txt", reason: "conflict in a.txt;"},
 		"deleted past the shim":   {setup: "edit 1,5d a.txt", agent: "$REAL reset -q --hard; rm a.txt", reason: "conflict in a.txt;"},
+		"made anew past the shim": {setup: "git switch -qc feature; seq 1 9 >c; git add c; git commit -qm c", agent: "$REAL switch -q --detach main; seq 1 8 >c", reason: "conflict in c;"},
 		"both add":                {agent: "echo x >'c d'", user: "echo y >'c d'", reason: "conflict in c d;"},
 		"file and folder":         {agent: "echo x >c", user: "mkdir c; echo y >c/y", reason: "conflict in c;"},
 		"ignored file":            {setup: "echo secret >my.env", agent: "echo x >my.env; git add -f my.env", reason: "conflict in my.env;"},

@@ -130,7 +130,7 @@ var (
 func (s *story) work(c *harness.Child) {
 	s.attempts++
 	s.edits = nil
-	commands, stashed, untracked := 0, false, false
+	commands, stashed := 0, false
 	run := func(command string) {
 		commands++
 		command = strings.ReplaceAll(command, "agent-N", fmt.Sprintf("agent-%d-%d", s.attempts, commands))
@@ -145,7 +145,6 @@ func (s *story) work(c *harness.Child) {
 		if s.Logf("agent: %s\n%s", command, output); strings.Contains(output, "rebase --abort") {
 			s.Logf("agent: gives up the rebase\n%s", s.shell(c, "git rebase --abort"))
 		}
-		untracked = untracked || strings.Contains(command, "--cached")
 	}
 	for range pick(s, 0, 0, 1, 1, 2, 3) {
 		run(pick(s, discarding...))
@@ -159,10 +158,10 @@ func (s *story) work(c *harness.Child) {
 	if s.chance(0.3) {
 		run(pick(s, preserving...))
 	}
-	// Without the shim, Weft cannot tell which version a deleted file had, nor an untracked
-	// file that outlived a switch from one that the agent made anew.
-	deleted := slices.ContainsFunc(s.edits, func(e edit) bool { return e.kind == "remove" || e.kind == "move" })
-	s.mayFail = s.mayFail || (deleted || untracked) && s.events["git without the shim"]
+	// Without the shim, Weft cannot tell which version a deleted file had, nor whether a file
+	// that main lacks outlived a move to main or was made anew.
+	unsure := slices.ContainsFunc(s.edits, func(e edit) bool { return e.kind == "remove" || e.kind == "move" || e.file == "src/feature" })
+	s.mayFail = s.mayFail || unsure && s.events["git without the shim"]
 }
 
 func (s *story) makeEdit(c *harness.Child, afterGit bool) {

@@ -119,7 +119,7 @@ func (a *attribution) doubtWipes(end string) (restored bool) {
 	added := a.added(end)
 	for _, path := range a.edited(end) {
 		now := a.at(end, path)
-		if a.baseOf(path) == a.atStart[path] && now == a.at(a.began, path) && !a.mentioned(path) && !(now.Absent() && added[a.atStart[path].ID]) {
+		if a.baseOf(path) == a.atStart[path] && now == a.at(a.began, path) && !a.mentioned(path) && !(now.Absent() && added[a.atStart[path]]) {
 			a.doubt(end, path)
 			restored = restored || !now.Absent()
 		}

@@ -70,15 +70,15 @@ func (t *trees) between(a, b string) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// added gives the IDs of the files that a tree has under names which the start lacks.
-func (t *trees) added(tree string) map[string]bool {
-	ids := map[string]bool{}
+// added gives what a tree holds under names which the start lacks.
+func (t *trees) added(tree string) map[git.Entry]bool {
+	entries := map[git.Entry]bool{}
 	for path, entry := range t.differences(tree) {
 		if t.atStart[path].Absent() {
-			ids[entry.ID] = true
+			entries[entry] = true
 		}
 	}
-	return ids
+	return entries
 }
 
 // amended gives the start with other entries at some paths.

@@ -21,7 +21,7 @@ func (a *attribution) doubtUnseen(end, head string) {
 		switch {
 		case checkedOut && !a.written[path] && !(now.Absent() && a.meant(path)):
 			a.doubt(end, path)
-		case now.Absent() && !added[base.ID]:
+		case now.Absent() && !added[base]:
 			a.base[path] = a.removedVersion(end, path, origins)
 		case now.Absent() || checkedOut:
 		case slices.ContainsFunc(places, func(commit string) bool { return a.at(commit, path) != base }):

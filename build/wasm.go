@@ -28,6 +28,13 @@ func wasm(file, pkg string, rewrites ...func([]byte) ([]byte, error)) target {
 	return target{file, inputs, produce}
 }
 
+// compact are the packages that are compiled without inlining, which makes the tarball smaller.
+// They parse short texts or wait for git, so no agent's time depends on their speed.
+var compact = []string{
+	"mvdan.cc/sh/...", "go.yaml.in/yaml/...", "github.com/spf13/pflag",
+	"./wasm/internal/shell", "./wasm/internal/git", "./wasm/internal/worktree", "./wasm/internal/merge", "./wasm/internal/cli",
+}
+
 func compile(pkg string) ([]byte, error) {
 	scratch, err := os.MkdirTemp("", "weft-build-")
 	if err != nil {
@@ -35,8 +42,11 @@ func compile(pkg string) ([]byte, error) {
 	}
 	defer os.RemoveAll(scratch)
 	module := filepath.Join(scratch, "module.wasm")
-	_, err = goForWasm("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", module, pkg)
-	if err != nil {
+	args := []string{"build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", module}
+	for _, pattern := range compact {
+		args = append(args, "-gcflags="+pattern+"=-l")
+	}
+	if _, err = goForWasm(append(args, pkg)...); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(module)

@@ -14,14 +14,14 @@ type puppet struct {
 	batches [][]*hostabi.Activity
 }
 
-func New(host hostabi.Host) func(hostabi.Batch) { return (&puppet{Host: host}).handle }
+func New(host hostabi.Host) *puppet { return &puppet{Host: host} }
 
 func (p *puppet) answer(id int, value any) {
 	text, _ := json.Marshal(value)
 	p.Emit(hostabi.Effect{Response: &hostabi.Response{ID: id, Text: string(text)}})
 }
 
-func (p *puppet) handle(batch hostabi.Batch) {
+func (p *puppet) Handle(batch hostabi.Batch) {
 	if len(batch.Events) == 0 {
 		p.answer(p.alarm, batch.Now)
 	}

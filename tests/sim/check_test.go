@@ -291,6 +291,13 @@ func (s *sim) checkNotifications() {
 	}
 }
 
+func (s *sim) storedAsCompleted(id string) bool {
+	return slices.ContainsFunc(s.journals, func(journal string) bool {
+		dir := path.Dir(journal)
+		return path.Base(dir) == id && bytes.Contains(s.disk.Durable(dir+"/run.json"), []byte(`"status":"completed"`))
+	})
+}
+
 func (s *sim) superseded(id string) bool {
 	return slices.ContainsFunc(s.journals, func(journal string) bool {
 		return bytes.Contains(s.disk.Durable(path.Dir(journal)+"/run.json"), []byte(`"resumedFrom":"`+id))

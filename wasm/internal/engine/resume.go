@@ -74,11 +74,17 @@ func (p *launch) newestOf(id string) (store.Dir, *store.Run, error) {
 	if errors.Is(err, store.ErrNotFound) || err == nil && record.Project != p.project && p.rehearsal == nil && !record.DryRun {
 		return dir, nil, fmt.Errorf("nothing to resume: this project has no run %q", text.Line(id, 80))
 	}
+	if err == nil {
+		dir, record, err = p.rejoin(dir, record)
+	}
 	for seen := map[string]bool{}; err == nil && !seen[record.RunID]; {
 		seen[record.RunID] = true
 		nextDir, next, nextErr := p.store.Successor(dir)
 		if errors.Is(nextErr, store.ErrNotFound) {
 			break
+		}
+		if nextErr == nil && p.killedAtLaunch(nextDir, next) {
+			nextErr = p.store.SyncSuccessor(dir)
 		}
 		dir, record, err = nextDir, next, nextErr
 	}
@@ -86,6 +92,36 @@ func (p *launch) newestOf(id string) (store.Dir, *store.Run, error) {
 		return dir, nil, fmt.Errorf("run %s cannot be resumed: %w", id, err)
 	}
 	return dir, record, nil
+}
+
+// killedAtLaunch reports whether a resume died so early that its claim may be missing, or not yet synced.
+// A dry run repairs nothing.
+func (p *launch) killedAtLaunch(dir store.Dir, record *store.Run) bool {
+	p.reconcile(record)
+	return p.rehearsal == nil && !record.DryRun && record.ResumedFrom != "" &&
+		record.Status == hostabi.RunInterrupted && record.Agents.Total == 0 && journal.Empty(dir)
+}
+
+// rejoin keeps a line of runs from forking at one that was killed before it could claim the run that it resumed.
+// It makes the claim now. If another run has made it since, it gives the resumed run to go on from.
+func (p *launch) rejoin(dir store.Dir, record *store.Run) (store.Dir, *store.Run, error) {
+	if !p.killedAtLaunch(dir, record) {
+		return dir, record, nil
+	}
+	if _, _, err := p.store.Successor(dir); !errors.Is(err, store.ErrNotFound) {
+		return dir, record, err
+	}
+	resumedDir, resumed, err := p.store.Find(record.ResumedFrom)
+	if failed := (*disk.Error)(nil); errors.As(err, &failed) {
+		return dir, record, err
+	} else if err != nil {
+		return dir, record, nil // readHistory names the damage
+	}
+	err = p.store.SetSuccessor(resumedDir, record)
+	if errors.Is(err, fs.ErrExist) {
+		return resumedDir, resumed, nil
+	}
+	return dir, record, err
 }
 
 func (p *launch) checkResumable(record *store.Run) error {

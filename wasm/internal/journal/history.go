@@ -129,6 +129,12 @@ func Intact(dir store.Dir) bool {
 	return history.Extend(dir, "", true) == nil && len(history.Damage) == 0
 }
 
+// Empty reports whether a run's journal is intact, and shows that no call was started or answered.
+func Empty(dir store.Dir) bool {
+	var history History
+	return history.Extend(dir, "", false) == nil && len(history.Damage)+len(history.Entries)+len(history.Started) == 0
+}
+
 func (e *Entry) valid(barrier int) bool {
 	return !e.Stale && (e.Began > barrier || e.Edited && barrier < never)
 }

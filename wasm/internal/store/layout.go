@@ -189,6 +189,14 @@ func (s Store) SetSuccessor(dir Dir, next *Run) error {
 	return s.Disk.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: dir.Path})
 }
 
+// SyncSuccessor makes sure that the claim on the run in dir outlasts a loss of power.
+func (s Store) SyncSuccessor(dir Dir) error {
+	if err := s.Disk.Append(dir.File(successorFile), nil, true); err != nil {
+		return err
+	}
+	return s.Disk.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: dir.Path})
+}
+
 // Order is a viewer's file in a run's inbox.
 type Order struct {
 	Input     string // JSON

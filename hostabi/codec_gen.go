@@ -518,12 +518,16 @@ func (z ActivityKind) Msgsize() (s int) {
 func (z *AgentInfo) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Model == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Steps == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -578,6 +582,11 @@ func (z *AgentInfo) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "steps"
+			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x70, 0x73)
+			o = msgp.AppendInt(o, z.Steps)
 		}
 	}
 	return
@@ -684,6 +693,12 @@ func (z *AgentInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "steps":
+			z.Steps, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Steps")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -708,6 +723,7 @@ func (z *AgentInfo) Msgsize() (s int) {
 	} else {
 		s += 1 + 9 + msgp.StringPrefixSize + len(z.Model.Provider) + 3 + msgp.StringPrefixSize + len(z.Model.ID) + 8 + msgp.StringPrefixSize + len(z.Model.Variant)
 	}
+	s += 6 + msgp.IntSize
 	return
 }
 
@@ -1329,18 +1345,36 @@ func (z *Ask) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Batch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
-	// string "now"
-	o = append(o, 0x82, 0xa3, 0x6e, 0x6f, 0x77)
-	o = msgp.AppendInt64(o, z.Now)
-	// string "events"
-	o = append(o, 0xa6, 0x65, 0x76, 0x65, 0x6e, 0x74, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Events)))
-	for za0001 := range z.Events {
-		o, err = z.Events[za0001].MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Events", za0001)
-			return
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.AsleepMs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "now"
+		o = append(o, 0xa3, 0x6e, 0x6f, 0x77)
+		o = msgp.AppendInt64(o, z.Now)
+		// string "events"
+		o = append(o, 0xa6, 0x65, 0x76, 0x65, 0x6e, 0x74, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Events)))
+		for za0001 := range z.Events {
+			o, err = z.Events[za0001].MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Events", za0001)
+				return
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "asleepMs"
+			o = append(o, 0xa8, 0x61, 0x73, 0x6c, 0x65, 0x65, 0x70, 0x4d, 0x73)
+			o = msgp.AppendInt64(o, z.AsleepMs)
 		}
 	}
 	return
@@ -1389,6 +1423,12 @@ func (z *Batch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "asleepMs":
+			z.AsleepMs, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AsleepMs")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1407,6 +1447,7 @@ func (z *Batch) Msgsize() (s int) {
 	for za0001 := range z.Events {
 		s += z.Events[za0001].Msgsize()
 	}
+	s += 9 + msgp.Int64Size
 	return
 }
 
@@ -1592,8 +1633,8 @@ func (z *Boot) Msgsize() (s int) {
 func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Workflow == "" {
 		zb0001Len--
@@ -1606,6 +1647,10 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Schema == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Portable == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1642,6 +1687,11 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "schema"
 			o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
 			o = msgp.AppendString(o, z.Schema)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "portable"
+			o = append(o, 0xa8, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x62, 0x6c, 0x65)
+			o = msgp.AppendString(o, z.Portable)
 		}
 	}
 	return
@@ -1707,6 +1757,12 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Schema")
 				return
 			}
+		case "portable":
+			z.Portable, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Portable")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1721,7 +1777,7 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Call) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema)
+	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable)
 	return
 }
 
@@ -1996,8 +2052,8 @@ func (z CommandCall) Msgsize() (s int) {
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Parent == "" {
 		zb0001Len--
@@ -2014,6 +2070,18 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.PathFirst == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100
+	}
+	if z.Steps == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.CacheKey == "" {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	if z.Standing == "" {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2089,6 +2157,21 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "pathFirst"
 			o = append(o, 0xa9, 0x70, 0x61, 0x74, 0x68, 0x46, 0x69, 0x72, 0x73, 0x74)
 			o = msgp.AppendString(o, z.PathFirst)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "steps"
+			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x70, 0x73)
+			o = msgp.AppendInt(o, z.Steps)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "cacheKey"
+			o = append(o, 0xa8, 0x63, 0x61, 0x63, 0x68, 0x65, 0x4b, 0x65, 0x79)
+			o = msgp.AppendString(o, z.CacheKey)
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "standing"
+			o = append(o, 0xa8, 0x73, 0x74, 0x61, 0x6e, 0x64, 0x69, 0x6e, 0x67)
+			o = msgp.AppendString(o, z.Standing)
 		}
 	}
 	return
@@ -2236,6 +2319,24 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "PathFirst")
 				return
 			}
+		case "steps":
+			z.Steps, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Steps")
+				return
+			}
+		case "cacheKey":
+			z.CacheKey, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "CacheKey")
+				return
+			}
+		case "standing":
+			z.Standing, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Standing")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2261,7 +2362,52 @@ func (z *Create) Msgsize() (s int) {
 			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
 		}
 	}
-	s += 10 + msgp.StringPrefixSize + len(z.PathFirst)
+	s += 10 + msgp.StringPrefixSize + len(z.PathFirst) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Deleted) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Deleted) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Deleted) Msgsize() (s int) {
+	s = 1
 	return
 }
 
@@ -2400,8 +2546,8 @@ func (z Describe) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(23)
-	var zb0001Mask uint32 /* 23 bits */
+	zb0001Len := uint32(24)
+	var zb0001Mask uint32 /* 24 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2494,6 +2640,10 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.KeepAlive == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400000
+	}
+	if z.EndBackground == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2646,13 +2796,31 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Prompt == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// map header, size 2
-				// string "session"
-				o = append(o, 0x82, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-				o = msgp.AppendString(o, z.Prompt.Session)
-				// string "text"
-				o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
-				o = msgp.AppendString(o, z.Prompt.Text)
+				// check for omitted fields
+				zb0007Len := uint32(3)
+				var zb0007Mask uint8 /* 3 bits */
+				_ = zb0007Mask
+				if z.Prompt.Shared == "" {
+					zb0007Len--
+					zb0007Mask |= 0x4
+				}
+				// variable map header, size zb0007Len
+				o = append(o, 0x80|uint8(zb0007Len))
+
+				// skip if no fields are to be emitted
+				if zb0007Len != 0 {
+					// string "session"
+					o = append(o, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+					o = msgp.AppendString(o, z.Prompt.Session)
+					// string "text"
+					o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
+					o = msgp.AppendString(o, z.Prompt.Text)
+					if (zb0007Mask & 0x4) == 0 { // if not omitted
+						// string "shared"
+						o = append(o, 0xa6, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64)
+						o = msgp.AppendString(o, z.Prompt.Shared)
+					}
+				}
 			}
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
@@ -2798,6 +2966,18 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				// string "session"
 				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
 				o = msgp.AppendString(o, z.KeepAlive.Session)
+			}
+		}
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+			// string "endBackground"
+			o = append(o, 0xad, 0x65, 0x6e, 0x64, 0x42, 0x61, 0x63, 0x6b, 0x67, 0x72, 0x6f, 0x75, 0x6e, 0x64)
+			if z.EndBackground == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "session"
+				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+				o = msgp.AppendString(o, z.EndBackground.Session)
 			}
 		}
 	}
@@ -3143,6 +3323,12 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						z.Prompt.Text, bts, err = msgp.ReadStringBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Prompt", "Text")
+							return
+						}
+					case "shared":
+						z.Prompt.Shared, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Prompt", "Shared")
 							return
 						}
 					default:
@@ -3520,6 +3706,46 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "endBackground":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.EndBackground = nil
+			} else {
+				if z.EndBackground == nil {
+					z.EndBackground = new(EndBackground)
+				}
+				var zb0015 uint32
+				zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "EndBackground")
+					return
+				}
+				for zb0015 > 0 {
+					zb0015--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "EndBackground")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "session":
+						z.EndBackground.Session, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndBackground", "Session")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "EndBackground")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3592,7 +3818,7 @@ func (z *Effect) Msgsize() (s int) {
 	if z.Prompt == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 8 + msgp.StringPrefixSize + len(z.Prompt.Session) + 5 + msgp.StringPrefixSize + len(z.Prompt.Text)
+		s += 1 + 8 + msgp.StringPrefixSize + len(z.Prompt.Session) + 5 + msgp.StringPrefixSize + len(z.Prompt.Text) + 7 + msgp.StringPrefixSize + len(z.Prompt.Shared)
 	}
 	s += 6
 	if z.Steer == nil {
@@ -3660,6 +3886,64 @@ func (z *Effect) Msgsize() (s int) {
 	} else {
 		s += 1 + 8 + msgp.StringPrefixSize + len(z.KeepAlive.Session)
 	}
+	s += 14
+	if z.EndBackground == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 8 + msgp.StringPrefixSize + len(z.EndBackground.Session)
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z EndBackground) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "session"
+	o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Session)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *EndBackground) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "session":
+			z.Session, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z EndBackground) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
 	return
 }
 
@@ -4240,8 +4524,8 @@ func (z Exit) Msgsize() (s int) {
 func (z *Fault) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Status == 0 {
 		zb0001Len--
@@ -4250,6 +4534,10 @@ func (z *Fault) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Body == "" {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.Headers == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4271,6 +4559,11 @@ func (z *Fault) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "body"
 			o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
 			o = msgp.AppendString(o, z.Body)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "headers"
+			o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+			o = msgp.AppendString(o, z.Headers)
 		}
 	}
 	return
@@ -4318,6 +4611,12 @@ func (z *Fault) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Body")
 				return
 			}
+		case "headers":
+			z.Headers, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Headers")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4332,7 +4631,7 @@ func (z *Fault) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Fault) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Type) + 8 + msgp.StringPrefixSize + len(z.Message) + 7 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(z.Body)
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Type) + 8 + msgp.StringPrefixSize + len(z.Message) + 7 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(z.Body) + 8 + msgp.StringPrefixSize + len(z.Headers)
 	return
 }
 
@@ -5581,8 +5880,8 @@ func (z Load) Msgsize() (s int) {
 func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Assistant == false {
 		zb0001Len--
@@ -5599,6 +5898,26 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Finish == "" {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.ID == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Origin == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Commentary == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Reasoned == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.LastStep == false {
+		zb0001Len--
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5662,6 +5981,31 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "finish"
 			o = append(o, 0xa6, 0x66, 0x69, 0x6e, 0x69, 0x73, 0x68)
 			o = msgp.AppendString(o, z.Finish)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "id"
+			o = append(o, 0xa2, 0x69, 0x64)
+			o = msgp.AppendString(o, z.ID)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "origin"
+			o = append(o, 0xa6, 0x6f, 0x72, 0x69, 0x67, 0x69, 0x6e)
+			o = msgp.AppendString(o, string(z.Origin))
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "commentary"
+			o = append(o, 0xaa, 0x63, 0x6f, 0x6d, 0x6d, 0x65, 0x6e, 0x74, 0x61, 0x72, 0x79)
+			o = msgp.AppendString(o, z.Commentary)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "reasoned"
+			o = append(o, 0xa8, 0x72, 0x65, 0x61, 0x73, 0x6f, 0x6e, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Reasoned)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "lastStep"
+			o = append(o, 0xa8, 0x6c, 0x61, 0x73, 0x74, 0x53, 0x74, 0x65, 0x70)
+			o = msgp.AppendBool(o, z.LastStep)
 		}
 	}
 	return
@@ -5774,6 +6118,40 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Finish")
 				return
 			}
+		case "id":
+			z.ID, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "origin":
+			{
+				var zb0004 string
+				zb0004, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Origin")
+					return
+				}
+				z.Origin = Origin(zb0004)
+			}
+		case "commentary":
+			z.Commentary, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Commentary")
+				return
+			}
+		case "reasoned":
+			z.Reasoned, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reasoned")
+				return
+			}
+		case "lastStep":
+			z.LastStep, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LastStep")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5798,7 +6176,7 @@ func (z *Message) Msgsize() (s int) {
 	} else {
 		s += z.Fault.Msgsize()
 	}
-	s += 7 + msgp.StringPrefixSize + len(z.Finish)
+	s += 7 + msgp.StringPrefixSize + len(z.Finish) + 3 + msgp.StringPrefixSize + len(z.ID) + 7 + msgp.StringPrefixSize + len(string(z.Origin)) + 11 + msgp.StringPrefixSize + len(z.Commentary) + 9 + msgp.BoolSize + 9 + msgp.BoolSize
 	return
 }
 
@@ -6165,18 +6543,36 @@ func (z Model) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *ModelInfo) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 3
-	// string "provider"
-	o = append(o, 0x83, 0xa8, 0x70, 0x72, 0x6f, 0x76, 0x69, 0x64, 0x65, 0x72)
-	o = msgp.AppendString(o, z.Provider)
-	// string "id"
-	o = append(o, 0xa2, 0x69, 0x64)
-	o = msgp.AppendString(o, z.ID)
-	// string "variants"
-	o = append(o, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x6e, 0x74, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Variants)))
-	for za0001 := range z.Variants {
-		o = msgp.AppendString(o, z.Variants[za0001])
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Unpriced == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "provider"
+		o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x76, 0x69, 0x64, 0x65, 0x72)
+		o = msgp.AppendString(o, z.Provider)
+		// string "id"
+		o = append(o, 0xa2, 0x69, 0x64)
+		o = msgp.AppendString(o, z.ID)
+		// string "variants"
+		o = append(o, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x6e, 0x74, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Variants)))
+		for za0001 := range z.Variants {
+			o = msgp.AppendString(o, z.Variants[za0001])
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "unpriced"
+			o = append(o, 0xa8, 0x75, 0x6e, 0x70, 0x72, 0x69, 0x63, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Unpriced)
+		}
 	}
 	return
 }
@@ -6230,6 +6626,12 @@ func (z *ModelInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "unpriced":
+			z.Unpriced, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unpriced")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6248,6 +6650,7 @@ func (z *ModelInfo) Msgsize() (s int) {
 	for za0001 := range z.Variants {
 		s += msgp.StringPrefixSize + len(z.Variants[za0001])
 	}
+	s += 9 + msgp.BoolSize
 	return
 }
 
@@ -7144,6 +7547,34 @@ func (z *Open) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Origin) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendString(o, string(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Origin) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 string
+		zb0001, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = Origin(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Origin) Msgsize() (s int) {
+	s = msgp.StringPrefixSize + len(string(z))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Parent) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// map header, size 5
@@ -7591,13 +8022,31 @@ func (z *Problem) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z Prompt) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
-	// string "session"
-	o = append(o, 0x82, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Session)
-	// string "text"
-	o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
-	o = msgp.AppendString(o, z.Text)
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Shared == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "session"
+		o = append(o, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Session)
+		// string "text"
+		o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
+		o = msgp.AppendString(o, z.Text)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "shared"
+			o = append(o, 0xa6, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64)
+			o = msgp.AppendString(o, z.Shared)
+		}
+	}
 	return
 }
 
@@ -7631,6 +8080,12 @@ func (z *Prompt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Text")
 				return
 			}
+		case "shared":
+			z.Shared, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shared")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -7645,7 +8100,7 @@ func (z *Prompt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Prompt) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session) + 5 + msgp.StringPrefixSize + len(z.Text)
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session) + 5 + msgp.StringPrefixSize + len(z.Text) + 7 + msgp.StringPrefixSize + len(z.Shared)
 	return
 }
 
@@ -7827,8 +8282,8 @@ func (z Release) Msgsize() (s int) {
 func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -7842,21 +8297,25 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Shell == "" {
+	if z.Missing == false {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Turn == nil {
+	if z.Shell == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Exec == nil {
+	if z.Turn == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Sandbox == nil {
+	if z.Exec == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Sandbox == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -7890,11 +8349,16 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "missing"
+			o = append(o, 0xa7, 0x6d, 0x69, 0x73, 0x73, 0x69, 0x6e, 0x67)
+			o = msgp.AppendBool(o, z.Missing)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "shell"
 			o = append(o, 0xa5, 0x73, 0x68, 0x65, 0x6c, 0x6c)
 			o = msgp.AppendString(o, z.Shell)
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "turn"
 			o = append(o, 0xa4, 0x74, 0x75, 0x72, 0x6e)
 			if z.Turn == nil {
@@ -7907,7 +8371,7 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "exec"
 			o = append(o, 0xa4, 0x65, 0x78, 0x65, 0x63)
 			if z.Exec == nil {
@@ -7920,7 +8384,7 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "sandbox"
 			o = append(o, 0xa7, 0x73, 0x61, 0x6e, 0x64, 0x62, 0x6f, 0x78)
 			if z.Sandbox == nil {
@@ -8015,6 +8479,12 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Parent")
 					return
 				}
+			}
+		case "missing":
+			z.Missing, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Missing")
+				return
 			}
 		case "shell":
 			z.Shell, bts, err = msgp.ReadStringBytes(bts)
@@ -8128,7 +8598,7 @@ func (z *Reply) Msgsize() (s int) {
 	} else {
 		s += z.Parent.Msgsize()
 	}
-	s += 6 + msgp.StringPrefixSize + len(z.Shell) + 5
+	s += 8 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Shell) + 5
 	if z.Turn == nil {
 		s += msgp.NilSize
 	} else {
@@ -8153,8 +8623,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(13)
+	var zb0001Mask uint16 /* 13 bits */
 	_ = zb0001Mask
 	if z.Session == "" {
 		zb0001Len--
@@ -8195,6 +8665,10 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Abort == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.Deleted == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -8320,9 +8794,11 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Step == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// map header, size 0
-				_ = z.Step
-				o = append(o, 0x80)
+				o, err = z.Step.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Step")
+					return
+				}
 			}
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
@@ -8346,6 +8822,17 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				// string "request"
 				o = append(o, 0x81, 0xa7, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74)
 				o = msgp.AppendInt(o, z.Abort.Request)
+			}
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "deleted"
+			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x65, 0x74, 0x65, 0x64)
+			if z.Deleted == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.Deleted
+				o = append(o, 0x80)
 			}
 		}
 	}
@@ -8652,27 +9139,10 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Step == nil {
 					z.Step = new(Step)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Step.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Step")
 					return
-				}
-				for zb0007 > 0 {
-					zb0007--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Step")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Step")
-							return
-						}
-					}
 				}
 			}
 		case "idle":
@@ -8686,14 +9156,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Idle == nil {
 					z.Idle = new(Idle)
 				}
-				var zb0008 uint32
-				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Idle")
 					return
 				}
-				for zb0008 > 0 {
-					zb0008--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Idle")
@@ -8720,14 +9190,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Abort == nil {
 					z.Abort = new(Abort)
 				}
-				var zb0009 uint32
-				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Abort")
 					return
 				}
-				for zb0009 > 0 {
-					zb0009--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Abort")
@@ -8744,6 +9214,40 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						bts, err = msgp.Skip(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Abort")
+							return
+						}
+					}
+				}
+			}
+		case "deleted":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Deleted = nil
+			} else {
+				if z.Deleted == nil {
+					z.Deleted = new(Deleted)
+				}
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Deleted")
+					return
+				}
+				for zb0009 > 0 {
+					zb0009--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Deleted")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deleted")
 							return
 						}
 					}
@@ -8803,7 +9307,7 @@ func (z *Request) Msgsize() (s int) {
 	if z.Step == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1
+		s += z.Step.Msgsize()
 	}
 	s += 5
 	if z.Idle == nil {
@@ -8816,6 +9320,12 @@ func (z *Request) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 8 + msgp.IntSize
+	}
+	s += 8
+	if z.Deleted == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
 	}
 	return
 }
@@ -9797,30 +10307,10 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Validate == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// check for omitted fields
-				zb0003Len := uint32(3)
-				var zb0003Mask uint8 /* 3 bits */
-				_ = zb0003Mask
-				if z.Validate.Prose == false {
-					zb0003Len--
-					zb0003Mask |= 0x4
-				}
-				// variable map header, size zb0003Len
-				o = append(o, 0x80|uint8(zb0003Len))
-
-				// skip if no fields are to be emitted
-				if zb0003Len != 0 {
-					// string "schema"
-					o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
-					o = msgp.AppendString(o, z.Validate.Schema)
-					// string "text"
-					o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
-					o = msgp.AppendString(o, z.Validate.Text)
-					if (zb0003Mask & 0x4) == 0 { // if not omitted
-						// string "prose"
-						o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x73, 0x65)
-						o = msgp.AppendBool(o, z.Validate.Prose)
-					}
+				o, err = z.Validate.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Validate")
+					return
 				}
 			}
 		}
@@ -9962,45 +10452,10 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Validate == nil {
 					z.Validate = new(Validate)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Validate.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Validate")
 					return
-				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Validate")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "schema":
-						z.Validate.Schema, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Validate", "Schema")
-							return
-						}
-					case "text":
-						z.Validate.Text, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Validate", "Text")
-							return
-						}
-					case "prose":
-						z.Validate.Prose, bts, err = msgp.ReadBoolBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Validate", "Prose")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Validate")
-							return
-						}
-					}
 				}
 			}
 		case "sample":
@@ -10014,14 +10469,14 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Sample == nil {
 					z.Sample = new(Sample)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Sample")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Sample")
@@ -10083,7 +10538,7 @@ func (z *SandboxRequest) Msgsize() (s int) {
 	if z.Validate == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 7 + msgp.StringPrefixSize + len(z.Validate.Schema) + 5 + msgp.StringPrefixSize + len(z.Validate.Text) + 6 + msgp.BoolSize
+		s += z.Validate.Msgsize()
 	}
 	s += 7
 	if z.Sample == nil {
@@ -10654,11 +11109,60 @@ func (z Steer) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Step) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 0
-	_ = z
-	o = append(o, 0x80)
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Compaction == false {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Recent == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Usage == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "compaction"
+			o = append(o, 0xaa, 0x63, 0x6f, 0x6d, 0x70, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+			o = msgp.AppendBool(o, z.Compaction)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "recent"
+			o = append(o, 0xa6, 0x72, 0x65, 0x63, 0x65, 0x6e, 0x74)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Recent)))
+			for za0001 := range z.Recent {
+				o, err = z.Recent[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Recent", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "usage"
+			o = append(o, 0xa5, 0x75, 0x73, 0x61, 0x67, 0x65)
+			if z.Usage == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Usage.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Usage")
+					return
+				}
+			}
+		}
+	}
 	return
 }
 
@@ -10680,6 +11184,48 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			return
 		}
 		switch msgp.UnsafeString(field) {
+		case "compaction":
+			z.Compaction, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Compaction")
+				return
+			}
+		case "recent":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Recent")
+				return
+			}
+			if cap(z.Recent) >= int(zb0002) {
+				z.Recent = (z.Recent)[:zb0002]
+			} else {
+				z.Recent = make([]Message, zb0002)
+			}
+			for za0001 := range z.Recent {
+				bts, err = z.Recent[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Recent", za0001)
+					return
+				}
+			}
+		case "usage":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Usage = nil
+			} else {
+				if z.Usage == nil {
+					z.Usage = new(Usage)
+				}
+				bts, err = z.Usage.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Usage")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10693,8 +11239,17 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Step) Msgsize() (s int) {
-	s = 1
+func (z *Step) Msgsize() (s int) {
+	s = 1 + 11 + msgp.BoolSize + 7 + msgp.ArrayHeaderSize
+	for za0001 := range z.Recent {
+		s += z.Recent[za0001].Msgsize()
+	}
+	s += 6
+	if z.Usage == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Usage.Msgsize()
+	}
 	return
 }
 
@@ -10740,16 +11295,11 @@ func (z *StepPlan) MarshalMsg(b []byte) (o []byte, err error) {
 			o = append(o, 0xa5, 0x74, 0x6f, 0x6f, 0x6c, 0x73)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Tools)))
 			for za0002 := range z.Tools {
-				// map header, size 3
-				// string "name"
-				o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-				o = msgp.AppendString(o, z.Tools[za0002].Name)
-				// string "description"
-				o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-				o = msgp.AppendString(o, z.Tools[za0002].Description)
-				// string "schema"
-				o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
-				o = msgp.AppendString(o, z.Tools[za0002].Schema)
+				o, err = z.Tools[za0002].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Tools", za0002)
+					return
+				}
 			}
 		}
 	}
@@ -10812,45 +11362,10 @@ func (z *StepPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Tools = make([]Tool, zb0003)
 			}
 			for za0002 := range z.Tools {
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Tools[za0002].UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tools", za0002)
 					return
-				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Tools", za0002)
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "name":
-						z.Tools[za0002].Name, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0002, "Name")
-							return
-						}
-					case "description":
-						z.Tools[za0002].Description, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0002, "Description")
-							return
-						}
-					case "schema":
-						z.Tools[za0002].Schema, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0002, "Schema")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0002)
-							return
-						}
-					}
 				}
 			}
 		default:
@@ -10873,7 +11388,7 @@ func (z *StepPlan) Msgsize() (s int) {
 	}
 	s += 6 + msgp.ArrayHeaderSize
 	for za0002 := range z.Tools {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tools[za0002].Name) + 12 + msgp.StringPrefixSize + len(z.Tools[za0002].Description) + 7 + msgp.StringPrefixSize + len(z.Tools[za0002].Schema)
+		s += z.Tools[za0002].Msgsize()
 	}
 	return
 }
@@ -10886,16 +11401,11 @@ func (z *Surface) MarshalMsg(b []byte) (o []byte, err error) {
 	o = append(o, 0x85, 0xa5, 0x74, 0x6f, 0x6f, 0x6c, 0x73)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Tools)))
 	for za0001 := range z.Tools {
-		// map header, size 3
-		// string "name"
-		o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-		o = msgp.AppendString(o, z.Tools[za0001].Name)
-		// string "description"
-		o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Tools[za0001].Description)
-		// string "schema"
-		o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
-		o = msgp.AppendString(o, z.Tools[za0001].Schema)
+		o, err = z.Tools[za0001].MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Tools", za0001)
+			return
+		}
 	}
 	// string "commands"
 	o = append(o, 0xa8, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
@@ -10966,68 +11476,33 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Tools = make([]Tool, zb0002)
 			}
 			for za0001 := range z.Tools {
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Tools[za0001].UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tools", za0001)
 					return
 				}
-				for zb0003 > 0 {
-					zb0003--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Tools", za0001)
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "name":
-						z.Tools[za0001].Name, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0001, "Name")
-							return
-						}
-					case "description":
-						z.Tools[za0001].Description, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0001, "Description")
-							return
-						}
-					case "schema":
-						z.Tools[za0001].Schema, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0001, "Schema")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tools", za0001)
-							return
-						}
-					}
-				}
 			}
 		case "commands":
-			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Commands")
 				return
 			}
-			if cap(z.Commands) >= int(zb0004) {
-				z.Commands = (z.Commands)[:zb0004]
+			if cap(z.Commands) >= int(zb0003) {
+				z.Commands = (z.Commands)[:zb0003]
 			} else {
-				z.Commands = make([]Command, zb0004)
+				z.Commands = make([]Command, zb0003)
 			}
 			for za0002 := range z.Commands {
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Commands", za0002)
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Commands", za0002)
@@ -11056,16 +11531,16 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "skills":
-			var zb0006 uint32
-			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Skills")
 				return
 			}
-			if cap(z.Skills) >= int(zb0006) {
-				z.Skills = (z.Skills)[:zb0006]
+			if cap(z.Skills) >= int(zb0005) {
+				z.Skills = (z.Skills)[:zb0005]
 			} else {
-				z.Skills = make([]Skill, zb0006)
+				z.Skills = make([]Skill, zb0005)
 			}
 			for za0003 := range z.Skills {
 				bts, err = z.Skills[za0003].UnmarshalMsg(bts)
@@ -11075,16 +11550,16 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "rules":
-			var zb0007 uint32
-			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Rules")
 				return
 			}
-			if cap(z.Rules) >= int(zb0007) {
-				z.Rules = (z.Rules)[:zb0007]
+			if cap(z.Rules) >= int(zb0006) {
+				z.Rules = (z.Rules)[:zb0006]
 			} else {
-				z.Rules = make([]Rule, zb0007)
+				z.Rules = make([]Rule, zb0006)
 			}
 			for za0004 := range z.Rules {
 				bts, err = z.Rules[za0004].UnmarshalMsg(bts)
@@ -11115,7 +11590,7 @@ func (z *Surface) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *Surface) Msgsize() (s int) {
 	s = 1 + 6 + msgp.ArrayHeaderSize
 	for za0001 := range z.Tools {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tools[za0001].Name) + 12 + msgp.StringPrefixSize + len(z.Tools[za0001].Description) + 7 + msgp.StringPrefixSize + len(z.Tools[za0001].Schema)
+		s += z.Tools[za0001].Msgsize()
 	}
 	s += 9 + msgp.ArrayHeaderSize
 	for za0002 := range z.Commands {
@@ -11397,18 +11872,36 @@ func (z Timer) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Tool) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Tool) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 3
-	// string "name"
-	o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-	o = msgp.AppendString(o, z.Name)
-	// string "description"
-	o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Description)
-	// string "schema"
-	o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
-	o = msgp.AppendString(o, z.Schema)
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Accepts == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "name"
+		o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+		o = msgp.AppendString(o, z.Name)
+		// string "description"
+		o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Description)
+		// string "schema"
+		o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
+		o = msgp.AppendString(o, z.Schema)
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "accepts"
+			o = append(o, 0xa7, 0x61, 0x63, 0x63, 0x65, 0x70, 0x74, 0x73)
+			o = msgp.AppendString(o, z.Accepts)
+		}
+	}
 	return
 }
 
@@ -11448,6 +11941,12 @@ func (z *Tool) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Schema")
 				return
 			}
+		case "accepts":
+			z.Accepts, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Accepts")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11461,8 +11960,8 @@ func (z *Tool) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Tool) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 12 + msgp.StringPrefixSize + len(z.Description) + 7 + msgp.StringPrefixSize + len(z.Schema)
+func (z *Tool) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 12 + msgp.StringPrefixSize + len(z.Description) + 7 + msgp.StringPrefixSize + len(z.Schema) + 8 + msgp.StringPrefixSize + len(z.Accepts)
 	return
 }
 
@@ -11966,15 +12465,19 @@ func (z *Usage) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Validate) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Validate) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Prose == false {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Portable == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -11991,6 +12494,11 @@ func (z Validate) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "prose"
 			o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x73, 0x65)
 			o = msgp.AppendBool(o, z.Prose)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "portable"
+			o = append(o, 0xa8, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x62, 0x6c, 0x65)
+			o = msgp.AppendBool(o, z.Portable)
 		}
 	}
 	return
@@ -12032,6 +12540,12 @@ func (z *Validate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Prose")
 				return
 			}
+		case "portable":
+			z.Portable, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Portable")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12045,8 +12559,8 @@ func (z *Validate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Validate) Msgsize() (s int) {
-	s = 1 + 7 + msgp.StringPrefixSize + len(z.Schema) + 5 + msgp.StringPrefixSize + len(z.Text) + 6 + msgp.BoolSize
+func (z *Validate) Msgsize() (s int) {
+	s = 1 + 7 + msgp.StringPrefixSize + len(z.Schema) + 5 + msgp.StringPrefixSize + len(z.Text) + 6 + msgp.BoolSize + 9 + msgp.BoolSize
 	return
 }
 

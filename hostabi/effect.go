@@ -27,6 +27,8 @@ type Effect struct {
 	Publish   *Publish   `msg:"publish,omitempty"`
 	Surface   *Surface   `msg:"surface,omitempty"` // it has changed since Open
 	KeepAlive *KeepAlive `msg:"keepAlive,omitempty"`
+
+	EndBackground *EndBackground `msg:"endBackground,omitempty"`
 }
 
 // Response answers the Request with the same ID.
@@ -55,6 +57,8 @@ type Tool struct {
 	Name        string `msg:"name"`
 	Description string `msg:"description"`
 	Schema      string `msg:"schema"` // JSON
+	// Accepts is the schema to register, if not Schema, with a host that refuses input which breaks it.
+	Accepts string `msg:"accepts,omitempty"`
 }
 
 // Command is a slash command.
@@ -161,6 +165,12 @@ type Create struct {
 	Env map[string]string `msg:"env,omitempty"`
 	// PathFirst is a folder that goes before the others in their PATH.
 	PathFirst string `msg:"pathFirst,omitempty"`
+	// Steps is the AgentInfo's, for a host that does not tell which step is the last.
+	Steps int `msg:"steps,omitempty"`
+	// CacheKey takes the place of the session's ID where that is the key of a provider's prompt cache.
+	CacheKey string `msg:"cacheKey,omitempty"`
+	// Standing is added to the system prompt once the session has been compacted.
+	Standing string `msg:"standing,omitempty"`
 }
 
 // Prompt runs a turn, and is answered with a Turn when the session is idle again.
@@ -168,6 +178,8 @@ type Create struct {
 type Prompt struct {
 	Session string `msg:"session"`
 	Text    string `msg:"text"`
+	// Shared is the start of a first Text, after which the provider's prompt cache should get a breakpoint.
+	Shared string `msg:"shared,omitempty"`
 }
 
 // Steer leaves a message for a session's next step. It never wakes an idle session.
@@ -178,6 +190,11 @@ type Steer struct {
 
 // Interrupt cuts a session's turn short, which ends a pending Prompt.
 type Interrupt struct {
+	Session string `msg:"session"`
+}
+
+// EndBackground ends a child's background commands, and is answered once they have ended.
+type EndBackground struct {
 	Session string `msg:"session"`
 }
 

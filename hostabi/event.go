@@ -5,6 +5,8 @@ package hostabi
 type Batch struct {
 	Now    int64   `msg:"now"`
 	Events []Event `msg:"events"` // empty when only an Alarm is due
+	// AsleepMs is how much of the time since the last batch the process did not run for, as when the machine sleeps.
+	AsleepMs int64 `msg:"asleepMs,omitempty"`
 }
 
 // Event is one thing that happened outside the engine.
@@ -52,6 +54,7 @@ type Request struct {
 	Step    *Step        `msg:"step,omitempty"`
 	Idle    *Idle        `msg:"idle,omitempty"`
 	Abort   *Abort       `msg:"abort,omitempty"`
+	Deleted *Deleted     `msg:"deleted,omitempty"`
 }
 
 // Open announces a plugin instance. The response carries its Surface.
@@ -90,10 +93,20 @@ type RPCCall struct {
 
 // Step precedes every model request of any session, retries included. The host
 // holds the request until the response, which carries a StepPlan.
-type Step struct{}
+//
+// Recent and Usage are a child's. They say for certain what its Activity may not have told yet.
+type Step struct {
+	Compaction bool      `msg:"compaction,omitempty"` // the request is for a summary of the session
+	Recent     []Message `msg:"recent,omitempty"`     // the end of its transcript, without the text
+	Usage      *Usage    `msg:"usage,omitempty"`
+}
 
 // Idle says that a session is about to go idle. The host holds it until the response.
+// Of a child it is said only once the child has had a background command.
 type Idle struct{}
+
+// Deleted says that a session has been deleted. Those nested under it go first.
+type Deleted struct{}
 
 // Abort says that the user cancelled the tool call with this request ID.
 type Abort struct {
@@ -106,6 +119,7 @@ type Reply struct {
 	Error   string         `msg:"error,omitempty"`
 	Session string         `msg:"session,omitempty"` // for Create
 	Parent  *Parent        `msg:"parent,omitempty"`  // for Describe
+	Missing bool           `msg:"missing,omitempty"` // for Describe, with an Error: there is no such session
 	Shell   string         `msg:"shell,omitempty"`   // for FindShell
 	Turn    *Turn          `msg:"turn,omitempty"`    // for Prompt
 	Exec    *ExecResult    `msg:"exec,omitempty"`
@@ -127,6 +141,10 @@ const (
 	ActivityRetry     ActivityKind = "retry"     // the host will try again: Fault, At
 	ActivityAsked     ActivityKind = "asked"     // a permission request: ID, Tool (its action), Resources
 	ActivityAnswered  ActivityKind = "answered"  // ID, Failed if rejected
+
+	ActivityCompaction      ActivityKind = "compaction"      // a summary of the session is streaming
+	ActivityBackground      ActivityKind = "background"      // a command goes on after its tool call: ID, Text
+	ActivityBackgroundEnded ActivityKind = "backgroundEnded" // its outcome awaits the session's next step: ID
 )
 
 // Activity is live news from a child session. It may trail the Turn that it belongs to.

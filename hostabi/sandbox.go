@@ -63,7 +63,13 @@ type Validate struct {
 	Text   string `msg:"text"`
 	// Prose says that Text is a reply and not a tool's input, so the JSON may stand in a code fence.
 	Prose bool `msg:"prose,omitempty"`
+	// Portable says that the model was shown Call.Portable, and not the schema as written.
+	Portable bool `msg:"portable,omitempty"`
 }
+
+// WholeAnswer is the property of a submission that holds all of the answer as JSON text,
+// for where a tool's input cannot have the answer's own shape.
+const WholeAnswer = "answer_json"
 
 // Sample asks for a value that fits a Call's schema, and is answered by one Checked.
 type Sample struct {
@@ -146,6 +152,7 @@ type Call struct {
 	Options  AgentOptions `msg:"options"`
 	SchemaID string       `msg:"schemaID,omitempty"` // the same for equal schemas
 	Schema   string       `msg:"schema,omitempty"`   // JSON, the first time that SchemaID occurs
+	Portable string       `msg:"portable,omitempty"` // with Schema: its form for a tool's input
 }
 
 // AgentOptions are agent()'s options, checked for type.

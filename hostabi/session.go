@@ -23,6 +23,7 @@ type ModelInfo struct {
 	Provider string   `msg:"provider"`
 	ID       string   `msg:"id"`
 	Variants []string `msg:"variants"`
+	Unpriced bool     `msg:"unpriced,omitempty"` // the host counts its tokens as free
 }
 
 // Verdict is what a permission rule decides.
@@ -48,6 +49,7 @@ type AgentInfo struct {
 	Mode  string `msg:"mode"` // primary, subagent or all
 	Rules []Rule `msg:"rules"`
 	Model *Model `msg:"model,omitempty"`
+	Steps int    `msg:"steps,omitempty"` // the most in one turn; 0 for no limit
 }
 
 // Parent is a launching session and what its children can be made of.
@@ -73,8 +75,9 @@ type Usage struct {
 type Fault struct {
 	Type    string `msg:"type"`
 	Message string `msg:"message"`
-	Status  int    `msg:"status,omitempty"` // HTTP
-	Body    string `msg:"body,omitempty"`   // the provider's response
+	Status  int    `msg:"status,omitempty"`  // HTTP
+	Body    string `msg:"body,omitempty"`    // the provider's response
+	Headers string `msg:"headers,omitempty"` // of that response, a "name: value" to a line
 }
 
 // Turn is a child session once it has gone idle.
@@ -92,8 +95,23 @@ type Message struct {
 	Text      string    `msg:"text"`
 	Tools     []ToolUse `msg:"tools,omitempty"`
 	Fault     *Fault    `msg:"fault,omitempty"`  // what cut this step short
-	Finish    string    `msg:"finish,omitempty"` // stop, tool-calls, length
+	Finish    string    `msg:"finish,omitempty"` // stop, tool-calls, length, content-filter, error or unknown
+
+	ID         string `msg:"id,omitempty"`
+	Origin     Origin `msg:"origin,omitempty"`
+	Commentary string `msg:"commentary,omitempty"` // text that the model marked as not its answer
+	Reasoned   bool   `msg:"reasoned,omitempty"`
+	LastStep   bool   `msg:"lastStep,omitempty"` // the model was told to sign off, as its agent has no steps left
 }
+
+// Origin says what a Message comes from, if not from a Prompt, a Steer or the model's work on them.
+type Origin string
+
+// The origins.
+const (
+	FromHost       Origin = "host"       // opencode asks the model to go on, or tells it of a command
+	FromCompaction Origin = "compaction" // a summary, or opencode's prompt for it or after it
+)
 
 // ToolUse is a tool call in a Message.
 type ToolUse struct {

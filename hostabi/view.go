@@ -170,14 +170,15 @@ type StatusOutput struct {
 
 // ControlInput is an action of the RPC's control method, or of a file in a run's inbox.
 type ControlInput struct {
-	Action    string `json:"action"` // stop, stop_agent, restart_agent, pause, resume, message or save
-	RunID     string `json:"runId"`
-	Agent     string `json:"agent,omitempty"` // an index, a label, @phase or *
-	Text      string `json:"text,omitempty"`
-	Urgent    bool   `json:"urgent,omitempty"`
-	Name      string `json:"name,omitempty"`
-	Scope     string `json:"scope,omitempty"` // project or personal
-	Overwrite bool   `json:"overwrite,omitempty"`
+	Action    string  `json:"action"` // stop, stop_agent, restart_agent, pause, resume, message or save
+	RunID     string  `json:"runId"`
+	Agent     string  `json:"agent,omitempty"` // an index, a label, @phase or *
+	Text      string  `json:"text,omitempty"`
+	Urgent    bool    `json:"urgent,omitempty"`
+	Name      string  `json:"name,omitempty"`
+	Scope     string  `json:"scope,omitempty"` // project or personal
+	Overwrite bool    `json:"overwrite,omitempty"`
+	MaxCost   float64 `json:"maxCost,omitempty"` // for resume: the new ceiling
 }
 
 // ControlOutput says how an action went.

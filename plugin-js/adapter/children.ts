@@ -11,6 +11,14 @@ export class Child {
   cut = false
   /** Whether any news of it has come. On v1 none does from a worktree that has no Weft. */
   heard = false
+  /** How many model requests it has asked for. */
+  requests = 0
+  /** Whether a summary has replaced its first message, or is about to. */
+  compacted = false
+  /** The start of its first message that is to be cached by itself. */
+  shared = ""
+  /** Its background commands by ID, and whether each still runs. */
+  readonly background = new Map<string, boolean>()
   #last: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -34,6 +42,9 @@ export class Child {
   }
 
   report(news: News): void {
+    const { kind, id = "" } = news
+    if (kind === "backgroundEnded") this.background.set(id, false)
+    else if (kind === "background" && !this.background.has(id)) this.background.set(id, true)
     this.heard = true
     this.owner.activity({ session: this.id, ...news })
   }

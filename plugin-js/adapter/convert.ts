@@ -1,4 +1,4 @@
-import type { Model, Usage } from "../abi.gen.ts"
+import type { Message, Model, Usage } from "../abi.gen.ts"
 
 /** Token counts, as both hosts give them. */
 export interface Tokens {
@@ -43,7 +43,33 @@ export function toModelRef({ provider, id, variant }: Model): ModelRef {
   return { providerID: provider, id, ...(variant ? { variant } : {}) }
 }
 
+/** A part of a message. `phase` is how a model marks its commentary. */
+export interface TextPart {
+  type: string
+  text?: string
+  phase?: unknown
+}
+
 /** The text of a message's parts. */
-export function textOf(parts: { type: string; text?: string }[]): string {
+export function textOf(parts: TextPart[]): string {
   return parts.flatMap((part) => (part.type === "text" && part.text ? [part.text] : [])).join("\n")
+}
+
+/** What a model has written in one message. */
+export function written(parts: TextPart[]): Pick<Message, "text" | "commentary" | "reasoned"> {
+  return {
+    text: textOf(parts.filter(({ phase }) => phase !== "commentary")),
+    commentary: textOf(parts.filter(({ phase }) => phase === "commentary")),
+    reasoned: parts.some(({ type }) => type === "reasoning"),
+  }
+}
+
+export function toHeaders(headers: Record<string, string | number | undefined> = {}): string {
+  return Object.entries(headers)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${value}\n`))
+    .join("")
+}
+
+export function isUnpriced(prices: { input?: number; output?: number }[]): boolean {
+  return !prices.some(({ input, output }) => input || output)
 }

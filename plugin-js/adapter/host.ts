@@ -18,13 +18,17 @@ export interface OpenPrompt {
  * of its name in hostabi/effect.go, and throws if it cannot.
  */
 export interface Host<C extends Caller> {
-  describe(session: string): Promise<Parent>
+  /** Gives nothing if there is no such session. */
+  describe(session: string): Promise<Parent | undefined>
   /** Gives "" if opencode is left to choose. */
   findShell(session: string): Promise<string>
   /** Gives the new session's ID. */
   create(spec: Create): Promise<string>
   /** Starts the turn, and gives a function that waits for its end. */
   prompt(child: Child, text: string): Promise<() => Promise<Turn>>
+  /** Gives a child's usage, and at least the end of its transcript, in mid-turn. */
+  progress(child: Child): Promise<Pick<Turn, "messages" | "usage">>
+  endBackground?(child: Child): Promise<void>
   steer(child: Child, text: string): Promise<void>
   interrupt(session: string): Promise<void>
   release?(child: Child): Promise<void>

@@ -5,9 +5,11 @@ import type {
   Deliver,
   Effect,
   Open,
+  Prompt,
   Reply,
   Request,
   Response,
+  Step,
   StepPlan,
   Surface,
 } from "../abi.gen.ts"
@@ -18,6 +20,9 @@ import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"
 
 type Outcome = Omit<Reply, "id">
+
+/** Enough messages to reach back over a compaction to the step before it. */
+export const RECENT = 8
 
 const NOTHING: Surface = { tools: [], commands: [], skills: [], rules: [], dataDir: "" }
 
@@ -90,13 +95,23 @@ export class Location<C extends Caller> {
   }
 
   /** Holds a model request until the engine has a plan for it. */
-  async step(session: string): Promise<StepPlan> {
+  async step(session: string, compaction = false): Promise<StepPlan> {
     await this.ready
     if (!this.enabled) return {}
     const child = children.get(session)
     if (!child) this.#busy.add(session)
-    const plan = child?.cut ? undefined : (await this.request({ session, step: {} })).step
+    const step = { compaction, ...(child && (await this.#progress(child))) }
+    const plan = child?.cut ? undefined : (await this.request({ session, step })).step
+    if (child && compaction) child.compacted = true
     return child?.cut ? { halt: true } : (plan ?? {})
+  }
+
+  async #progress(child: Child): Promise<Step> {
+    // If it cannot be read, the engine goes by the child's activity.
+    const progress = child.requests++ > 0 && (await this.host.progress(child).catch(logError))
+    if (!progress) return {}
+    const recent = progress.messages.slice(-RECENT).map((message) => ({ ...message, text: "", commentary: "" }))
+    return { recent, usage: progress.usage }
   }
 
   /** Holds a tool call of a child in a worktree until the engine has seen it, and throws if it may not run. */
@@ -117,6 +132,15 @@ export class Location<C extends Caller> {
     if (this.#busy.delete(session)) await this.request({ session, idle: {} })
   }
 
+  /** Holds a child that is about to go idle, if it has had a background command. */
+  async childIdle(child: Child): Promise<void> {
+    if (child.background.size > 0) await this.request({ session: child.id, idle: {} })
+  }
+
+  deleted(session: string): void {
+    if (this.enabled) void this.request({ session, deleted: {} })
+  }
+
   async close(close: Close): Promise<void> {
     await this.#engine.close(close)
     for (const id of children.keys()) if (this.own(id)) children.delete(id)
@@ -124,12 +148,13 @@ export class Location<C extends Caller> {
 
   async #carry(effect: Effect): Promise<Outcome | undefined> {
     const { host } = this
-    if (effect.describe) return { parent: await host.describe(effect.describe.session) }
+    if (effect.describe) return this.#describe(effect.describe.session)
     if (effect.findShell) return { shell: await host.findShell(effect.findShell.session) }
     if (effect.create) return this.#create(effect.create)
-    if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt.text)
+    if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt)
     if (effect.steer) await this.#steer(this.#child(effect.steer), effect.steer.text)
     else if (effect.interrupt) await this.#interrupt(effect.interrupt.session)
+    else if (effect.endBackground) await host.endBackground?.(this.#child(effect.endBackground))
     else if (effect.release) await this.#release(effect.release.session)
     else if (effect.ask) await this.#ask(effect.id ?? 0, effect.ask)
     else if (effect.withdraw) await this.#asks.withdraw(effect.withdraw.ask)
@@ -148,14 +173,20 @@ export class Location<C extends Caller> {
     return child
   }
 
+  async #describe(session: string): Promise<Outcome> {
+    const parent = await this.host.describe(session)
+    return parent ? { parent } : { missing: true, error: `there is no session ${session}` }
+  }
+
   async #create(spec: Create): Promise<Outcome> {
     const session = await this.host.create(spec)
     children.set(session, new Child(session, spec, this.#engine))
     return { session }
   }
 
-  async #prompt(child: Child, text: string): Promise<Outcome> {
+  async #prompt(child: Child, { text, shared }: Prompt): Promise<Outcome> {
     child.cut = false
+    if (shared) child.shared = shared
     const finish = await child.inOrder(() => this.host.prompt(child, text))
     return { turn: await finish() }
   }

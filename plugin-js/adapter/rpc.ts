@@ -26,6 +26,7 @@ export const RPC = {
           agent: name,
           text: { type: "string", maxLength: 4000 },
           urgent: flag,
+          maxCost: { type: "number" },
           name,
           scope: name,
           overwrite: flag,

@@ -1,4 +1,5 @@
 import type { Batch, Effect, Event, Exec, FileOp, Reply } from "../abi.gen.ts"
+import { Stopwatch, TICK_MS } from "./awake.ts"
 import { decode, encode } from "./codec.ts"
 import { runFileOp } from "./files.ts"
 import { Guest } from "./guest.ts"
@@ -29,6 +30,8 @@ export class Driver {
   #outgoing: Effect[] = []
   #fileResult: Uint8Array = new Uint8Array()
   #alarm: NodeJS.Timeout | undefined
+  readonly #stopwatch = new Stopwatch()
+  #asleepMs = 0
   #scheduled = false
   #stopped = false
 
@@ -68,13 +71,18 @@ export class Driver {
   #flush(): void {
     this.#scheduled = false
     if (this.#stopped) return
-    const batch: Batch = { now: Date.now(), events: this.#events.splice(0, MAX_BATCH_EVENTS) }
+    // With no alarm there are no ticks, and no limit is running.
+    const asleepMs = this.#asleepMs + (this.#alarm ? this.#stopwatch.lap().asleepMs : 0)
+    const batch: Batch = { now: Date.now(), asleepMs, events: this.#events.splice(0, MAX_BATCH_EVENTS) }
     let trap: string | undefined
     try {
       this.#guest.handle(encode(batch))
     } catch (error) {
       trap = messageOf(error)
     }
+    // The engine's own work, such as a slow sync, is time awake however long it takes.
+    this.#stopwatch.lap()
+    this.#asleepMs = 0
     const effects = this.#outgoing
     this.#outgoing = []
     if (effects.length > 0) this.owner.effects(effects)
@@ -109,12 +117,15 @@ export class Driver {
   }
 
   #setAlarm(id: number, at: number): void {
-    // A timer can fire early, cannot wait for more than 24 days, and stands still while a laptop sleeps.
+    // It waits in ticks, by which the time asleep is told.
+    const tick = () => {
+      this.#asleepMs += this.#stopwatch.lap().asleepMs
+      if (Date.now() < at) return wait()
+      this.#alarm = undefined
+      this.push([])
+    }
     const wait = () => {
-      this.#alarm = setTimeout(
-        () => (Date.now() < at ? wait() : this.push([])),
-        Math.max(0, Math.min(at - Date.now(), 60_000)),
-      )
+      this.#alarm = setTimeout(tick, Math.max(0, Math.min(at - Date.now(), TICK_MS)))
     }
     clearTimeout(this.#alarm)
     wait()

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type { Readable } from "node:stream"
 import type { Exec, ExecResult } from "../abi.gen.ts"
+import { afterAwake } from "./awake.ts"
 import { messageOf, signalTree, WINDOWS } from "./platform.ts"
 
 /** How long a program gets to clean up, as git does its lock files, and its pipes to drain. */
@@ -47,8 +48,8 @@ function start({ argv: [program = "", ...args], shell = false, dir, env: changes
 }
 
 function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exec) {
-  const timers: NodeJS.Timeout[] = []
-  const after = (ms: number, call: () => void) => timers.push(setTimeout(call, Math.min(ms, 2 ** 31 - 1)))
+  const cancels: (() => void)[] = []
+  const after = (ms: number, call: () => void) => cancels.push(afterAwake(ms, call))
   const stdout = collect(child.stdout, exec.maxOutput)
   const stderr = collect(child.stderr, exec.maxOutput)
   let stopped = false
@@ -78,7 +79,7 @@ function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exe
   }
   const result = new Promise<ExecResult>((resolve) => {
     child.on("close", (code) => {
-      timers.forEach(clearTimeout)
+      for (const cancel of cancels) cancel()
       if (stopped) signalTree(pid, "SIGKILL")
       const truncated = stdout.truncated() || stderr.truncated()
       resolve({ code: code ?? -1, stdout: stdout.bytes(), stderr: stderr.bytes(), timedOut, truncated })

@@ -1,4 +1,5 @@
 import type { SandboxResult } from "../abi.gen.ts"
+import { Stopwatch } from "./awake.ts"
 import { Guest } from "./guest.ts"
 import { type Flag, messageOf, raised } from "./platform.ts"
 
@@ -13,9 +14,9 @@ export class Sandbox {
   #noteBytes = 0
   #trap: Omit<SandboxResult, "notes"> | undefined
   #timedOut = false
-  /** Computation since the last lap, up to #since. */
+  /** Computation since the last lap. */
   #spentMs = 0
-  #since = 0
+  readonly #stopwatch = new Stopwatch()
   /** The guest's clock counts its own work, so it tells nothing of the real one. */
   #work = 0
 
@@ -31,13 +32,13 @@ export class Sandbox {
 
   handle(request: Uint8Array): SandboxResult {
     if (!this.#trap) {
-      this.#since = performance.now()
+      this.#stopwatch.lap()
       try {
         this.#guest.handle(request)
       } catch (error) {
         this.#trap = { trap: messageOf(error), timedOut: this.#timedOut }
       }
-      this.#spentMs += performance.now() - this.#since
+      this.#spentMs += this.#stopwatch.lap().awakeMs
     }
     return { notes: this.#takeNotes(), ...this.#trap }
   }
@@ -66,12 +67,13 @@ export class Sandbox {
   #poll(): void {
     this.#work += POLL_NANOSECONDS
     if (this.stops.some(raised)) throw new Error("the sandbox was closed")
-    this.#timedOut = this.timeoutMs > 0 && this.#spentMs + performance.now() - this.#since > this.timeoutMs
+    this.#spentMs += this.#stopwatch.lap().awakeMs
+    this.#timedOut = this.timeoutMs > 0 && this.#spentMs > this.timeoutMs
     if (this.#timedOut) throw new Error(`the script computed for more than ${this.timeoutMs} ms`)
   }
 
   #lap(): void {
     this.#spentMs = 0
-    this.#since = performance.now()
+    this.#stopwatch.lap()
   }
 }

@@ -13,7 +13,7 @@ export interface Rule {
 
 export interface NamedError {
   name: string
-  data?: { message?: string; statusCode?: number; responseBody?: string }
+  data?: { message?: string; statusCode?: number; responseBody?: string; responseHeaders?: Record<string, string> }
 }
 
 export interface Session {
@@ -29,11 +29,12 @@ export interface Agent {
   permission: Rule[]
   model?: { providerID: string; modelID: string }
   variant?: string
+  steps?: number
 }
 
 export interface Provider {
   id: string
-  models: Record<string, { variants?: Record<string, unknown> }>
+  models: Record<string, { variants?: Record<string, unknown>; cost?: { input: number; output: number } }>
 }
 
 export interface UserInfo {
@@ -128,8 +129,15 @@ export type Send = <T>(method: "get" | "post" | "delete", url: string, body?: ob
 
 export function connect({ client, directory: home }: Input): Send {
   return async <T>(...[method, url, body, directory = home]: Parameters<Send>) => {
-    const { data, error } = await client._client[method]({ url, query: { directory }, body })
+    const [path = "", search] = url.split("?")
+    const { data, error } = await client._client[method]({
+      url: path,
+      query: { ...Object.fromEntries(new URLSearchParams(search)), directory },
+      body,
+    })
     if (error === undefined) return data as T
-    throw error instanceof Error ? error : new Error((error as NamedError).data?.message ?? JSON.stringify(error))
+    if (error instanceof Error) throw error
+    const { name, data: about } = error as NamedError
+    throw new Error(about?.message ?? JSON.stringify(error), { cause: name })
   }
 }

@@ -1,4 +1,4 @@
-import type { Fault } from "../abi.gen.ts"
+import type { Fault, Usage } from "../abi.gen.ts"
 import { type Child, children, type News, processMap } from "../adapter/children.ts"
 import { toUsage } from "../adapter/convert.ts"
 import type { AssistantInfo, EventProperties, Part } from "./api.ts"
@@ -11,13 +11,33 @@ interface Seen {
   /** A running tool call's last status, or "reasoning", by part. */
   parts: Map<string | undefined, string>
   fault?: Fault
+  /** The last error that opencode took for too long a context. It may be a rate limit on tokens. */
+  overflow?: Fault
 }
+
+const OVERFLOW = "ContextOverflowError"
 
 const seen = processMap<Seen>("v1.seen")
 
 /** The last error that opencode published for a child. A failed prompt call does not say why itself. */
 export function lastFault(child: Child): Fault | undefined {
   return seen.get(child.id)?.fault
+}
+
+/** The provider's own words behind a turn's failure to compact. */
+export function causeOf(child: Child, fault: Fault | undefined): Fault | undefined {
+  return (fault?.type === OVERFLOW && seen.get(child.id)?.overflow) || fault
+}
+
+/** A child's usage, with these steps counted, whose events may be on their way. */
+export function usageWith(child: Child, steps: AssistantInfo[]): Usage {
+  return toUsage(new Map([...stateOf(child).steps, ...steps.map((step) => [step.id, step] as const)]).values())
+}
+
+function stateOf({ id }: Child): Seen {
+  const state = seen.get(id) ?? { steps: new Map(), parts: new Map() }
+  seen.set(id, state)
+  return state
 }
 
 export function forget(child: Child): void {
@@ -28,9 +48,7 @@ export function forget(child: Child): void {
 export function report(type: string, properties: EventProperties): void {
   const child = children.get(properties?.sessionID ?? "")
   if (!child) return
-  const state = seen.get(child.id) ?? { steps: new Map(), parts: new Map() }
-  seen.set(child.id, state)
-  const news = toNews(state, type, properties)
+  const news = toNews(stateOf(child), type, properties)
   if (news) child.report(news)
 }
 
@@ -47,6 +65,7 @@ function toNews(state: Seen, type: string, p: EventProperties): News | undefined
       return { kind: "retry", fault: { type: "retry", message: p.status.message }, at: Math.round(p.status.next) }
     case "session.error":
       state.fault = p.error && toFault(p.error)
+      if (state.fault?.type === OVERFLOW) state.overflow = state.fault
       return undefined
     case "permission.asked":
       return { kind: "asked", id: p.id, tool: p.permission, resources: p.patterns }

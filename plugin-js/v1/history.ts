@@ -1,12 +1,13 @@
-import type { Fault, Model, Turn, Message as TurnMessage } from "../abi.gen.ts"
-import { textOf, toModel, toUsage } from "../adapter/convert.ts"
-import type { AssistantInfo, Message, NamedError } from "./api.ts"
+import type { Fault, Model, ToolUse, Turn, Message as TurnMessage } from "../abi.gen.ts"
+import { textOf, toHeaders, toModel, toUsage, written } from "../adapter/convert.ts"
+import type { AssistantInfo, Message, NamedError, Part } from "./api.ts"
 
 const ABORTED = "MessageAbortedError"
 
 export function toFault({ name, data }: NamedError): Fault {
   const type = name === ABORTED ? "aborted" : name
-  return { type, message: data?.message ?? name, status: data?.statusCode, body: data?.responseBody }
+  const { message = name, statusCode: status, responseBody: body, responseHeaders } = data ?? {}
+  return { type, message, status, body, headers: toHeaders(responseHeaders) }
 }
 
 export function modelOf({ providerID, modelID, variant }: AssistantInfo): Model {
@@ -18,16 +19,24 @@ export function isVoid({ info, parts }: Message): boolean {
   return info.role === "assistant" && info.error?.name === ABORTED && parts.length === 0
 }
 
-/** Describes an idle session from all its messages. */
-export function toTurn(messages: Message[], withInputs: boolean): Turn {
-  const steps = messages.flatMap(({ info }) => (info.role === "assistant" ? [info] : []))
+export function stepsOf(messages: Message[]): AssistantInfo[] {
+  return messages.flatMap(({ info }) => (info.role === "assistant" ? [info] : []))
+}
+
+/** Describes an idle session from all its messages. From the step numbered `limit` on, the model was told to sign off. */
+export function toTurn(messages: Message[], withInputs: boolean, limit = Number.POSITIVE_INFINITY): Turn {
+  const steps = stepsOf(messages)
+  const signOffs = new Set(steps.slice(limit - 1).map(({ id }) => id))
   const last = steps.at(-1)
   // A turn that ends before its first step leaves no assistant message.
   const interrupted = !last || last.error?.name === ABORTED
   return {
     interrupted,
     fault: !interrupted && last.error ? toFault(last.error) : undefined,
-    messages: asRead(messages).map((message) => toMessage(message, withInputs)),
+    messages: asRead(messages).map((message) => ({
+      ...toMessage(message, withInputs),
+      lastStep: signOffs.has(message.info.id),
+    })),
     usage: toUsage(steps),
     model: last && modelOf(last),
   }
@@ -41,19 +50,34 @@ function asRead(messages: Message[]): Message[] {
   const unread = messages.filter(({ info }) => info.role === "user")
   return messages.flatMap((message) => {
     const { info } = message
-    if (info.role !== "assistant" || info.summary || isVoid(message)) return []
+    if (info.role !== "assistant" || isVoid(message)) return []
     return [...unread.splice(0, unread.findIndex((user) => user.info.id === info.parentID) + 1), message]
   })
 }
 
 function toMessage({ info, parts }: Message, withInputs: boolean): TurnMessage {
-  if (info.role === "user") return { text: textOf(parts) }
-  const tools = parts
-    .filter((part) => part.type === "tool")
-    .map(({ tool = "", state }) => ({
-      name: tool,
-      completed: state?.status === "completed",
-      input: withInputs ? JSON.stringify(state?.input) : undefined,
-    }))
-  return { assistant: true, text: textOf(parts), tools, fault: info.error && toFault(info.error), finish: info.finish }
+  if (info.role === "user") {
+    const compacts = parts.some(({ type, metadata }) => type === "compaction" || metadata?.compaction_continue)
+    return { text: textOf(parts), origin: compacts ? "compaction" : undefined }
+  }
+  if (info.summary) return { assistant: true, text: "", origin: "compaction" }
+  const tools = parts.filter((part) => part.type === "tool").map((part) => toToolUse(part, withInputs))
+  // A request that is tried again leaves the parts of the failed attempt in the same message.
+  const attempt = parts.slice(parts.findLastIndex(({ type }) => type === "step-start") + 1)
+  const said = written(attempt.map((part) => ({ ...part, phase: phaseOf(part) })))
+  return { id: info.id, assistant: true, ...said, tools, fault: info.error && toFault(info.error), finish: info.finish }
+}
+
+/** opencode turns a call whose input does not parse into one of its tool "invalid". */
+function toToolUse({ tool = "", state }: Part, withInputs: boolean): ToolUse {
+  if (tool === "invalid") return { name: String((state?.input as { tool?: string })?.tool), completed: false }
+  const input = withInputs ? JSON.stringify(state?.input) : undefined
+  return { name: tool, completed: state?.status === "completed", input }
+}
+
+/** A part's metadata is keyed by provider. */
+function phaseOf({ metadata = {} }: Part): unknown {
+  return Object.values(metadata)
+    .map((about) => (about as { phase?: unknown } | null)?.phase)
+    .find(Boolean)
 }

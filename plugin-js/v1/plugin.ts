@@ -9,6 +9,9 @@ import { report } from "./events.ts"
 import { notice, onlyNotices } from "./notices.ts"
 import { Sessions } from "./sessions.ts"
 
+/** The options in which opencode gives providers a session's ID as the key of their prompt cache. */
+const CACHE_KEYS = ["promptCacheKey", "prompt_cache_key"]
+
 interface ToolResult {
   output: string
   metadata: { whole?: string; truncated?: boolean }
@@ -37,7 +40,10 @@ export async function server(input: Input, options: unknown): Promise<object> {
     ...commandHooks(location),
     ...stepHooks(location),
     async event({ event }: { event: { type: string; properties: EventProperties } }) {
-      if (event.type === "session.deleted") sessions.askers.delete(event.properties.info.id)
+      if (event.type === "session.deleted") {
+        sessions.askers.delete(event.properties.info.id)
+        location.deleted(event.properties.info.id)
+      }
       if (event.type === "session.idle") void location.idle(event.properties.sessionID ?? "")
       report(event.type, event.properties)
     },
@@ -94,6 +100,16 @@ function commandHooks(location: Location<ToolContext>) {
   }
 }
 
+/** opencode sets a cache breakpoint after each of a request's last two messages, so what siblings share becomes one. */
+function splitShared(messages: Message[]): void {
+  const [first] = messages
+  const [part, ...others] = first?.parts ?? []
+  const shared = children.get(first?.info.sessionID ?? "")?.shared
+  if (!first || !shared || !part?.text?.startsWith(shared)) return
+  const own = { ...part, text: part.text.slice(shared.length) }
+  messages.splice(0, 1, { ...first, parts: [{ ...part, text: shared }] }, { ...first, parts: [own, ...others] })
+}
+
 function stepHooks(location: Location<ToolContext>) {
   // The two hooks are given the same message object for one request.
   const pointless = new WeakSet<object>()
@@ -101,11 +117,27 @@ function stepHooks(location: Location<ToolContext>) {
     async "experimental.chat.messages.transform"(_: unknown, { messages }: { messages: Message[] }) {
       const newest = messages.findLast(({ info }) => info.role === "user")
       if (newest && onlyNotices(messages)) pointless.add(newest.info)
+      splitShared(messages)
     },
-    async "chat.params"({ sessionID, agent, message }: { sessionID: string; agent: string; message: UserInfo }) {
+    async "experimental.chat.system.transform"(
+      { sessionID = "" }: { sessionID?: string },
+      { system }: { system: string[] },
+    ) {
+      const child = children.get(sessionID)
+      // Some chat templates take only one system message.
+      if (child?.compacted && child.spec.standing) system.push(`${system.pop() ?? ""}\n\n${child.spec.standing}`)
+    },
+    async "chat.params"(
+      { sessionID, agent, message }: { sessionID: string; agent: string; message: UserInfo },
+      { options }: { options: Record<string, unknown> },
+    ) {
+      const child = children.get(sessionID)
       // Titles and compaction pass through here under agents of their own.
-      if (agent !== message.agent) return
-      const plan = pointless.has(message) ? { halt: true } : await location.step(sessionID)
+      const compaction = !!child && agent === "compaction"
+      if (agent !== message.agent && !compaction) return
+      for (const key of CACHE_KEYS)
+        if (child?.spec.cacheKey && options[key] === sessionID) options[key] = child.spec.cacheKey
+      const plan = pointless.has(message) ? { halt: true } : await location.step(sessionID, compaction)
       // opencode takes this error for an abort: the turn ends with no request and no retry.
       if (plan.halt) throw new DOMException("Aborted", "AbortError")
       // opencode filters the request's tools by this copy of the message, and does not store it.

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Answer, Ask, Create, Deliver, Model, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, children } from "../adapter/children.ts"
-import { toModel } from "../adapter/convert.ts"
+import { isUnpriced, toModel } from "../adapter/convert.ts"
 import type { Host, OpenPrompt } from "../adapter/host.ts"
+import { RECENT } from "../adapter/location.ts"
 import { messageOf } from "../host/platform.ts"
 import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
-import { forget, lastFault } from "./events.ts"
-import { toTurn } from "./history.ts"
+import { causeOf, forget, lastFault, usageWith } from "./events.ts"
+import { stepsOf, toTurn } from "./history.ts"
 import { notice } from "./notices.ts"
 
 const RESTART_GRACE_MS = 500
@@ -23,24 +24,31 @@ export class Sessions implements Host<ToolContext> {
 
   constructor(private readonly send: Send) {}
 
-  async describe(id: string): Promise<Parent> {
+  async describe(id: string): Promise<Parent | undefined> {
     const [session, agents, { providers }] = await Promise.all([
-      this.send<Session>("get", `/session/${id}`),
+      this.send<Session>("get", `/session/${id}`).catch(ifMissing),
       this.send<Agent[]>("get", "/agent"),
       this.send<{ providers: Provider[] }>("get", "/config/providers"),
     ])
+    if (!session) return undefined
     return {
       agent: session.agent ?? "",
       model: toModel(session.model ?? { providerID: "", id: "" }),
       rules: toRules(session.permission ?? []),
-      agents: agents.map(({ name, mode, permission, model, variant }) => ({
+      agents: agents.map(({ name, mode, permission, model, variant, steps }) => ({
         id: name,
         mode,
         rules: toRules(permission),
         model: model && toModel({ providerID: model.providerID, id: model.modelID, variant }),
+        steps,
       })),
       models: providers.flatMap(({ id: provider, models }) =>
-        Object.entries(models).map(([id, model]) => ({ provider, id, variants: Object.keys(model.variants ?? {}) })),
+        Object.entries(models).map(([id, model]) => ({
+          provider,
+          id,
+          variants: Object.keys(model.variants ?? {}),
+          unpriced: isUnpriced(model.cost ? [model.cost] : []),
+        })),
       ),
     }
   }
@@ -62,15 +70,23 @@ export class Sessions implements Host<ToolContext> {
     const body = text
       ? { parts: [{ type: "text", text }] }
       : { parts: [], messageID: (await this.#messages(child.id)).findLast((m) => m.info.role === "user")?.info.id }
+    // opencode counts an agent's steps from the start of each turn.
+    const { steps } = child.spec
+    const limit = steps ? stepsOf(await this.#messages(child.id)).length + steps : undefined
     const failure = this.#post(child, body).then(
       () => undefined,
       (error) => lastFault(child) ?? { type: "unknown", message: messageOf(error) },
     )
     return async () => {
       const fault = await failure
-      const turn = toTurn(await this.#messages(child.id), !child.heard)
-      return fault ? { ...turn, interrupted: false, fault } : turn
+      const turn = toTurn(await this.#messages(child.id), !child.heard, limit)
+      return fault ? { ...turn, interrupted: false, fault } : { ...turn, fault: causeOf(child, turn.fault) }
     }
+  }
+
+  async progress(child: Child): Promise<Turn> {
+    const messages = await this.#messages(child.id, `?limit=${RECENT}`)
+    return { ...toTurn(messages, false), usage: usageWith(child, stepsOf(messages)) }
   }
 
   async steer(child: Child, text: string): Promise<void> {
@@ -157,8 +173,8 @@ export class Sessions implements Host<ToolContext> {
     )
   }
 
-  #messages(session: string): Promise<Message[]> {
-    return this.send("get", `/session/${session}/message`, undefined, directoryOf(session))
+  #messages(session: string, query = ""): Promise<Message[]> {
+    return this.send("get", `/session/${session}/message${query}`, undefined, directoryOf(session))
   }
 }
 
@@ -169,6 +185,10 @@ function speakingAs(agent: string | undefined, model: Model | undefined): object
     model: model?.id ? { providerID: model.provider, modelID: model.id } : undefined,
     variant: model?.variant,
   }
+}
+
+function ifMissing(error: Error): undefined {
+  if (error.cause !== "NotFoundError") throw error
 }
 
 function directoryOf(session: string): string | undefined {

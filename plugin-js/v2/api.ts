@@ -10,6 +10,7 @@ export interface SessionError {
   message: string
   status?: number
   response?: { body?: string }
+  retryAfterMs?: number
 }
 
 export interface Session extends Spent {
@@ -21,16 +22,20 @@ export interface Session extends Spent {
 }
 
 export interface AssistantMessage {
+  id: string
   type: "assistant"
   agent: string
   model: ModelRef
-  content: { type: string; text?: string; name?: string; state?: { status: string } }[]
+  content: { type: string; text?: string; name?: string; state?: { status: string }; native?: { phase?: string } }[]
   finish?: string
   error?: SessionError
 }
 
 export type Message =
-  AssistantMessage | { type: "user" | "synthetic"; text: string } | { type: "idle"; error?: SessionError }
+  | AssistantMessage
+  | { id: string; type: "user" | "synthetic"; text: string; description?: string; metadata?: { shellID?: string } }
+  | { id: string; type: "compaction" }
+  | { id: string; type: "idle"; error?: SessionError }
 
 export interface ToolContext extends Caller {
   messageID: string
@@ -61,6 +66,21 @@ export interface CommandDefinition {
 export interface ModelRequest {
   sessionID: string
   tools: Record<string, { description: string; input: unknown }>
+  system: RequestPart[]
+  messages: { role: string; content: RequestPart[] }[]
+  options: Record<string, unknown>
+}
+
+export interface RequestPart {
+  type: string
+  text?: string
+  cache?: { type: "ephemeral" }
+}
+
+export interface ToolOutcome {
+  sessionID: string
+  input?: { command?: string }
+  result?: { metadata?: { status?: string; shellID?: string } }
 }
 
 export interface ShellStart {
@@ -88,6 +108,7 @@ export interface EventData extends Spent {
   resources: string[]
   requestID: string
   reply: string
+  item: { payload?: { metadata?: { shellID?: string } } }
 }
 
 export interface RpcRegistration {
@@ -105,12 +126,24 @@ export interface Context {
   app: { version: string }
   location: { directory: string; project: { directory: string } }
   options?: unknown
-  agent: { list(): Promise<{ data: { id: string; mode: string; permissions: Rule[]; model?: ModelRef }[] }> }
-  model: { list(): Promise<{ data: { providerID: string; id: string; variants?: { id: string }[] }[] }> }
+  agent: {
+    list(): Promise<{ data: { id: string; mode: string; permissions: Rule[]; model?: ModelRef; steps?: number }[] }>
+  }
+  model: {
+    list(): Promise<{
+      data: {
+        providerID: string
+        id: string
+        variants?: { id: string }[]
+        cost?: { input: number; output: number }[]
+      }[]
+    }>
+  }
   storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
   tool: Registry<ToolDefinition> & {
     list(): Promise<{ id: string; execute(input: unknown, context: ToolContext): Promise<unknown> }[]>
     hook(name: "execute.before", run: (call: At<{ tool: string; input: unknown }>) => Promise<void>): Promise<unknown>
+    hook(name: "execute.after", run: (outcome: ToolOutcome) => void): Promise<unknown>
   }
   shell: { hook(name: "create.before", run: (start: ShellStart) => void): Promise<{ dispose(): Promise<void> }> }
   command: Registry<CommandDefinition>
@@ -130,7 +163,7 @@ export interface Context {
     reply(reply: At<{ requestID: string; decision: "once" | "reject"; message?: string }>): Promise<void>
   }
   session: {
-    hook(name: "context", run: (request: ModelRequest) => Promise<void>): Promise<unknown>
+    hook(name: "context" | "compaction", run: (request: ModelRequest) => Promise<void>): Promise<unknown>
     hook(name: "prompt" | "experimental.idle", run: (at: At) => Promise<void>): Promise<unknown>
     create(session: object): Promise<Session>
     get(at: At): Promise<Session>

@@ -5,7 +5,7 @@ import { type Location, logError } from "../adapter/location.ts"
 import type { Context, EventData, ToolContext } from "./api.ts"
 import { toFault } from "./history.ts"
 
-const NEWS: Record<string, (data: EventData) => News> = {
+const NEWS: Record<string, (data: EventData) => News | undefined> = {
   "session.step.started": (d) => ({ kind: "step", model: toModel(d.model) }),
   "session.text.delta": (d) => ({ kind: "text", text: d.delta }),
   "session.reasoning.delta": (d) => ({ kind: "reasoning", text: d.delta }),
@@ -16,6 +16,12 @@ const NEWS: Record<string, (data: EventData) => News> = {
   "session.tool.failed": (d) => ({ kind: "toolEnd", id: d.id, failed: true }),
   "session.usage.updated": (d) => ({ kind: "usage", usage: toUsage([d]) }),
   "session.retry.scheduled": (d) => ({ kind: "retry", fault: toFault(d.error), at: Math.round(d.at) }),
+  "session.compaction.started": () => ({ kind: "compaction" }),
+  "session.compaction.delta": () => ({ kind: "compaction" }),
+  "session.inbox.enqueued": (d) => {
+    const id = d.item.payload?.metadata?.shellID
+    return id ? { kind: "backgroundEnded", id } : undefined
+  },
   "permission.asked": (d) => ({ kind: "asked", id: d.id, tool: d.action, resources: d.resources }),
   "permission.replied": (d) => ({ kind: "answered", id: d.requestID, failed: d.reply === "reject" }),
 }
@@ -23,11 +29,13 @@ const NEWS: Record<string, (data: EventData) => News> = {
 /** The ends of a turn for which opencode does not run the idle hook. */
 const CUT_SHORT = ["session.execution.failed", "session.execution.interrupted"]
 
+const DELETED = "session.deleted"
+
 const RESUBSCRIBE_MS = 1000
 
 /** Reports events until the signal. Without them, a healthy agent would be taken for a stalled one. */
 export async function watch(ctx: Context, location: Location<ToolContext>, signal: AbortSignal): Promise<void> {
-  const types = [...Object.keys(NEWS), ...CUT_SHORT]
+  const types = [...Object.keys(NEWS), ...CUT_SHORT, DELETED]
   while (!signal.aborted) {
     try {
       for await (const { type, data } of ctx.event.subscribe({ types, signal })) report(location, type, data)
@@ -40,7 +48,9 @@ export async function watch(ctx: Context, location: Location<ToolContext>, signa
 
 /** Every instance gets the events of all locations, so each reports only its own children's. */
 function report(location: Location<ToolContext>, type: string, data: EventData): void {
-  const toNews = NEWS[type]
-  if (toNews) location.own(data.sessionID)?.report(toNews(data))
+  const child = location.own(data.sessionID)
+  const news = child && NEWS[type]?.(data)
+  if (news) child.report(news)
+  else if (type === DELETED) location.deleted(data.sessionID ?? "")
   else if (CUT_SHORT.includes(type)) void location.idle(data.sessionID ?? "")
 }

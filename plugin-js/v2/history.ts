@@ -1,9 +1,34 @@
 import type { Fault, Turn, Message as TurnMessage } from "../abi.gen.ts"
-import { textOf, toModel, toUsage } from "../adapter/convert.ts"
+import { processMap } from "../adapter/children.ts"
+import { toHeaders, toModel, toUsage, written } from "../adapter/convert.ts"
 import type { AssistantMessage, Message, Session, SessionError } from "./api.ts"
 
-export function toFault({ type, message, status, response }: SessionError): Fault {
-  return { type, message, status, body: response?.body }
+/** What opencode's history of a child does not keep. */
+interface Kept {
+  /** The messages as they were before its last compaction. */
+  earlier: Message[]
+  /** Whether its latest request told the model that it has no steps left. */
+  lastStep: boolean
+}
+
+const kept = processMap<Kept>("v2.kept")
+
+export function keep(session: string, news: Partial<Kept>): void {
+  kept.set(session, { earlier: [], lastStep: false, ...kept.get(session), ...news })
+}
+
+export function forget(session: string): void {
+  kept.delete(session)
+}
+
+/** Puts back the messages that a compaction has taken out. */
+export function restored(session: string, messages: Message[]): Message[] {
+  const present = new Set(messages.map(({ id }) => id))
+  return [...(kept.get(session)?.earlier ?? []).filter(({ id }) => !present.has(id)), ...messages]
+}
+
+export function toFault({ type, message, status, response, retryAfterMs }: SessionError): Fault {
+  return { type, message, status, body: response?.body, headers: toHeaders({ "retry-after-ms": retryAfterMs }) }
 }
 
 export function lastAnswer(messages: Message[]): AssistantMessage | undefined {
@@ -13,22 +38,30 @@ export function lastAnswer(messages: Message[]): AssistantMessage | undefined {
 /** Describes an idle session. It has no outcome when a shutdown ended the wait. */
 export function toTurn(session: Session, messages: Message[]): Turn {
   const error = session.outcome === "failed" ? messages.findLast((m) => m.type === "idle")?.error : undefined
-  const model = lastAnswer(messages)?.model ?? session.model
+  const last = lastAnswer(messages)
+  const model = last?.model ?? session.model
+  const signOff = kept.get(session.id)?.lastStep ? last : undefined
   return {
     interrupted: session.outcome === undefined || session.outcome === "interrupted",
     fault: error && toFault(error),
-    messages: messages.flatMap(toMessages),
+    messages: messages.flatMap((message) => toMessages(message, message === signOff)),
     usage: toUsage([session]),
     model: model && toModel(model),
   }
 }
 
-function toMessages(message: Message): TurnMessage[] {
-  if (message.type === "user" || message.type === "synthetic") return [{ text: message.text }]
+function toMessages(message: Message, lastStep: boolean): TurnMessage[] {
+  if (message.type === "compaction") return [{ text: "", origin: "compaction" }]
+  if (message.type === "user" || message.type === "synthetic") {
+    // A steering message is synthetic too, and is its own description.
+    const ours = message.type === "user" || message.description === message.text
+    return [{ text: message.text, origin: ours ? undefined : "host" }]
+  }
   if (message.type !== "assistant") return []
-  const tools = message.content
+  const { id, content, error, finish } = message
+  const tools = content
     .filter((part) => part.type === "tool")
     .map((part) => ({ name: part.name ?? "", completed: part.state?.status === "completed" }))
-  const fault = message.error && toFault(message.error)
-  return [{ assistant: true, text: textOf(message.content), tools, fault, finish: message.finish }]
+  const parts = content.map((part) => ({ ...part, phase: part.native?.phase }))
+  return [{ id, assistant: true, ...written(parts), tools, fault: error && toFault(error), finish, lastStep }]
 }

@@ -4,9 +4,19 @@ import { type Child, children } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
 import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { RPC } from "../adapter/rpc.ts"
-import type { Context, Invocation, ModelRequest, RpcRegistration, ToolContext, ToolDefinition } from "./api.ts"
+import type {
+  Context,
+  Invocation,
+  ModelRequest,
+  RpcRegistration,
+  ToolContext,
+  ToolDefinition,
+  ToolOutcome,
+} from "./api.ts"
 import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
+import { keep, restored } from "./history.ts"
+import { isLastStep, shape } from "./requests.ts"
 import { homes, Sessions } from "./sessions.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
@@ -27,6 +37,12 @@ export async function setup(ctx: Context): Promise<(() => Promise<void>) | undef
     throw error
   }
   return () => plugin.close()
+}
+
+function reportBackground({ sessionID, input, result }: ToolOutcome): void {
+  const { status, shellID } = result?.metadata ?? {}
+  if (status === "running" && shellID)
+    children.get(sessionID)?.report({ kind: "background", id: shellID, text: input?.command })
 }
 
 /** One location of opencode v2: what it offers, and the hooks that tell the engine what happens. */
@@ -64,8 +80,13 @@ class Plugin extends Sessions {
         for (const s of location.surface.skills) list.add({ ...s, id: s.name })
       }),
       session.hook("prompt", () => location.ready),
-      session.hook("context", (request) => this.#step(request)),
-      session.hook("experimental.idle", ({ sessionID }) => location.idle(sessionID)),
+      session.hook("context", (request) => this.#step(request, false)),
+      session.hook("compaction", (request) => this.#step(request, true)),
+      session.hook("experimental.idle", ({ sessionID }) => {
+        const child = children.get(sessionID)
+        return child ? location.childIdle(child) : location.idle(sessionID)
+      }),
+      tool.hook("execute.after", reportBackground),
       tool.hook("execute.before", (call) => location.admit(call.sessionID, call.tool, call.input)),
       shell.hook("create.before", ({ env }) => this.#tenant()?.prepare(env)),
       permission.hook("evaluate", (evaluation) => {
@@ -93,7 +114,7 @@ class Plugin extends Sessions {
     await (await this.#rpc)?.events.emit(event, JSON.parse(data))
   }
 
-  override describe(session: string): Promise<Parent> {
+  override describe(session: string): Promise<Parent | undefined> {
     this.#watch()
     return super.describe(session)
   }
@@ -108,11 +129,11 @@ class Plugin extends Sessions {
     return [...children.values()].find((child) => child.spec.directory && homes.get(child.id) === this.ctx)
   }
 
-  #tool({ name, description, schema }: Tool): ToolDefinition {
+  #tool({ name, description, schema, accepts }: Tool): ToolDefinition {
     return {
       name,
       description,
-      input: JSON.parse(schema),
+      input: JSON.parse(accepts ?? schema),
       options: { codemode: false },
       execute: async (input, caller) => ({
         content: await this.#location.tool(name, input, caller, caller.signal),
@@ -134,9 +155,15 @@ class Plugin extends Sessions {
     return text ? JSON.parse(text) : { ok: false, message: error ?? "" }
   }
 
-  async #step({ sessionID, tools }: ModelRequest): Promise<void> {
-    if (children.has(sessionID)) homes.set(sessionID, this.ctx)
-    const plan = await this.#location.step(sessionID)
+  async #step(request: ModelRequest, compaction: boolean): Promise<void> {
+    const { sessionID, tools } = request
+    const child = children.get(sessionID)
+    if (child) {
+      homes.set(sessionID, this.ctx)
+      if (compaction) keep(sessionID, { earlier: restored(sessionID, await this.ctx.session.context({ sessionID })) })
+      else keep(sessionID, { lastStep: isLastStep(request) })
+    }
+    const plan = await this.#location.step(sessionID, compaction)
     if (plan.halt) {
       this.interrupt(sessionID).catch(() => {})
       return sleep(HALT_HOLD_MS, undefined, { ref: false })
@@ -145,5 +172,6 @@ class Plugin extends Sessions {
       if (tools[name]) tools[name] = { description, input: JSON.parse(schema) }
     }
     for (const name of plan.hide ?? []) delete tools[name]
+    if (child) shape(request, child)
   }
 }

@@ -1,21 +1,31 @@
 import { createHash, randomUUID } from "node:crypto"
 import type { Answer, Ask, Create, Deliver, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, processMap } from "../adapter/children.ts"
-import { toModel, toModelRef } from "../adapter/convert.ts"
+import { isUnpriced, toModel, toModelRef } from "../adapter/convert.ts"
 import type { Host } from "../adapter/host.ts"
 import type { Context, ToolContext } from "./api.ts"
-import { lastAnswer, toTurn } from "./history.ts"
+import { endCommands } from "./background.ts"
+import { forget, lastAnswer, restored, toTurn } from "./history.ts"
 
 /** The plugin instance whose hooks a child reaches, by session. Only that one can answer its prompts. */
 export const homes = processMap<Context>("v2.homes")
+
+function ifMissing(error: unknown): undefined {
+  if ((error as { _tag?: string })._tag !== "Session.NotFoundError") throw error
+}
 
 /** The effects on sessions, as calls into opencode v2. */
 export class Sessions implements Host<ToolContext> {
   constructor(protected readonly ctx: Context) {}
 
-  async describe(sessionID: string): Promise<Parent> {
+  async describe(sessionID: string): Promise<Parent | undefined> {
     const { session, agent, model } = this.ctx
-    const [own, agents, models] = await Promise.all([session.get({ sessionID }), agent.list(), model.list()])
+    const [own, agents, models] = await Promise.all([
+      session.get({ sessionID }).catch(ifMissing),
+      agent.list(),
+      model.list(),
+    ])
+    if (!own) return undefined
     // A session that runs on the defaults names neither its agent nor its model.
     const last = own.agent && own.model ? undefined : lastAnswer(await session.context({ sessionID }))
     return {
@@ -27,11 +37,13 @@ export class Sessions implements Host<ToolContext> {
         mode: a.mode,
         rules: a.permissions,
         model: a.model && toModel(a.model),
+        steps: a.steps,
       })),
       models: models.data.map((m) => ({
         provider: m.providerID,
         id: m.id,
         variants: (m.variants ?? []).map((v) => v.id),
+        unpriced: isUnpriced(m.cost ?? []),
       })),
     }
   }
@@ -70,13 +82,28 @@ export class Sessions implements Host<ToolContext> {
     return sessionID
   }
 
-  async prompt({ id: sessionID }: Child, text: string): Promise<() => Promise<Turn>> {
+  async prompt(child: Child, text: string): Promise<() => Promise<Turn>> {
+    const sessionID = child.id
     const { session } = this.ctx
     await (text ? session.prompt({ sessionID, text }) : session.interrupt({ sessionID, resume: true }))
     return async () => {
       await session.wait({ sessionID })
-      return toTurn(...(await Promise.all([session.get({ sessionID }), session.context({ sessionID })])))
+      return this.progress(child)
     }
+  }
+
+  async progress({ id: sessionID }: Child): Promise<Turn> {
+    const { session } = this.ctx
+    const [own, messages] = await Promise.all([session.get({ sessionID }), session.context({ sessionID })])
+    return toTurn(own, restored(sessionID, messages))
+  }
+
+  /** The end of a command wakes its session, which must be at rest before its hooks go. */
+  async endBackground(child: Child): Promise<void> {
+    child.cut = true
+    await endCommands(child)
+    await this.interrupt(child.id)
+    await this.ctx.session.wait({ sessionID: child.id })
   }
 
   steer(child: Child, text: string): Promise<void> {
@@ -89,6 +116,7 @@ export class Sessions implements Host<ToolContext> {
 
   async release(child: Child): Promise<void> {
     homes.delete(child.id)
+    forget(child.id)
   }
 
   ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {

@@ -1,22 +1,36 @@
-// A scripted model behind an OpenAI-compatible streaming endpoint, on loopback.
+// A scripted model on loopback. It speaks the protocols in protocols/, and refuses a request
+// in which one of Weft's tools has a schema that such a provider would refuse.
 //
 // A test answers requests with `model.on(match, answer)`. An answer is a reply, or a function
 // (async or not) from the request to one. A reply is a string, or an object with any of:
 //
-//   text, reasoning   streamed content
-//   tool, input       one tool call
+//   text, reasoning   streamed content; with `gap`, a word every so many ms
+//   commentary        a message before the final one, in the protocol that has such
+//   tool, input       one tool call; `raw` gives its input as text, which need not parse
+//   finish            "length", "filter" or "error"
+//   usage             `input` or `output` tokens, in place of the default
 //   hold              a promise; the stream stays open after the text until it settles
 //   drop              cut the connection after the text
-//   status, error     an HTTP error with this error object, and `headers`
+//   status, error     an HTTP error with this `code` and `message`, and `headers`
 //
 // A request that no rule answers gets "echo: " and its last message. Each reply
 // counts 100 prompt tokens (20 of them cached) and 10 completion tokens.
 import { once } from "node:events"
 import http from "node:http"
 import { json } from "node:stream/consumers"
+import { setTimeout as sleep } from "node:timers/promises"
+import { PROTOCOLS } from "./protocols/index.mjs"
+import { faultsOf } from "./protocols/schemas.mjs"
 import { until } from "./wait.mjs"
 
-const USAGE = { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 20 } }
+const USAGE = { input: 100, cached: 20, output: 10 }
+
+/** An HTTP error on which both hosts give up at once, where they would try again for over a minute. */
+export const refuse = (status, code, message) => ({
+  status,
+  headers: { "x-should-retry": "false", "retry-after-ms": "1" },
+  error: { code, message },
+})
 
 export const submit = (input) => ({ tool: "workflow_submit", input })
 
@@ -36,18 +50,17 @@ export const QUOTA_GONE = {
   },
 }
 
-const textOf = ({ content }) =>
-  typeof content === "string" ? content : (content ?? []).map((p) => p.text ?? "").join("")
-
 /** What a rule sees of a request. */
-function describe(body, headers) {
-  const messages = body.messages.filter((m) => m.role !== "system").map((m) => ({ role: m.role, text: textOf(m) }))
+function describe(protocol, body, headers) {
+  const { system, messages, schemas } = protocol.read(body)
   const said = messages.filter((m) => m.role === "user").map((m) => m.text)
   return {
     body,
+    system,
     messages,
+    schemas,
     session: headers["x-opencode-session-id"],
-    tools: (body.tools ?? []).map((tool) => tool.function.name),
+    tools: Object.keys(schemas),
     /** Everything that the model was told in user messages. */
     prompt: said.join("\n"),
     last: messages.at(-1)?.text ?? "",
@@ -60,26 +73,29 @@ function describe(body, headers) {
 
 const matches = (match, request) => (typeof match === "function" ? match(request) : request.prompt.includes(match))
 
-async function respond(res, reply, callID) {
-  if (reply.status) {
-    res.writeHead(reply.status, { "content-type": "application/json", ...reply.headers })
-    return res.end(JSON.stringify({ error: reply.error }))
+function vet({ schemas }, rules) {
+  const weft = Object.entries(schemas).filter(([name]) => name.startsWith("workflow"))
+  const faults = weft.flatMap(([name, schema]) => faultsOf(schema, rules, name))
+  return faults.length > 0 ? { status: 400, error: { message: `Invalid schema: ${faults.join("; ")}` } } : undefined
+}
+
+async function respond(res, protocol, { text = "", ...rest }, callID) {
+  if (rest.status) {
+    res.writeHead(rest.status, { "content-type": "application/json", ...rest.headers })
+    return res.end(JSON.stringify(protocol.refusal(rest.status, rest.error)))
+  }
+  const reply = { ...rest, text: text.match(rest.gap ? /\S+\s*/g : /.+/gs) ?? [] }
+  const usage = { ...USAGE, ...reply.usage }
+  const send = (event) => {
+    const data = typeof event === "string" ? event : JSON.stringify(event)
+    return new Promise((sent) => res.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`, sent))
   }
   res.writeHead(200, { "content-type": "text/event-stream" })
-  const send = (chunk) => new Promise((sent) => res.write(`data: ${JSON.stringify({ id: "c", ...chunk })}\n\n`, sent))
-  const delta = (delta, finish_reason = null) => send({ choices: [{ index: 0, delta, finish_reason }] })
-  delta({ role: "assistant" })
-  if (reply.reasoning) delta({ reasoning_content: reply.reasoning })
-  if (reply.text) await delta({ content: reply.text })
+  for (const event of protocol.opening(reply, usage)) await Promise.all([send(event), reply.gap && sleep(reply.gap)])
   await reply.hold
   if (reply.drop) return res.destroy()
-  if (reply.tool) {
-    const call = { name: reply.tool, arguments: JSON.stringify(reply.input ?? {}) }
-    delta({ tool_calls: [{ index: 0, id: callID, type: "function", function: call }] })
-  }
-  delta({}, reply.tool ? "tool_calls" : "stop")
-  send({ choices: [], usage: USAGE })
-  res.end("data: [DONE]\n\n")
+  for (const event of protocol.closing(reply, callID, usage)) send(event)
+  res.end()
 }
 
 export async function startModel() {
@@ -88,9 +104,11 @@ export async function startModel() {
   const requests = []
   let calls = 0
 
-  async function answer(request) {
-    if (textOf(request.body.messages[0]).includes("title generator")) return "A title"
+  async function answer(request, protocol) {
+    if (request.system.includes("title generator")) return "A title"
     requests.push(request)
+    const refusal = vet(request, protocol.rules)
+    if (refusal) return refusal
     const rule = sessions.get(request.session) ?? rules.findLast(({ match }) => matches(match, request))?.answer
     const reply = typeof rule === "function" ? await rule(request) : rule
     return reply ?? `echo: ${request.last.slice(-200)}`
@@ -98,10 +116,11 @@ export async function startModel() {
 
   const server = http.createServer(async (req, res) => {
     try {
-      const request = describe(await json(req), req.headers)
+      const protocol = Object.values(PROTOCOLS).find(({ path }) => path.test(req.url.split("?")[0]))
+      const request = describe(protocol, await json(req), req.headers)
       res.once("close", () => Object.assign(request, { closed: true }))
-      const reply = await answer(request)
-      await respond(res, typeof reply === "string" ? { text: reply } : reply, `call_${++calls}`)
+      const reply = await answer(request, protocol)
+      await respond(res, protocol, typeof reply === "string" ? { text: reply } : reply, `call_${++calls}`)
     } catch (error) {
       if (!res.headersSent) res.writeHead(400, { "content-type": "application/json" })
       res.end(JSON.stringify({ error: { message: `the scripted model threw: ${error.stack}` } }))

@@ -22,8 +22,13 @@ import * as v1 from "./v1.mjs"
 import * as v2 from "./v2.mjs"
 import { until } from "./wait.mjs"
 
-/** The provider "fake" has these models. The first is the default. */
-export const MODELS = ["m1", "m2", "claude-sonnet-4-5"]
+/** The providers, each with the protocol that it speaks and its models. fake/m1 is the default. */
+export const PROVIDERS = {
+  fake: { protocol: "chat", models: ["m1", "m2", "claude-sonnet-4-5"] },
+  anthropic: { protocol: "anthropic", models: ["claude-sonnet-4-5"] },
+  openai: { protocol: "responses", models: ["gpt-5.4"] },
+  google: { protocol: "gemini", models: ["gemini-2.5-pro"] },
+}
 
 const DIALECTS = { v1, v2 }
 const ONE_SHOT_LIMIT_MS = 120_000
@@ -82,7 +87,7 @@ class Host {
       ...this.dialect.env,
       ...env,
     }
-    write(path.join(this.configDir, "opencode.json"), { ...this.dialect.globalConfig(model.url, MODELS), ...config })
+    write(path.join(this.configDir, "opencode.json"), { ...this.dialect.globalConfig(model.url, PROVIDERS), ...config })
     // v1 installs its plugin package into a configuration folder unless it looks installed.
     fs.mkdirSync(path.join(this.configDir, "node_modules"))
     write(path.join(this.configDir, "package-lock.json"), {
@@ -186,7 +191,7 @@ class Project {
     return execFileSync("git", [...author, ...args], { cwd: this.directory, env: this.host.env, encoding: "utf8" })
   }
 
-  /** A new session, optionally with an `agent`, a `model` ID and permission `rules`. */
+  /** A new session, optionally with an `agent`, a `provider`, a `model` ID and permission `rules`. */
   async chat(settings = {}) {
     return new Chat(this, await this.client.create(settings))
   }

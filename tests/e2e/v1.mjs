@@ -10,29 +10,35 @@ export const health = "/global/health"
 export const oneShot = ["run"]
 export const tools = { shell: "bash", pathKey: "filePath" }
 
-export function globalConfig(modelURL, ids) {
+const PACKAGES = {
+  chat: "@ai-sdk/openai-compatible",
+  anthropic: "@ai-sdk/anthropic",
+  responses: "@ai-sdk/openai",
+  gemini: "@ai-sdk/google",
+}
+
+export function globalConfig(modelURL, providers) {
   const model = {
     tool_call: true,
     limit: { context: 200000, output: 8000 },
     cost: { input: 1, output: 2 },
     variants: { high: { reasoningEffort: "high" } },
   }
+  const configure = ({ protocol, models }) => ({
+    npm: PACKAGES[protocol],
+    options: { baseURL: modelURL, apiKey: "unused" },
+    models: Object.fromEntries(models.map((id) => [id, model])),
+  })
   return {
     autoupdate: false,
     share: "disabled",
     lsp: false,
     formatter: false,
     snapshot: false,
-    enabled_providers: ["fake"],
-    model: `fake/${ids[0]}`,
-    small_model: `fake/${ids[0]}`,
-    provider: {
-      fake: {
-        npm: "@ai-sdk/openai-compatible",
-        options: { baseURL: modelURL, apiKey: "unused" },
-        models: Object.fromEntries(ids.map((id) => [id, model])),
-      },
-    },
+    enabled_providers: Object.keys(providers),
+    model: "fake/m1",
+    small_model: "fake/m1",
+    provider: Object.fromEntries(Object.entries(providers).map(([id, provider]) => [id, configure(provider)])),
   }
 }
 
@@ -47,10 +53,10 @@ export function client(api) {
   const chosen = new Map()
   const messages = (id) => api("GET", `/session/${id}/message`)
   return {
-    async create({ agent, model, rules = [] }) {
+    async create({ agent, provider = "fake", model, rules = [] }) {
       const permission = rules.map((rule) => ({ permission: rule.action, pattern: rule.resource, action: rule.effect }))
       const { id } = await api("POST", "/session", { title: "parent", permission })
-      chosen.set(id, { agent, model })
+      chosen.set(id, { agent, model: model && { providerID: provider, modelID: model } })
       return id
     },
     async get(id) {
@@ -58,10 +64,10 @@ export function client(api) {
       return { ...session, model: session.model?.id }
     },
     prompt(id, text) {
-      const { agent, model } = chosen.get(id) ?? {}
-      const body = { agent, model: model && { providerID: "fake", modelID: model }, parts: [{ type: "text", text }] }
+      const body = { ...chosen.get(id), parts: [{ type: "text", text }] }
       return api("POST", `/session/${id}/prompt_async`, body)
     },
+    remove: (id) => api("DELETE", `/session/${id}`),
     interrupt: (id) => api("POST", `/session/${id}/abort`),
     idle: (id) => until("an idle session", async () => !(await api("GET", "/session/status"))[id]),
     started: () => api("GET", "/config"),

@@ -17,21 +17,22 @@ export const health = "/info"
 export const oneShot = ["run", "--standalone"]
 export const tools = { shell: "shell", pathKey: "path" }
 
-export function globalConfig(modelURL, ids) {
+const PACKAGES = { chat: "openai-compatible", anthropic: "anthropic", responses: "openai/responses", gemini: "google" }
+
+export function globalConfig(modelURL, providers) {
   const model = { cost: { input: 1, output: 2 }, variants: [{ id: "high", body: { reasoning_effort: "high" } }] }
+  const configure = ({ protocol, models }) => ({
+    package: `@opencode/ai/providers/${PACKAGES[protocol]}`,
+    settings: { baseURL: modelURL, apiKey: "unused" },
+    models: Object.fromEntries(models.map((id) => [id, model])),
+  })
   return {
     update: "disable",
     share: "disabled",
-    model: `fake/${ids[0]}`,
+    model: "fake/m1",
     // The built-in provider plugins probe local ports for model servers.
     plugins: ["-opencode.provider.*", "-opencode.websearch.*"],
-    providers: {
-      fake: {
-        package: "@opencode/ai/providers/openai-compatible",
-        settings: { baseURL: modelURL, apiKey: "unused" },
-        models: Object.fromEntries(ids.map((id) => [id, model])),
-      },
-    },
+    providers: Object.fromEntries(Object.entries(providers).map(([id, provider]) => [id, configure(provider)])),
   }
 }
 
@@ -42,12 +43,13 @@ export function client(api, directory) {
   const data = async (...call) => (await api(...call)).data
   const summary = (s) => ({ ...s, model: s.model?.id })
   return {
-    async create({ agent, model, rules }) {
-      const session = { agent, model: model && { providerID: "fake", id: model }, permissions: rules }
+    async create({ agent, provider = "fake", model, rules }) {
+      const session = { agent, model: model && { providerID: provider, id: model }, permissions: rules }
       return (await data("POST", "/session", { title: "parent", location: { directory }, ...session })).id
     },
     get: async (id) => summary(await data("GET", `/session/${id}`)),
     prompt: (id, text) => api("POST", `/session/${id}/prompt`, { text }),
+    remove: (id) => api("DELETE", `/session/${id}`),
     interrupt: (id) => api("POST", `/session/${id}/interrupt`),
     idle: (id) => api("POST", `/experimental/session/${id}/wait`),
     started: () =>

@@ -20,6 +20,8 @@ type Child struct {
 	Requests int              // made to its model
 	Usage    hostabi.Usage
 	Released bool
+	// Background is its commands that still run, by ID.
+	Background []string
 	// PerStep is what each finished model request consumes.
 	PerStep hostabi.Usage
 	// Late keeps the end of a turn from the engine until Flush.
@@ -34,6 +36,7 @@ type Child struct {
 	asking   string
 	inbox    []string
 	held     func()
+	commands int
 }
 
 func (l *Location) create(spec hostabi.Create) *Child {
@@ -107,7 +110,7 @@ func (c *Child) step() {
 	}
 	c.inbox = nil
 	turn := c.turn
-	c.location.Request(hostabi.Request{Session: c.ID, Step: &hostabi.Step{}}).Then = func(response *hostabi.Response) {
+	c.location.Request(hostabi.Request{Session: c.ID, Step: c.progress()}).Then = func(response *hostabi.Response) {
 		if c.turn != turn {
 			return
 		}
@@ -118,13 +121,18 @@ func (c *Child) step() {
 			c.Interrupt()
 			return
 		}
-		c.Messages = append(c.Messages, hostabi.Message{Assistant: true})
+		c.Messages = append(c.Messages, hostabi.Message{ID: fmt.Sprint("msg_", c.Requests), Assistant: true})
 		c.open, c.begun = len(c.Messages), false
 		c.Requests++
 		if model := c.process.world.Model; model != nil {
 			model(c)
 		}
 	}
+}
+
+func (c *Child) progress() *hostabi.Step {
+	usage := c.Usage
+	return &hostabi.Step{Recent: slices.Clone(c.Messages[max(0, len(c.Messages)-8):]), Usage: &usage}
 }
 
 func (c *Child) report(activity hostabi.Activity) {
@@ -171,11 +179,54 @@ func (c *Child) endStep(finish string) {
 // Reply answers with text. That ends the turn, unless a steering message waits.
 func (c *Child) Reply(text string) {
 	c.Stream(hostabi.ActivityText, text)
-	if c.endStep("stop"); c.unread() {
-		c.step()
-	} else {
-		c.endTurn(hostabi.Turn{})
+	c.endStep("stop")
+	c.idle()
+}
+
+// Cut answers with text that ends for another reason, such as the output limit. opencode leaves it at that.
+func (c *Child) Cut(text, finish string) {
+	c.Stream(hostabi.ActivityText, text)
+	c.endStep(finish)
+	c.idle()
+}
+
+func (c *Child) idle() {
+	turn := c.turn
+	goOn := func(*hostabi.Response) {
+		if c.turn == turn && c.unread() {
+			c.step()
+		} else if c.turn == turn {
+			c.endTurn(hostabi.Turn{})
+		}
 	}
+	if c.commands > 0 && !c.unread() {
+		c.location.Request(hostabi.Request{Session: c.ID, Idle: &hostabi.Idle{}}).Then = goOn
+	} else {
+		goOn(nil)
+	}
+}
+
+// StartBackground runs a command that goes on after its tool call.
+func (c *Child) StartBackground(command string) {
+	c.commands++
+	id := fmt.Sprint("sh_", c.commands)
+	c.StartTool("shell", "{}")
+	c.Background = append(c.Background, id)
+	c.process.Send(hostabi.Event{Activity: &hostabi.Activity{Session: c.ID, Kind: hostabi.ActivityBackground, ID: id, Text: command}})
+	c.EndTool("moved to the background", true)
+}
+
+// EndBackground ends the oldest such command, and leaves its outcome for the next step.
+func (c *Child) EndBackground() {
+	c.inbox = append(c.inbox, "<shell>ended</shell>")
+	c.report(hostabi.Activity{Kind: hostabi.ActivityBackgroundEnded, ID: c.Background[0]})
+	c.Background = c.Background[1:]
+}
+
+// Garble calls a tool with input that is not JSON, which opencode refuses by itself.
+func (c *Child) Garble(name string) {
+	c.Begin().Tools = []hostabi.ToolUse{{Name: name}}
+	c.EndTool("the input is not JSON", false)
 }
 
 func (c *Child) toolID() string { return fmt.Sprint("call_", c.Requests) }
@@ -247,6 +298,7 @@ func (c *Child) Retry(fault hostabi.Fault) {
 func (c *Child) Drop(text string) {
 	c.Stream(hostabi.ActivityText, text)
 	c.Begin().Fault, c.open = &hostabi.Fault{Type: "provider.transport", Message: "the connection closed"}, 0
+	c.Messages = append(c.Messages, hostabi.Message{Text: "Continue.", Origin: hostabi.FromHost})
 	c.step()
 }
 

@@ -102,7 +102,7 @@ func (l *Location) Session(id string) *hostabi.Parent {
 			{Provider: "fake", ID: "main"},
 			{Provider: "fake", ID: "thinker", Variants: []string{"low", "high"}},
 			{Provider: "fake", ID: "claude-sonnet-4-5"},
-			{Provider: "other", ID: "small"},
+			{Provider: "other", ID: "small", Unpriced: true},
 		},
 	}
 	return w.sessions[id]
@@ -112,6 +112,10 @@ func (l *Location) perform(e hostabi.Effect) {
 	w := l.Process.world
 	var reply hostabi.Reply
 	switch {
+	case e.Describe != nil && w.Deleted[e.Describe.Session]:
+		reply.Missing, reply.Error = true, "no such session"
+	case e.EndBackground != nil:
+		w.child(e.EndBackground.Session).Background = nil
 	case e.Describe != nil:
 		parent := *l.Session(e.Describe.Session)
 		reply.Parent = &parent

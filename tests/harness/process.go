@@ -26,6 +26,7 @@ type Process struct {
 	dead      bool
 	handling  bool
 	alarm     int64
+	asleepMs  int64
 	events    []hostabi.Event
 	tasks     []task
 	requests  int
@@ -129,7 +130,7 @@ func laneOf(e hostabi.Effect) string {
 		return e.Answer.Session
 	case e.Release != nil:
 		return e.Release.Session
-	case e.Create != nil || e.Exec != nil || e.Describe != nil || e.Deliver != nil:
+	case e.Create != nil || e.Exec != nil || e.Describe != nil || e.Deliver != nil || e.EndBackground != nil:
 		return fmt.Sprint("effect ", e.ID)
 	}
 	return ""
@@ -170,7 +171,8 @@ func (p *Process) tick() bool {
 }
 
 func (p *Process) handle(count int) {
-	batch := hostabi.Batch{Now: p.world.Now, Events: p.events[:count:count]}
+	batch := hostabi.Batch{Now: p.world.Now, AsleepMs: p.asleepMs, Events: p.events[:count:count]}
+	p.asleepMs = 0
 	if p.events = p.events[count:]; p.alarm <= batch.Now {
 		p.alarm = 0
 	}

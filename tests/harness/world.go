@@ -62,7 +62,8 @@ type World struct {
 	Delivered []hostabi.Deliver // once for each session and key
 	Shown     []hostabi.Show
 	Published []hostabi.Publish
-	Prompts   []*Prompt // the permission prompts that the user sees now
+	Prompts   []*Prompt       // the permission prompts that the user sees now
+	Deleted   map[string]bool // sessions
 
 	sessions  map[string]*hostabi.Parent
 	processes []*Process
@@ -77,7 +78,7 @@ type timer struct {
 
 // NewWorld starts the clock at 2026-01-01.
 func NewWorld(code Code, disk func(hostabi.FileOp) hostabi.FileResult, fatalf func(string, ...any)) *World {
-	return &World{Code: code, Disk: disk, Fatalf: fatalf, Now: 1_767_225_600_000, sessions: map[string]*hostabi.Parent{}}
+	return &World{Code: code, Disk: disk, Fatalf: fatalf, Now: 1_767_225_600_000, Deleted: map[string]bool{}, sessions: map[string]*hostabi.Parent{}}
 }
 
 // After runs a function when the clock has moved on this far.
@@ -127,6 +128,14 @@ func (w *World) Sleep(d time.Duration) {
 	deadline := w.Now + d.Milliseconds()
 	for w.Settle(); w.Skip(deadline); {
 		w.Settle()
+	}
+}
+
+// Suspend lets time pass with every process stopped, as on a machine that sleeps.
+func (w *World) Suspend(d time.Duration) {
+	w.Now += d.Milliseconds()
+	for _, p := range w.processes {
+		p.asleepMs += d.Milliseconds()
 	}
 }
 

@@ -3,6 +3,7 @@ package parity
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,29 @@ var childCommands = map[string]command{
 	"retry": acting(func(s *scenario, c *harness.Child, args []string) { c.Retry(s.fault(args)) }),
 	// drop AGENT TEXT: the stream breaks after this text.
 	"drop": acting(func(_ *scenario, c *harness.Child, args []string) { c.Drop(args[0]) }),
+	// cut AGENT TEXT FINISH: the reply ends for this reason.
+	"cut": acting(func(_ *scenario, c *harness.Child, args []string) { c.Cut(args[0], args[1]) }),
+	// garble AGENT: call workflow_submit with input that is not JSON.
+	"garble": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Garble("workflow_submit") }),
+	// background AGENT COMMAND, exits AGENT: a command that goes on after its tool call.
+	"background": acting(func(_ *scenario, c *harness.Child, args []string) { c.StartBackground(args[0]) }),
+	"exits":      acting(func(_ *scenario, c *harness.Child, _ []string) { c.EndBackground() }),
+	// refuse PATTERN STATUS MESSAGE: from now on, that is the last word on each request of the agents whose label matches. "! refuse" ends that.
+	"refuse": func(s *scenario, neg bool, args []string) {
+		if s.refused = nil; !neg {
+			s.refused, s.refusal = regexp.MustCompile("^(?:"+args[0]+")$"), s.fault(args[1:])
+		}
+	},
+	// requests PATTERN LEAST MOST: the agents whose label matches have made so many model requests in all.
+	"requests": func(s *scenario, _ bool, args []string) {
+		count, labels := 0, regexp.MustCompile("^(?:"+args[0]+")$")
+		for _, c := range s.world.Children {
+			if labels.MatchString(c.Label()) {
+				count += c.Requests
+			}
+		}
+		s.expect(false, count >= s.number(args[1]) && count <= s.number(args[2]), "%d requests", count)
+	},
 	// stream AGENT text|reasoning TEXT
 	"stream": acting(func(s *scenario, c *harness.Child, args []string) {
 		c.Stream(hostabi.ActivityKind(args[0]), s.text(args[1]))
@@ -104,6 +128,7 @@ var childCommands = map[string]command{
 		s.Setenv("WORKTREE", c.Directory)
 		s.printf("title: %s\nrun: %s\nparent: %s\nagent: %s\nmodel: %s\n", c.Title, c.RunID, c.Parent, c.Agent, c.Model)
 		s.printf("requests: %d\nreleased: %v\nhidden: %s\n", c.Requests, c.Released, strings.Join(c.Plan.Hide, " "))
+		s.printf("background: %d\n", len(c.Background))
 		for _, tool := range c.Plan.Tools {
 			s.printf("tool %s: %s\n", tool.Name, tool.Schema)
 		}

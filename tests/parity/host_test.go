@@ -52,6 +52,18 @@ var hostCommands = map[string]command{
 		s.Check(err)
 		s.world.Sleep(duration)
 	},
+	// suspend DURATION: the machine sleeps.
+	"suspend": func(s *scenario, _ bool, args []string) {
+		duration, err := time.ParseDuration(args[0])
+		s.Check(err)
+		s.world.Suspend(duration)
+	},
+	// delete SESSION [quietly]: the user deletes a session; quietly, in another process.
+	"delete": func(s *scenario, _ bool, args []string) {
+		if s.world.Deleted[args[0]] = true; len(args) == 1 {
+			s.opencode().Request(hostabi.Request{Session: args[0], Deleted: &hostabi.Deleted{}})
+		}
+	},
 	// start: start opencode, and leave any earlier process running.
 	"start": func(s *scenario, _ bool, _ []string) {
 		s.location = nil

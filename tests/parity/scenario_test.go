@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -32,6 +33,8 @@ type scenario struct {
 	environ  []string
 
 	slow, auto bool
+	refused    *regexp.Regexp
+	refusal    hostabi.Fault
 	full       string // writes to files with this in their path fail
 	pending    *harness.Call
 	read, paid int // how many notifications and children have been looked at
@@ -86,7 +89,9 @@ func setUp(env *testscript.Env, code harness.Code) error {
 	s.world = harness.NewWorld(code, s.file, func(format string, args ...any) { s.Fatalf(format, args...) })
 	s.world.Exec = s.exec
 	s.world.Model = func(c *harness.Child) {
-		if s.auto {
+		if s.refused != nil && s.refused.MatchString(c.Label()) {
+			c.Fail(s.refusal)
+		} else if s.auto {
 			c.Reply(c.Label() + " done")
 		} else if !s.slow {
 			c.Begin()

@@ -244,7 +244,7 @@ func (s *sim) openRuns() (open [][2]string) {
 
 func (s *sim) wait(open [][2]string, round int) {
 	for _, run := range open {
-		s.location.Tool(run[0], "workflow_control", map[string]any{"action": "resume", "runId": run[1], "maxCost": 1e6})
+		s.location.Request(hostabi.Request{RPC: &hostabi.RPCCall{Method: "control", Input: fmt.Sprintf(`{"action":"resume","runId":%q,"maxCost":1e6}`, run[1])}})
 	}
 	if s.world.Settle(); len(s.activeChildren()) == 0 {
 		s.world.Sleep(time.Duration(min(round+1, 60)) * time.Second)

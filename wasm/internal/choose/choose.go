@@ -42,6 +42,8 @@ type Choice struct {
 	Worktree     bool       // its agent file asks for isolation
 	NeverAsks    bool
 	MaxTurns     int      // 0 for no limit
+	Steps        int      // the limit that opencode sets its agent; 0 for none
+	Unpriced     bool     // opencode has no prices for the model
 	Warnings     []string // each says what was chosen in place of what was asked for
 }
 
@@ -79,6 +81,12 @@ func (s *Setting) Choose(o hostabi.AgentOptions) (Choice, error) {
 	}
 	if err := s.chooseModel(&c, strings.TrimSpace(o.Model), strings.TrimSpace(o.Effort)); err != nil {
 		return Choice{}, err
+	}
+	if agent := s.agent(c.Agent); agent != nil {
+		c.Steps = agent.Steps
+	}
+	if info := s.info(c.Model.Provider, c.Model.ID); info != nil {
+		c.Unpriced = info.Unpriced
 	}
 	return c, nil
 }

@@ -146,3 +146,36 @@ func TestAgentFiles(t *testing.T) {
 	}
 	expect(t, s, hostabi.AgentOptions{AgentType: "windows", Model: "m2", Narrow: true, Tools: []string{"read"}}, "build fake/m2#high [[Read Grep] [read]] One\nTwo", "")
 }
+
+func TestModelsOnBedrockAndVertex(t *testing.T) {
+	const sonnet, haiku = "anthropic.claude-sonnet-4-5-20250929-v1:0", "anthropic.claude-haiku-4-5-20251001-v1:0"
+	bedrock := func(session string) *Setting {
+		models := []string{"p/" + session}
+		for _, region := range []string{"", "us.", "eu.", "global."} {
+			models = append(models, "p/"+region+sonnet, "p/"+region+"anthropic.claude-opus-4-6-v1", "p/"+region+"anthropic.claude-opus-4-1-20250805-v1:0")
+		}
+		return setting(t, nil, append(models, "p/us."+haiku)...)
+	}
+	vertex := setting(t, nil, "p/gemini-2.5-pro", "p/claude-sonnet-4-5@20250929", "p/claude-opus-4-6@default", "p/claude-opus-4@20250514",
+		"p/claude-3-5-sonnet@20240620", "p/claude-3-5-sonnet-v2@20241022")
+	for _, c := range []struct {
+		*Setting
+		asked, want, note string
+	}{
+		{bedrock("eu.amazon.nova-pro-v1:0"), "sonnet", "eu." + sonnet, ""},
+		{bedrock("us.amazon.nova-pro-v1:0"), "claude-sonnet-4-5", "us." + sonnet, ""},
+		{bedrock("us.amazon.nova-pro-v1:0"), "opus", "us.anthropic.claude-opus-4-6-v1", ""},
+		{bedrock("global." + sonnet), "claude-opus-4-6", "global.anthropic.claude-opus-4-6-v1", ""},
+		{bedrock("amazon.nova-pro-v1:0"), "claude-opus-4-1-20250805", "anthropic.claude-opus-4-1-20250805-v1:0", ""},
+		{bedrock("jp.amazon.nova-pro-v1:0"), "sonnet", sonnet, ""},
+		{bedrock("eu." + sonnet), "haiku", "eu." + sonnet, "matches no model"},
+		{bedrock("eu." + sonnet), "us." + haiku, "us." + haiku, ""},
+		{vertex, "sonnet", "claude-sonnet-4-5@20250929", ""},
+		{vertex, "opus", "claude-opus-4-6@default", ""},
+		{vertex, "claude-opus-4-6", "claude-opus-4-6@default", ""},
+		{vertex, "claude-3-5-sonnet-20241022", "claude-3-5-sonnet-v2@20241022", ""},
+		{vertex, "us." + sonnet, "claude-sonnet-4-5@20250929", ""},
+	} {
+		expect(t, c.Setting, hostabi.AgentOptions{Model: c.asked}, "build p/"+c.want+" []", c.note)
+	}
+}

@@ -3,9 +3,7 @@ package choose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -47,10 +45,15 @@ func (s *Setting) resolve(c *Choice, name string) error {
 		return nil
 	case s.has(name):
 		return s.useRef(c, name)
-	case s.useBest(c, func(id string) bool { return id == name }): // a router's ids have slashes too
+	case name == s.Parent.Model.ID:
+		c.Model = s.Parent.Model
 		return nil
+	case s.info(s.Parent.Model.Provider, name) != nil: // a router's ids have slashes too
+		return s.useRef(c, s.Parent.Model.Provider+"/"+name)
 	case strings.Contains(name, "/"):
 		return s.useRef(c, name)
+	case dateOf(key) != "" && s.useBest(c, func(id string) bool { return sameRelease(id, key) && dateOf(id) == dateOf(key) }):
+		return nil
 	case !slices.Contains(families, key) && s.useBest(c, func(id string) bool { return sameRelease(id, key) }):
 		return nil
 	}
@@ -117,7 +120,7 @@ func (s *Setting) info(provider, id string) *hostabi.ModelInfo {
 }
 
 // useBest takes a model of the session's provider that fits: the session's own,
-// else the highest version under its plainest name.
+// else the highest version, as near to the session's region as it is offered, under its plainest name.
 func (s *Setting) useBest(c *Choice, fits func(id string) bool) bool {
 	session := s.Parent.Model
 	if fits(session.ID) {
@@ -126,7 +129,7 @@ func (s *Setting) useBest(c *Choice, fits func(id string) bool) bool {
 	}
 	var ids []string
 	for _, m := range s.Parent.Models {
-		if m.Provider == session.Provider && fits(m.ID) {
+		if m.Provider == session.Provider && fits(m.ID) && nearness(m.ID, session.ID) > 0 {
 			ids = append(ids, m.ID)
 		}
 	}
@@ -134,7 +137,7 @@ func (s *Setting) useBest(c *Choice, fits func(id string) bool) bool {
 		return false
 	}
 	c.Model = hostabi.Model{Provider: session.Provider, ID: slices.MaxFunc(ids, func(a, b string) int {
-		return cmp.Or(slices.Compare(version(a), version(b)), len(b)-len(a), strings.Compare(a, b))
+		return cmp.Or(slices.Compare(version(a), version(b)), nearness(a, session.ID)-nearness(b, session.ID), len(b)-len(a), strings.Compare(a, b))
 	})}
 	return true
 }
@@ -152,38 +155,4 @@ func (s *Setting) setVariant(c *Choice, option, asked string) {
 		c.warn("%s %q is ignored: the model has no such variant (it has %s), so its agents run on %s",
 			option, text.Line(asked, 40), cmp.Or(strings.Join(variants, ", "), "none"), c.Model)
 	}
-}
-
-var word = regexp.MustCompile(`[a-z0-9]+`)
-
-// words splits a model id, so that claude-opus-4.5 equals claude-opus-4-5. It
-// leaves out a release date and what follows it.
-func words(id string) []string {
-	parts := word.FindAllString(strings.ToLower(id), 32)
-	if date := slices.IndexFunc(parts, func(part string) bool { return len(part) == 8 && strings.HasPrefix(part, "20") }); date >= 0 {
-		return parts[:date]
-	}
-	return parts
-}
-
-// hasWords reports whether the words of part occur in id, in a row.
-func hasWords(id, part string) bool {
-	wanted := words(part)
-	return len(wanted) > 0 && strings.Contains(" "+strings.Join(words(id), " ")+" ", " "+strings.Join(wanted, " ")+" ")
-}
-
-func version(id string) []int {
-	var numbers []int
-	for _, part := range words(id) {
-		if n, err := strconv.Atoi(part); err == nil {
-			numbers = append(numbers, n)
-		}
-	}
-	return numbers
-}
-
-// sameRelease reports whether id is the model asked for, give or take a vendor's prefix and a date.
-func sameRelease(id, asked string) bool {
-	have, want := words(id), words(asked)
-	return len(want) > 0 && len(have) >= len(want) && slices.Equal(have[len(have)-len(want):], want)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/choose"
+	"github.com/opencode-weft/weft/wasm/internal/health"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
@@ -39,15 +40,18 @@ type agent struct {
 	record  *store.Agent
 	old     *journal.Entry // the result that it will reuse
 
-	state    state
-	ending   *outcome // set from outside, and taken up at the next chance
-	resume   func()   // what wake goes on with
-	cancel   func()   // ends the check or the question that it waits for
-	delay    *loop.Timer
-	deadline *loop.Timer
+	state  state
+	ending *outcome // set from outside, and taken up at the next chance
+	resume func()   // what wake goes on with
+	cancel func()   // ends the check or the question that it waits for
+	delay  *loop.Timer
+	limit  timeLimit
 
 	choice   choose.Choice
+	lane     *lane
 	provider *provider
+	sender   health.Sender
+	doubt    *doubt
 	seated   bool
 	leads    *prefix
 	worktree *worktree.Worktree
@@ -56,6 +60,7 @@ type agent struct {
 	impact   impact
 	earlier  hostabi.Usage // of the sessions that a restart replaced
 
+	gate
 	child
 }
 
@@ -154,19 +159,17 @@ func (a *agent) start() {
 	r.active++
 	a.countRerun()
 	a.provider.seat(a)
+	a.lane.working = append(a.lane.working, a)
 	shown := a.view(true)
 	shown.Status, shown.StartedAt = hostabi.AgentRunning, a.record.StartedAt
-	a.setDeadline()
+	if ms := r.options.AgentTimeoutMs; ms > 0 {
+		a.limit = timeLimit{loop: r.loop, left: ms, expire: func() { a.stop(failure("timed out after %d ms (agentTimeoutMs)", ms)) }}
+		a.limit.resume()
+	}
 	if r.rehearsal != nil {
 		a.standIn()
 	} else {
 		a.prepareTree(a.openSession)
-	}
-}
-
-func (a *agent) setDeadline() {
-	if limit := a.run.options.AgentTimeoutMs; limit > 0 {
-		a.deadline = a.run.loop.After(limit, func() { a.stop(failure("timed out after %d ms (agentTimeoutMs)", limit)) })
 	}
 }
 
@@ -196,7 +199,7 @@ func (a *agent) wake() {
 	}
 	a.resume, a.view(true).Held = nil, ""
 	a.delay.Stop()
-	a.run.parked = slices.DeleteFunc(a.run.parked, func(other *agent) bool { return other == a })
+	a.leaveGate()
 	if !a.halted() {
 		next()
 	}
@@ -239,13 +242,15 @@ func (a *agent) conclude(o outcome) {
 		a.finish(o)
 	case working:
 		a.state = concluding
-		a.deadline.Stop()
+		a.leaveGate()
+		a.limit.lift()
 		a.leads.release()
-		a.closeSession()
-		a.provider.leave(a)
-		a.settleTree(o, func(o outcome) {
-			a.run.active--
-			a.finish(o)
+		a.lane.leave(a, o.status == hostabi.AgentCompleted)
+		a.closeSession(func() {
+			a.settleTree(o, func(o outcome) {
+				a.run.active--
+				a.finish(o)
+			})
 		})
 	}
 }
@@ -253,9 +258,10 @@ func (a *agent) conclude(o outcome) {
 // finish records a live agent's result, and hands it to the journal.
 func (a *agent) finish(o outcome) {
 	r, record := a.run, a.record
-	usage := a.total()
-	r.spent += usage.Output + usage.Reasoning
-	record.Usage, record.Error, record.Threw = store.UsageOf(usage), o.err, o.throw != nil
+	record.Usage, record.Error, record.Threw = store.UsageOf(a.total()), o.err, o.throw != nil
+	if o.value != "" || record.Attempt != "" && record.Attempt == jsonText(record.LastText) {
+		record.LastText = "" // it is there already
+	}
 	r.record.Usage.Add(record.Usage)
 	if record.Rerun == journal.ReasonNew {
 		r.novel--
@@ -266,7 +272,7 @@ func (a *agent) finish(o outcome) {
 		return
 	}
 	line := a.resultLine(record, o)
-	result := hostabi.Result{ID: a.call, Throw: o.throw, Spent: r.spent}
+	result := hostabi.Result{ID: a.call, Throw: o.throw}
 	if o.throw == nil {
 		result.Value = cmp.Or(o.value, "null")
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,7 +15,8 @@ import (
 
 const usage = `/workflows                              list this session's runs
 /workflows <runId>                      show a run, its agents and its result
-/workflows stop|pause|resume <runId>
+/workflows stop|pause <runId>
+/workflows resume <runId> [dollars]
 /workflows stop|restart <runId> <agent>
 /workflows msg|msg! <runId> <agent> <text>
 /workflows save <runId> [name] [--personal] [--overwrite]
@@ -70,7 +72,7 @@ func (l *location) workflows(c *call, line string, show func(string, error)) {
 	case o.Action == "status":
 		show(l.status(f, view.ForUser))
 	case o.Action == "resume" && !f.record.Status.Active():
-		l.relaunch(c.session, o.RunID, show)
+		l.relaunch(c.session, o, show)
 	default:
 		l.act(f, o, show)
 	}
@@ -90,8 +92,8 @@ func (l *location) overview(session string) string {
 	return strings.TrimSpace(view.List(runs, l.loop.Now()) + "\n\n" + notes)
 }
 
-func (l *location) relaunch(session, runID string, show func(string, error)) {
-	p := &launch{location: l, session: session, resume: runID}
+func (l *location) relaunch(session string, o order, show func(string, error)) {
+	p := &launch{location: l, session: session, resume: o.RunID, maxCost: o.MaxCost, usersCeiling: o.MaxCost}
 	p.done = func(r *run, err error) {
 		switch {
 		case err != nil:
@@ -127,6 +129,10 @@ func parseOrder(line string) (order, error) {
 	case "stop", "stop_agent", "restart_agent":
 		if o.Agent, rest = strings.Trim(rest, `"`), ""; o.Action == "stop" && o.Agent != "" {
 			o.Action = "stop_agent"
+		}
+	case "resume":
+		if dollars, err := strconv.ParseFloat(strings.TrimPrefix(rest, "$"), 64); err == nil && dollars > 0 && dollars <= 1e9 {
+			o.MaxCost, rest = dollars, ""
 		}
 	case "save":
 		rest = parseSave(&o, rest)

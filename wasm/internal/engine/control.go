@@ -19,7 +19,6 @@ var actions = []string{"stop", "stop_agent", "restart_agent", "pause", "resume",
 // order is an action, and who gave it.
 type order struct {
 	hostabi.ControlInput
-	maxCost   float64
 	from, via string
 }
 
@@ -32,7 +31,7 @@ func readOrder(in *input, choices []string, from, via string) order {
 	if phase := in.word("phase"); o.Agent == "" && phase != "" {
 		o.Agent = "@" + phase
 	}
-	o.maxCost, _ = in.number("maxCost")
+	o.MaxCost, _ = in.number("maxCost")
 	if o.Action == "" {
 		in.fail("give an action: one of %s", strings.Join(choices, ", "))
 	}
@@ -176,10 +175,10 @@ func (r *run) act(o order) (string, error) {
 		if !paused {
 			return fmt.Sprintf("Run %s is not paused.", id), nil
 		}
-		if o.maxCost > 0 && o.maxCost <= r.cost() {
-			return "", fmt.Errorf("the run has already spent $%.4g, so maxCost must be more than that", r.cost())
+		if err := r.raiseCeiling(o.MaxCost, o.from == "user"); err != nil {
+			return "", err
 		}
-		if r.unpause(o.maxCost); r.ceiling > 0 {
+		if r.unpause(); r.ceiling > 0 {
 			return fmt.Sprintf("Run %s is running again, until it has spent $%.4g.", id, r.ceiling), nil
 		}
 		return fmt.Sprintf("Run %s is running again.", id), nil

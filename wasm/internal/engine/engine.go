@@ -14,6 +14,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/health"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/task"
@@ -29,13 +30,19 @@ type Engine struct {
 	clock     int64 // the host's time, also when the loop's is virtual
 	lastStamp int64
 
-	locations []*location
-	runs      []*run            // until a run has ended and its last child is idle
-	children  map[string]*agent // by session
-	orphans   map[string]int64  // children of dead runs, and until when they are halted on sight
-	providers map[string]*provider
-	calls     map[int]*call   // unanswered requests
-	reporting map[string]bool // runs whose notification is on its way
+	locations  []*location
+	runs       []*run            // until a run has ended and its last child is idle
+	children   map[string]*agent // by session
+	orphans    map[string]int64  // children that nothing awaits any more, and until when they are halted on sight
+	providers  map[string]*provider
+	routes     map[hostabi.Model]*health.Route
+	gated      []*agent // of all runs, longest waiting first
+	nextLook   *loop.Timer
+	nextLookAt int64
+	deletedAt  int64              // when a session was last deleted
+	capped     map[string]float64 // runs that have ended at the option maxCost, and its value then
+	calls      map[int]*call      // unanswered requests
+	reporting  map[string]bool    // runs whose notification is on its way
 }
 
 // New returns an engine that acts through host.
@@ -43,14 +50,14 @@ func New(host hostabi.Host) *Engine {
 	return &Engine{
 		loop: loop.New(host), disk: host.File, boot: &hostabi.Boot{},
 		children: map[string]*agent{}, orphans: map[string]int64{}, providers: map[string]*provider{},
-		calls: map[int]*call{}, reporting: map[string]bool{},
+		routes: map[hostabi.Model]*health.Route{}, capped: map[string]float64{}, calls: map[int]*call{}, reporting: map[string]bool{},
 	}
 }
 
 // Handle takes in a batch, and does all that follows from it.
 func (e *Engine) Handle(batch hostabi.Batch) {
 	e.clock = batch.Now
-	e.loop.Advance(batch.Now)
+	e.loop.Advance(batch.Now, batch.AsleepMs)
 	for _, event := range batch.Events {
 		switch {
 		case event.Boot != nil:
@@ -66,6 +73,7 @@ func (e *Engine) Handle(batch hostabi.Batch) {
 		}
 	}
 	for more := true; more; more = e.loop.FireNext() {
+		e.openGates(nil)
 		for _, r := range slices.Clone(e.runs) {
 			r.advance()
 		}
@@ -150,7 +158,12 @@ func (e *Engine) serve(request *hostabi.Request) {
 		}
 		c.respond(hostabi.Response{})
 	case request.Step != nil && child != nil:
-		child.step(c)
+		child.step(c, request.Step)
+	case request.Idle != nil && child != nil:
+		child.idle(c)
+	case request.Deleted != nil:
+		e.deleted(request.Session)
+		c.respond(hostabi.Response{})
 	case request.Step != nil:
 		e.parentStep(c, l)
 	case request.Admit != nil && child != nil && child.worktree != nil:

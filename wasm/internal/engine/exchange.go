@@ -39,8 +39,8 @@ type exchange struct {
 	resumable   bool   // the journal has a result
 	occurrences map[string]int
 	timers      map[int]*delivery
-	schemas     map[string]string
-	cancelLoad  func(error) // withdraws the question that a load waits for
+	schemas     map[string]schema // by ID
+	cancelLoad  func(error)       // withdraws the question that a load waits for
 }
 
 // delivery is a result on its way to the script.
@@ -56,7 +56,7 @@ type delivery struct {
 }
 
 func newExchange() exchange {
-	return exchange{stride: 1, occurrences: map[string]int{}, timers: map[int]*delivery{}, schemas: map[string]string{}}
+	return exchange{stride: 1, occurrences: map[string]int{}, timers: map[int]*delivery{}, schemas: map[string]schema{}}
 }
 
 func (x *exchange) identify(key string) journal.ID {
@@ -203,7 +203,6 @@ func (r *run) takeReused() (batch []*delivery) {
 				return nil
 			}
 		}
-		d.result.Spent = r.spent
 		batch, size = append(batch, d), size+d.old.Size()
 	}
 	r.replaying = len(batch) > 0
@@ -217,6 +216,7 @@ func (r *run) settle(batch []*delivery) {
 	results := make([]hostabi.Result, len(batch))
 	for i, d := range batch {
 		results[i] = d.result
+		results[i].Spent = r.spent
 	}
 	r.batch = batch
 	r.send(hostabi.SandboxRequest{Settle: &hostabi.Settle{Results: results, Careful: r.replaying}})

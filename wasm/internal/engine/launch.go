@@ -29,6 +29,7 @@ type launch struct {
 	args             string
 	budget           *int64
 	maxCost          float64
+	usersCeiling     float64 // given with /workflows resume, in place of the option
 	resume, mode     string
 	rehearsal        *Rehearsal
 

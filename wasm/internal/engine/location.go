@@ -175,17 +175,13 @@ func (l *location) adaptSurface() {
 
 // parentStep shapes a model request of a session that is not a running agent.
 func (e *Engine) parentStep(c *call, l *location) {
-	plan := &hostabi.StepPlan{Hide: []string{submitTool}, Halt: e.orphans[c.session] > e.loop.Now()}
+	plan := &hostabi.StepPlan{Hide: []string{submitTool}, Halt: e.orphans[c.session] > e.loop.Awake()}
 	if plan.Halt || l == nil || l.closing || l.options.Disabled {
 		c.respond(hostabi.Response{Step: plan})
 		return
 	}
 	l.refresh(func() {
-		for _, tool := range l.surface.Tools {
-			if tool.Name == workflowTool {
-				plan.Tools = append(plan.Tools, tool)
-			}
-		}
+		plan.Tools = slices.DeleteFunc(slices.Clone(l.surface.Tools), func(tool hostabi.Tool) bool { return tool.Name == submitTool })
 		c.respond(hostabi.Response{Step: plan})
 	})
 }

@@ -29,14 +29,14 @@ func (a *agent) merges() bool {
 // patience gives a merge.Request's Proceed, which shows what the agent waits for.
 func (a *agent) patience() func(waitsFor string) error {
 	r := a.run
-	since, shown := r.loop.Now(), ""
+	since, shown := r.loop.Awake(), ""
 	return func(waitsFor string) error {
 		if waitsFor != shown {
-			if since, shown, a.view(true).Held = r.loop.Now(), waitsFor, ""; waitsFor != "" {
+			if since, shown, a.view(true).Held = r.loop.Awake(), waitsFor, ""; waitsFor != "" {
 				a.view(true).Held = "waiting for " + waitsFor
 			}
 		}
-		switch waited := r.loop.Now() - since; {
+		switch waited := r.loop.Awake() - since; {
 		case a.ending != nil:
 			return errStopped
 		case waitsFor == "":

@@ -44,7 +44,7 @@ func (r *run) note(note *hostabi.Note) {
 // admit answers an agent() call from the journal, refuses it, or queues it.
 func (r *run) admit(call *hostabi.Call) {
 	if call.Schema != "" {
-		r.schemas[call.SchemaID] = call.Schema
+		r.schemas[call.SchemaID] = schema{written: call.Schema, portable: call.Portable}
 	}
 	id := r.identify(call.Key)
 	var old *journal.Entry
@@ -53,7 +53,7 @@ func (r *run) admit(call *hostabi.Call) {
 		old, reason = r.replay.Claim(id, len(r.agents))
 	}
 	if old == nil && r.budgetSpent() {
-		r.prompt = append(r.prompt, &delivery{result: hostabi.Result{ID: call.ID, Throw: r.budgetRefusal(), Spent: r.spent}})
+		r.prompt = append(r.prompt, &delivery{result: hostabi.Result{ID: call.ID, Throw: r.budgetRefusal()}})
 		return
 	}
 	a := r.newAgent(call, id)
@@ -70,7 +70,7 @@ func (r *run) admit(call *hostabi.Call) {
 }
 
 func (r *run) load(load *hostabi.Load) {
-	d := &delivery{result: hostabi.Result{ID: load.ID, Spent: r.spent}, loading: true}
+	d := &delivery{result: hostabi.Result{ID: load.ID}, loading: true}
 	r.prompt = append(r.prompt, d)
 	loaded := func(source hostabi.Source, err error) {
 		if d.loading = false; err != nil {
@@ -93,7 +93,7 @@ type timer struct {
 func (r *run) setTimer(set *hostabi.Timer) {
 	id := r.identify("timer:" + strconv.FormatInt(set.DelayMs, 10))
 	d := &delivery{
-		result: hostabi.Result{ID: set.ID}, timer: &timer{due: r.loop.Now() + min(set.DelayMs, 1<<40)},
+		result: hostabi.Result{ID: set.ID}, timer: &timer{due: r.loop.Awake() + min(set.DelayMs, 1<<40)},
 		line: &journal.Line{Type: journal.TypeTimer, ID: id, Began: new(r.seen)},
 	}
 	r.timers[set.ID] = d
@@ -108,7 +108,7 @@ func (r *run) setTimer(set *hostabi.Timer) {
 }
 
 func (r *run) arm(d *delivery) {
-	d.timer.alarm = r.loop.After(d.timer.due-r.loop.Now(), func() { r.fired = append(r.fired, d) })
+	d.timer.alarm = r.loop.After(d.timer.due-r.loop.Awake(), func() { r.fired = append(r.fired, d) })
 }
 
 func (r *run) clearTimer(id int) {
@@ -139,7 +139,6 @@ func (r *run) takeFired() []*delivery {
 	if r.fired = r.fired[1:]; d.timer.cleared {
 		return nil
 	}
-	d.result.Spent = r.spent
 	r.enter(d)
 	return []*delivery{d}
 }

@@ -61,7 +61,7 @@ func (l *location) haltOrphans(marker store.Marker, dir store.Dir) {
 	}
 	for _, session := range history.Sessions {
 		if l.orphans[session] == 0 {
-			l.orphans[session] = l.loop.Now() + orphanMs
+			l.orphans[session] = l.loop.Awake() + orphanMs
 			l.emit(hostabi.Effect{Interrupt: &hostabi.Interrupt{Session: session}})
 		}
 	}

@@ -47,6 +47,7 @@ type run struct {
 
 	exchange
 	scheduler
+	spending
 	feed
 	tree
 
@@ -59,6 +60,7 @@ type run struct {
 	waiters    []waiter
 	keepAlive  *loop.Timer
 	grace      *loop.Timer
+	orphaned   bool // its session has been deleted
 	over       bool // its status is final
 	finished   bool // and it is stored
 }
@@ -67,7 +69,7 @@ func (p *launch) newRun() *run {
 	id := p.newID()
 	record := &store.Run{
 		Format: store.Format, TaskID: "task_" + id, Project: p.project, DryRun: p.rehearsal != nil, Owner: p.owner,
-		Budget: *cmp.Or(p.budget, new(int64)), MaxCost: cmp.Or(p.maxCost, p.options.MaxCost),
+		Budget: *cmp.Or(p.budget, new(int64)), MaxCost: p.maxCost,
 		RunView: hostabi.RunView{
 			RunID: "wf_" + id, Name: text.Line(p.meta.Name, nameWidth), Description: text.Line(p.meta.Description, reasonWidth),
 			Status: hostabi.RunRunning, Directory: p.directory, ParentSessionID: p.session, StartedAt: p.loop.Now(), Phases: []hostabi.PhaseView{},
@@ -76,7 +78,7 @@ func (p *launch) newRun() *run {
 	r := &run{
 		location: p.location, dir: p.store.Dir(p.session, record.RunID), record: record,
 		sandbox: p.sandbox, access: p.access(), parent: p.parent, rehearsal: p.rehearsal,
-		exchange: newExchange(), scheduler: newScheduler(record.MaxCost), phases: map[string]bool{}, unstored: map[string]bool{},
+		exchange: newExchange(), scheduler: scheduler{prefixes: map[string]*prefix{}}, spending: p.newSpending(), phases: map[string]bool{}, unstored: map[string]bool{},
 		childRules: map[string][]hostabi.Rule{}, approved: map[string]bool{},
 	}
 	for _, need := range p.approved {
@@ -179,6 +181,9 @@ func (r *run) end(status hostabi.RunStatus, reason string) {
 	r.record.Whole = status == hostabi.RunCompleted && (r.replay == nil || !r.holdsReuses() && !r.replay.HasLeftovers())
 	r.closeExchange()
 	r.grace = r.loop.After(stopGraceMs, func() {})
+	for _, l := range r.lanes {
+		l.canary.end()
+	}
 	unfinished := 0
 	for _, a := range r.agents {
 		if a != nil && a.stop(outcome{status: hostabi.AgentStopped, err: "the run ended", abandoned: true}) && a.old == nil {
@@ -195,6 +200,9 @@ func (r *run) end(status hostabi.RunStatus, reason string) {
 func (r *run) finish() {
 	r.finished, r.record.EndedAt = true, r.loop.Now()
 	r.grace.Stop()
+	if r.onlyUserGoesOn() {
+		r.capped[r.record.RunID] = r.options.MaxCost
+	}
 	for index, a := range r.agents {
 		if a != nil {
 			r.views[index].Status, r.views[index].EndedAt = hostabi.AgentStopped, r.loop.Now()
@@ -214,7 +222,7 @@ func (r *run) finish() {
 	}
 	r.summarize()
 	if r.rehearsal != nil {
-		err := r.dir.SaveRun(r.record)
+		err := r.dir.SaveEnd(r.record)
 		r.closeFeed()
 		r.rehearsal.Done(r.dir, r.record, err)
 		return
@@ -224,9 +232,13 @@ func (r *run) finish() {
 		Run: r.record, Dir: r.dir, Agents: r.views, Result: r.result, Steering: r.steering, Resumable: r.resumable || r.replay != nil,
 	})
 	r.stored("notification", r.dir.SaveNotice(notice))
-	r.stored("record", r.dir.SaveRun(r.record))
+	r.stored("record", r.dir.SaveEnd(r.record))
 	r.closeFeed()
-	r.report(r.record, notice, r.waiters)
+	if r.orphaned && len(r.waiters) == 0 {
+		r.reported(r.record, true) // there is nobody to tell
+	} else {
+		r.report(r.record, notice, r.waiters)
+	}
 }
 
 // stored turns the failure to write anything but the journal into a warning.

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/choose"
+	"github.com/opencode-weft/weft/wasm/internal/health"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -16,23 +17,26 @@ type scheduler struct {
 	queued    int
 	scheduled int // live calls
 	started   int
-	active    int      // agents that have started and not ended
-	parked    []*agent // those among them that wait for the run to be resumed
-	spent     int64    // output and reasoning tokens of ended agents
-	nanoUSD   int64    // of all live agents, so far
-	ceiling   float64  // the cost at which the run pauses; 0 for none
-	confirmed bool     // the user has let it pass confirmAboveAgents
+	active    int // agents that have started and not ended
 	prefixes  map[string]*prefix
 }
 
-// lane is the queue for one provider, so that a throttled one holds up no other.
+// lane is a run's agents on one model, so that trouble with it holds up no other.
 type lane struct {
+	model    hostabi.Model
+	unpriced bool
 	provider *provider
+	route    *health.Route
 	queue    []*agent
-}
+	working  []*agent
 
-func newScheduler(maxCost float64) scheduler {
-	return scheduler{ceiling: maxCost, prefixes: map[string]*prefix{}}
+	openedAt   int64 // by the Awake clock
+	shut       bool  // the run is paused over it
+	answers    int
+	proven     bool // an agent has completed on it
+	alike      alike
+	canary     *canary
+	canaryLast bool // the last probe was one, and went unanswered
 }
 
 func (r *run) enqueue(a *agent) {
@@ -48,16 +52,57 @@ func (r *run) enqueue(a *agent) {
 		a.conclude(failure("%v", err))
 		return
 	}
-	a.provider = r.provider(a.choice.Model.Provider)
-	at := slices.IndexFunc(r.lanes, func(l *lane) bool { return l.provider == a.provider })
-	if at < 0 {
-		at, r.lanes = len(r.lanes), append(r.lanes, &lane{provider: a.provider})
-	}
-	r.lanes[at].queue = append(r.lanes[at].queue, a)
+	a.lane = r.laneFor(a.choice)
+	a.provider, a.lane.queue = a.lane.provider, append(a.lane.queue, a)
 }
 
-// schedule starts queued agents, oldest first, while there is room.
+func (r *run) laneFor(choice choose.Choice) *lane {
+	model := hostabi.Model{Provider: choice.Model.Provider, ID: choice.Model.ID}
+	if at := slices.IndexFunc(r.lanes, func(l *lane) bool { return l.model == model }); at >= 0 {
+		return r.lanes[at]
+	}
+	l := &lane{model: model, unpriced: choice.Unpriced, provider: r.provider(model.Provider), route: r.route(model), openedAt: r.loop.Awake()}
+	r.lanes = append(r.lanes, l)
+	r.warnUnpriced(l)
+	return l
+}
+
+// next is the lane's oldest queued agent, if it has one.
+func (l *lane) next() *agent {
+	for len(l.queue) > 0 && l.queue[0].state != queued {
+		l.queue[0], l.queue = nil, l.queue[1:]
+	}
+	if len(l.queue) == 0 {
+		return nil
+	}
+	return l.queue[0]
+}
+
+// nextOf is that agent, if the run is starting any.
+func (r *run) nextOf(l *lane) *agent {
+	if r.record.Status == hostabi.RunPaused || r.replayPending() {
+		return nil
+	}
+	return l.next()
+}
+
+// leave takes out an agent that makes no more requests.
+func (l *lane) leave(a *agent, completed bool) {
+	l.working = slices.DeleteFunc(l.working, func(other *agent) bool { return other == a })
+	l.provider.leave(a)
+	l.route.Leave(&a.sender)
+	if completed {
+		l.proven, l.alike = true, alike{}
+	}
+}
+
+// schedule lets waiting agents go on and starts queued ones, oldest first, while there is room.
 func (r *run) schedule() {
+	for _, l := range r.lanes {
+		r.settleDoubts(l)
+		r.watchRoute(l)
+	}
+	r.openGates(r)
 	r.showThrottle()
 	for !r.over && !r.replayPending() {
 		a := r.nextQueued(r.budgetSpent())
@@ -68,7 +113,7 @@ func (r *run) schedule() {
 		case r.record.Status == hostabi.RunPaused:
 			r.stopIfUnattended()
 			return
-		case a == nil || r.active >= r.options.MaxConcurrentAgents:
+		case a == nil || !r.hasSlot(func(other *agent) bool { return other.doubt != nil }):
 			return
 		case !r.pauseForSpending():
 			a.start()
@@ -76,44 +121,15 @@ func (r *run) schedule() {
 	}
 }
 
-// nextQueued is the oldest queued agent whose provider has room, or the oldest regardless.
+// nextQueued is the oldest queued agent whose lane is clear, or the oldest regardless.
 func (r *run) nextQueued(regardless bool) (next *agent) {
 	for _, l := range r.lanes {
-		for len(l.queue) > 0 && l.queue[0].state != queued {
-			l.queue[0], l.queue = nil, l.queue[1:]
-		}
-		if len(l.queue) > 0 && (regardless || l.provider.hasRoom()) && (next == nil || l.queue[0].index < next.index) {
-			next = l.queue[0]
+		clear := regardless || l.provider.hasRoom() && !l.route.Down() && !l.alike.holds()
+		if a := l.next(); a != nil && clear && (next == nil || a.index < next.index) {
+			next = a
 		}
 	}
 	return next
-}
-
-func (r *run) budgetSpent() bool { return r.record.Budget > 0 && r.spent >= r.record.Budget }
-
-func (r *run) budgetRefusal() *hostabi.Throw {
-	message := fmt.Sprintf("the token budget is exhausted: %d of %d spent", r.spent, r.record.Budget)
-	return &hostabi.Throw{Name: "BudgetExhaustedError", Message: message, Refusal: true}
-}
-
-func (r *run) cost() float64 { return float64(r.nanoUSD) / 1e9 }
-
-func (r *run) costReached() bool { return r.ceiling > 0 && r.cost() >= r.ceiling }
-
-func (r *run) needsConfirmation() bool {
-	return r.options.ConfirmAboveAgents > 0 && !r.confirmed && r.started >= r.options.ConfirmAboveAgents
-}
-
-func (r *run) pauseForSpending() bool {
-	switch {
-	case r.costReached():
-		r.pauseAndTell(fmt.Sprintf("it has spent $%.4g, and maxCost is $%.4g", r.cost(), r.ceiling))
-	case r.needsConfirmation():
-		r.pauseAndTell(fmt.Sprintf("it has started %s, the most that confirmAboveAgents allows unasked", text.Count(r.started, "agent")))
-	default:
-		return false
-	}
-	return true
 }
 
 // pause lets running agents finish, and starts no more.
@@ -138,84 +154,35 @@ func (r *run) pauseAndTell(cause string) {
 
 // stopIfUnattended ends a paused run that nobody could resume, once no paid work is under way.
 func (r *run) stopIfUnattended() {
-	quiet := r.active == len(r.parked) && !r.busy && len(r.done)+len(r.ready)+len(r.prompt) == 0
-	if r.headless && quiet && r.queued+len(r.parked) > 0 {
+	stuck := r.countGated(func(a *agent) bool { return a.hold == holdCost || a.hold == holdUser })
+	quiet := r.active == stuck && !r.busy && len(r.done)+len(r.ready)+len(r.prompt) == 0
+	if r.headless && quiet && r.queued+stuck > 0 {
 		r.end(hostabi.RunStopped, "it paused with nobody there to resume it: "+r.record.Reason)
 	}
 }
 
-// unpause goes on. A run that reached maxCost may spend as much again, or up to a new ceiling.
-func (r *run) unpause(newCeiling float64) {
-	if newCeiling > 0 {
-		r.record.MaxCost, r.ceiling = newCeiling, newCeiling
-	} else if r.costReached() {
-		r.ceiling = r.cost() + r.record.MaxCost
-	}
+// unpause goes on, with the agents that were held.
+func (r *run) unpause() {
 	r.confirmed = r.confirmed || r.needsConfirmation()
 	r.record.Status, r.record.Reason = hostabi.RunRunning, ""
 	r.save()
 	r.touch()
-	for _, a := range slices.Clone(r.parked) {
-		a.wake()
+	for _, l := range r.lanes {
+		l.reopen(r.loop.Awake())
 	}
 }
 
 func (r *run) showThrottle() {
 	var slowed []string
 	for _, l := range r.lanes {
-		if l.provider.limit > 0 {
+		if l.route.Down() {
+			slowed = append(slowed, text.Line(l.model.String(), 100)+" is not answering: its agents wait while one probes")
+		} else if l.provider.limit > 0 {
 			slowed = append(slowed, fmt.Sprintf("%s is rate limited: %d at once", text.Line(l.provider.name, 60), l.provider.limit))
 		}
 	}
-	if throttled := strings.Join(slowed, "; "); throttled != r.record.Throttled {
+	if throttled := strings.Join(slices.Compact(slowed), "; "); throttled != r.record.Throttled {
 		r.record.Throttled = throttled
 		r.touch()
-	}
-}
-
-// cacheLifeMs is how long providers keep a prompt prefix that nothing uses.
-const cacheLifeMs = 5 * 60_000
-
-// prefix is the agents whose requests begin alike. The first goes ahead, and the
-// others follow once its response has begun, so that they read its prompt cache.
-type prefix struct {
-	usedAt    int64
-	leader    *agent
-	followers []*agent
-	timer     *loop.Timer
-}
-
-// stagger calls next when the agent may send its first request.
-func (a *agent) stagger(next func()) {
-	r, now := a.run, a.run.loop.Now()
-	if r.options.PrefixStaggerMs == 0 || a.worktree != nil {
-		next()
-		return
-	}
-	key := fmt.Sprint(a.choice.Model, a.choice.Agent, a.choice.ToolLists, a.schema)
-	group := r.prefixes[key]
-	switch {
-	case group != nil && group.leader != nil && group.leader != a:
-		group.followers = append(group.followers, a)
-		a.wait("waiting for the prompt cache", next)
-		return
-	case group == nil || now-group.usedAt > cacheLifeMs:
-		group = &prefix{leader: a}
-		group.timer = r.loop.After(r.options.PrefixStaggerMs, group.release)
-		r.prefixes[key], a.leads = group, group
-	}
-	group.usedAt = now
-	next()
-}
-
-func (p *prefix) release() {
-	if p == nil {
-		return
-	}
-	followers := p.followers
-	p.leader, p.followers = nil, nil
-	p.timer.Stop()
-	for _, a := range followers {
-		a.wake()
 	}
 }

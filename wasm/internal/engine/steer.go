@@ -64,13 +64,13 @@ func (a *agent) refusal() string {
 		return "finishing: its turn is over"
 	case len(a.record.Messages) >= maxMessages:
 		return fmt.Sprintf("limit: it has had %d messages", maxMessages)
-	case !a.prompting && a.count(held) >= maxHeld:
+	case !a.prompting && a.countMessages(held) >= maxHeld:
 		return fmt.Sprintf("limit: %d messages are already held for it", maxHeld)
 	}
 	return ""
 }
 
-func (a *agent) count(status string) (n int) {
+func (a *agent) countMessages(status string) (n int) {
 	for _, message := range a.record.Messages {
 		if message.Status == status {
 			n++
@@ -115,6 +115,8 @@ func (a *agent) land(l *letter, problem string) {
 		a.warn("a message could not be sent: " + problem)
 	} else if message.Urgent && a.value == "" {
 		a.cutTurn(cutUrgent)
+	} else {
+		a.releaseIdle()
 	}
 	if next := a.landed; next != nil && a.flying == 0 {
 		a.landed = nil
@@ -156,7 +158,9 @@ func (a *agent) hasNews() bool {
 func (a *agent) markRead(history []hostabi.Message) (unread bool) {
 	answered, pending := map[string]int{}, []string{}
 	for _, message := range history {
-		if !message.Assistant {
+		if message.Origin != "" {
+			continue
+		} else if !message.Assistant {
 			pending = append(pending, strings.TrimSpace(message.Text))
 			continue
 		}

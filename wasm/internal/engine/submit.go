@@ -14,6 +14,23 @@ type submission struct {
 	value    string // the accepted one, as JSON
 	attempts int
 	problem  string // with the last attempt
+	reached  int    // calls of the current step that have come as far as the engine
+}
+
+// schema is a script's JSON Schema, and the form of it that a tool can have as its input.
+type schema struct{ written, portable string }
+
+// countLostSubmissions counts a step's submissions that opencode has refused by itself, as it does input that is not JSON.
+func (a *agent) countLostSubmissions(tools []hostabi.ToolUse) {
+	for _, tool := range tools {
+		if tool.Name == submitTool && a.schema != "" {
+			if a.reached--; a.reached < 0 {
+				a.attempts++
+				a.problem = "the input of workflow_submit could not be parsed as JSON, or was cut off"
+			}
+		}
+	}
+	a.reached = 0
 }
 
 func (a *agent) outOfTries() bool {
@@ -22,6 +39,9 @@ func (a *agent) outOfTries() bool {
 
 // tool serves a child's call of one of Weft's tools.
 func (a *agent) tool(c *call, tool *hostabi.ToolCall) {
+	if a.served(); tool.Name == submitTool {
+		a.reached++
+	}
 	switch {
 	case tool.Name != submitTool:
 		c.answer("", errors.New("a workflow's agents cannot launch or control workflows"))
@@ -56,7 +76,7 @@ func (a *agent) validate(answer string, prose bool, done func(*hostabi.Checked))
 		done(&hostabi.Checked{Error: fmt.Sprintf("it is too large: %d bytes, and the limit is %d MiB", len(answer), hostabi.MaxValueBytes>>20)})
 		return
 	}
-	a.check(hostabi.SandboxRequest{Validate: &hostabi.Validate{Schema: a.schema, Text: answer, Prose: prose}}, done)
+	a.check(hostabi.SandboxRequest{Validate: &hostabi.Validate{Schema: a.schema, Text: answer, Prose: prose, Portable: a.run.host.modern && a.run.rehearsal == nil}}, done)
 }
 
 func (a *agent) check(request hostabi.SandboxRequest, done func(*hostabi.Checked)) {

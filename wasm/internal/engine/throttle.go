@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"github.com/opencode-weft/weft/wasm/internal/loop"
-)
+import "github.com/opencode-weft/weft/wasm/internal/loop"
 
 // recoveryMs is how long a provider must go without a rate limit before it gets more agents.
 const recoveryMs = 10_000
@@ -20,7 +16,6 @@ type provider struct {
 	seated   int
 	limit    int // 0 for none
 	peak     int // what it was serving when it first refused
-	waiting  []*agent
 	recovery *loop.Timer
 }
 
@@ -34,34 +29,16 @@ func (e *Engine) provider(name string) *provider {
 func (p *provider) hasRoom() bool { return p.limit == 0 || p.seated < p.limit }
 
 func (p *provider) seat(a *agent) {
-	a.seated = true
-	p.seated++
-}
-
-// admit seats an agent that has started, now or as soon as there is room, and then calls a.admitted.
-func (p *provider) admit(a *agent) {
-	if !slices.Contains(p.waiting, a) {
-		p.waiting = append(p.waiting, a)
-	}
-	p.fill()
-}
-
-func (p *provider) fill() {
-	for len(p.waiting) > 0 && p.hasRoom() {
-		a := p.waiting[0]
-		p.waiting = slices.Delete(p.waiting, 0, 1)
-		p.seat(a)
-		a.admitted()
+	if !a.seated {
+		a.seated = true
+		p.seated++
 	}
 }
 
-// leave takes an agent out of its seat, or out of the line for one.
 func (p *provider) leave(a *agent) {
-	p.waiting = slices.DeleteFunc(p.waiting, func(other *agent) bool { return other == a })
 	if a.seated {
 		a.seated = false
 		p.seated--
-		p.fill()
 	}
 }
 
@@ -84,5 +61,4 @@ func (p *provider) recover() {
 	} else {
 		p.recovery = p.loop.After(recoveryMs, p.recover)
 	}
-	p.fill()
 }

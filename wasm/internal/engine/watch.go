@@ -11,7 +11,11 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-const tailWidth = 80
+const (
+	tailWidth = 80
+	// A summary may come in one piece, so it gets this long even where stallMs is shorter.
+	compactionPatienceMs = 10 * 60_000
+)
 
 // watch is what a session's live activity has shown.
 type watch struct {
@@ -40,6 +44,10 @@ func (a *agent) observe(activity *hostabi.Activity) {
 		a.showTail(activity)
 	case hostabi.ActivityToolInput, hostabi.ActivityToolStart, hostabi.ActivityToolEnd:
 		a.showTool(activity)
+	case hostabi.ActivityCompaction:
+		a.view(false).Activity = "compacting"
+	case hostabi.ActivityBackground, hostabi.ActivityBackgroundEnded:
+		a.noteBackground(activity)
 	case hostabi.ActivityUsage:
 		if activity.Usage != nil {
 			a.used(*activity.Usage)
@@ -88,7 +96,9 @@ func (a *agent) showTool(activity *hostabi.Activity) {
 	case activity.Kind == hostabi.ActivityToolStart && !a.tools[activity.ID]:
 		a.usedTool(name, false)
 		a.overhear(name, activity.Text)
-		a.tools[activity.ID] = true
+		if a.tools[activity.ID] = true; a.prompting {
+			a.served()
+		}
 		shown := a.view(false)
 		shown.ToolCalls++
 		if shown.Activity = text.Line(name, 60); name != submitTool { // whose input is the agent's result
@@ -107,30 +117,12 @@ func summarize(toolInput string) string {
 	return text.Line(toolInput, tailWidth)
 }
 
-func (a *agent) retrying(activity *hostabi.Activity) {
-	if !a.prompting || activity.Fault == nil {
-		return
-	}
-	a.repeats++
-	a.heardAt = max(a.heardAt, min(activity.At, a.run.loop.Now()+24*3600_000))
-	switch classify(activity.Fault) {
-	case rateLimit:
-		a.view(true).Held = "rate limited"
-		a.provider.refused(a)
-	case quota, auth:
-		a.blocked = activity.Fault
-		a.cutTurn(cutBlocked)
-	default:
-		a.view(true).Held = "retrying: " + text.Line(describeFault(activity.Fault), tailWidth)
-	}
-}
-
-func (a *agent) heard() { a.heardAt = max(a.heardAt, a.run.loop.Now()) }
+func (a *agent) heard() { a.heardAt = max(a.heardAt, a.run.loop.Awake()) }
 
 func (a *agent) stallMs() int64 { return cmp.Or(a.options.StallMs, a.run.options.StallMs) }
 
 func (a *agent) startWatch() {
-	a.heardAt, a.tools = a.run.loop.Now(), nil
+	a.heardAt, a.tools = a.run.loop.Awake(), nil
 	if a.stallMs() > 0 {
 		a.stall = a.run.loop.After(a.stallMs(), a.checkStall)
 	}
@@ -138,11 +130,15 @@ func (a *agent) startWatch() {
 
 // checkStall cuts a step that has been silent for stallMs with nothing to wait for.
 func (a *agent) checkStall() {
-	if len(a.tools) > 0 || len(a.asks) > 0 || a.heldStep != nil {
+	if len(a.tools) > 0 || len(a.asks) > 0 || a.gated || a.heldIdle != nil {
 		a.heard()
 	}
-	if left := a.stallMs() - (a.run.loop.Now() - a.heardAt); left > 0 {
-		a.stall = a.run.loop.After(left, a.checkStall)
+	patience := a.stallMs()
+	if a.compacting {
+		patience = max(patience, compactionPatienceMs)
+	}
+	if left := patience - (a.run.loop.Awake() - a.heardAt); left > 0 {
+		a.stall = a.run.loop.After(min(left, a.stallMs()), a.checkStall)
 	} else {
 		a.cutTurn(cutStall)
 	}

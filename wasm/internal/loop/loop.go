@@ -12,6 +12,7 @@ import (
 type Loop struct {
 	host    hostabi.Host
 	now     int64
+	asleep  int64 // in all
 	virtual bool
 	serial  int
 	pending map[int]func(hostabi.Reply)
@@ -27,12 +28,16 @@ func New(host hostabi.Host) *Loop {
 // Now is the time of the current batch.
 func (l *Loop) Now() int64 { return l.now }
 
-// Advance takes the time from a batch. Time never runs backwards.
-func (l *Loop) Advance(now int64) {
+// Awake is a clock that stands still while the machine sleeps. Timers and limits go by it.
+func (l *Loop) Awake() int64 { return l.now - l.asleep }
+
+// Advance takes the time from a batch, and how much of it has passed in sleep. Time never runs backwards.
+func (l *Loop) Advance(now, asleep int64) {
 	if now >= l.alarm || now < l.now {
 		l.alarm = 0
 	}
 	if !l.virtual {
+		l.asleep += max(0, min(asleep, now-l.now))
 		l.now = max(l.now, now)
 	}
 }
@@ -74,7 +79,7 @@ type Timer struct {
 func (l *Loop) After(ms int64, fire func()) *Timer {
 	const century = 100 * 365 * 24 * 3600 * 1000
 	l.serial++
-	timer := &Timer{loop: l, at: l.now + min(max(ms, 0), century), serial: l.serial, fire: fire}
+	timer := &Timer{loop: l, at: l.Awake() + min(max(ms, 0), century), serial: l.serial, fire: fire}
 	heap.Push(&l.timers, timer)
 	return timer
 }
@@ -95,15 +100,16 @@ func (l *Loop) FireNext() bool {
 		return false
 	}
 	next := l.timers[0]
-	if next.at > l.now && !l.virtual {
+	due := next.at + l.asleep
+	if due > l.now && !l.virtual {
 		// An alarm that comes too early costs one empty batch, so only an earlier time is worth an effect.
-		if l.alarm == 0 || next.at < l.alarm {
-			l.alarm = next.at
-			l.host.Emit(hostabi.Effect{Alarm: &hostabi.Alarm{At: next.at}})
+		if l.alarm == 0 || due < l.alarm {
+			l.alarm = due
+			l.host.Emit(hostabi.Effect{Alarm: &hostabi.Alarm{At: due}})
 		}
 		return false
 	}
-	l.now = max(l.now, next.at)
+	l.now = max(l.now, due)
 	heap.Pop(&l.timers)
 	next.fire()
 	return true

@@ -28,7 +28,7 @@ func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
 		return hostabi.Surface{}
 	}
 	surface := hostabi.Surface{
-		Tools: []hostabi.Tool{{Name: "workflow", Description: describe(o, l), Schema: launchSchema}, controlTool, submitTool},
+		Tools: []hostabi.Tool{{Name: "workflow", Description: describe(o, l), Schema: launchSchema, Accepts: launchAccepts}, controlTool, submitTool},
 		Commands: []hostabi.Command{
 			{Name: "workflows", Description: "List this session's workflow runs, show one, or stop, pause, resume, restart, msg or save it"},
 			{Name: authoringName, Description: "Load the reference for writing workflow scripts"},

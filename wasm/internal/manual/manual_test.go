@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -68,7 +69,7 @@ func TestSchemasLetThroughWhatTheEngineAccepts(t *testing.T) {
 			t.Fatal(tool.Name, err)
 		}
 		for _, value := range values {
-			if err := jsonschema.MustCompileString(tool.Name, tool.Schema).Validate(value); err != nil {
+			if err := jsonschema.MustCompileString(tool.Name, cmp.Or(tool.Accepts, tool.Schema)).Validate(value); err != nil {
 				t.Error(err)
 			}
 		}

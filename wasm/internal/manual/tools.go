@@ -6,22 +6,27 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 )
 
-// opencode 2 refuses input that breaks a schema before Weft sees it. So these
-// schemas only guide: they let through aliases, blank strings and quoted
-// numbers, and leave the judging to the engine, whose errors say more.
+// These schemas hold only what every provider takes: one that refuses a tool's schema fails
+// the whole chat. They guide the model, and leave the judging to the engine, which takes
+// more (aliases, blank strings, quoted numbers, any JSON as args) and whose errors say more.
 
 var launchSchema = object("",
 	`"script":{"type":"string","description":"The whole script"}`,
 	`"name":{"type":"string","description":"A saved workflow"}`,
 	`"scriptPath":{"type":"string","description":"A script file; wins over script and name"}`,
-	`"args":{"description":"The script's args, as real JSON"}`,
+	`"args":{"type":"string","description":"The script's args: a JSON object or array, or plain text"}`,
 	`"resumeFromRunId":{"type":"string"}`,
 	`"resumeMode":{"type":"string","description":"safe, prefix or keyed; rarely needed"}`,
-	`"budget":{"type":["number","string"],"description":"Output token ceiling, only if the user gave one"}`,
-	`"maxCost":{"type":["number","string"],"description":"Dollars at which to pause, only if the user gave one"}`,
+	`"budget":{"type":"number","description":"Output token ceiling, only if the user gave one"}`,
+	`"maxCost":{"type":"number","description":"Dollars at which to pause, only if the user gave one"}`,
 	`"title":{"type":"string"}`,
 	`"description":{"type":"string"}`,
 )
+
+// launchAccepts leaves out what may come as another type, since opencode 2 would refuse that before Weft sees it.
+var launchAccepts = object("", `"script":{"type":"string"}`, `"name":{"type":"string"}`, `"scriptPath":{"type":"string"}`, `"resumeFromRunId":{"type":"string"}`)
+
+const actionProperty = `"action":{"type":"string","enum":["list","status","result","stop","stop_agent","restart_agent","pause","resume","message","save"]}`
 
 var controlTool = hostabi.Tool{
 	Name: "workflow_control",
@@ -29,32 +34,34 @@ var controlTool = hostabi.Tool{
 		"list and status show progress, never results. result lists each agent's value for a finished run; " +
 		`with agent, that one in full (agent "result": the run's own). ` +
 		"message steers running agents. resume continues a paused run, only with the user's consent. save makes the script a /command.",
-	Schema: object("action",
-		`"action":{"type":"string","enum":["list","status","result","stop","stop_agent","restart_agent","pause","resume","message","save"]}`,
+	Accepts: object("action", actionProperty, `"runId":{"type":"string"}`),
+	Schema: object("action", actionProperty,
 		`"runId":{"type":"string"}`,
-		`"agent":{"type":["string","number"],"description":"Index or label; for message also @phase or *"}`,
+		`"agent":{"type":"string","description":"Index or label; for message also @phase or *"}`,
 		`"text":{"type":"string","description":"The message"}`,
 		`"urgent":{"type":"boolean","description":"Cut the agent's current step"}`,
 		`"offset":{"type":"number","description":"Next page of result"}`,
-		`"maxCost":{"type":["number","string"],"description":"For resume: the user's new ceiling in dollars"}`,
+		`"maxCost":{"type":"number","description":"For resume: the user's new ceiling in dollars"}`,
 		`"name":{"type":"string","description":"Name to save under"}`,
 		`"scope":{"type":"string","description":"project (default) or personal"}`,
 		`"overwrite":{"type":"boolean"}`,
 	),
 }
 
-// submitTool is what the host registers. A child sees its own schema in its place.
+// submitTool is what the host registers. A child sees its own schema in its place, where the host can do that.
 var submitTool = hostabi.Tool{
 	Name:        "workflow_submit",
 	Description: "Submit your final answer to the workflow. Only for workflow agents told to use it.",
-	Schema:      object(""),
+	Schema:      object(hostabi.WholeAnswer, `"`+hostabi.WholeAnswer+`":{"type":"string","description":"Your whole answer, as JSON text"}`),
+	Accepts:     object("", `"`+hostabi.WholeAnswer+`":{"type":"string"}`),
 }
 
 var drawersTools = []hostabi.Tool{
 	{
 		Name:        "workflow_status",
 		Description: "A run's progress, or its result once finished. wait_ms (up to 120000) waits for it.",
-		Schema:      object("run_id", `"run_id":{"type":"string"}`, `"wait_ms":{"type":["number","string"]}`),
+		Schema:      object("run_id", `"run_id":{"type":"string"}`, `"wait_ms":{"type":"number"}`),
+		Accepts:     object("run_id", `"run_id":{"type":"string"}`),
 	},
 	{
 		Name:        "workflow_stop",

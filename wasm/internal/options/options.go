@@ -30,6 +30,7 @@ type Options struct {
 	AgentTimeoutMs   int64 // 0 for none
 	StallMs          int64 // 0 for never
 	PermissionWaitMs int64
+	OutageWaitMs     int64
 	PrefixStaggerMs  int64   // 0 for off
 	MaxCost          float64 // 0 for none
 
@@ -77,7 +78,7 @@ func Load(pluginJSON string, boot *hostabi.Boot, directory string) (o Options, p
 	o = Options{
 		RPCControl: true, MaxConcurrentAgents: max(1, min(16, boot.CPUs-2)), MaxAgents: 1000,
 		ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5, ScriptTimeoutMs: 30_000,
-		StallMs: 600_000, PermissionWaitMs: 600_000, PrefixStaggerMs: 5000,
+		StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: compats["none"],
 	}
 	l := loader{boot: boot, directory: directory}

@@ -21,7 +21,7 @@ func TestDefaults(t *testing.T) {
 	want := Options{
 		RPCControl: true, DataDir: "/home/u/.local/share/opencode-weft", ConfigDir: "/home/u/.config/opencode",
 		MaxConcurrentAgents: 6, MaxAgents: 1000, ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5,
-		ScriptTimeoutMs: 30_000, StallMs: 600_000, PermissionWaitMs: 600_000, PrefixStaggerMs: 5000,
+		ScriptTimeoutMs: 30_000, StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: Compat{ResumeMode: "safe"},
 	}
 	for _, plugin := range []string{"", "null", "{}", `{"maxAgents":null,"dataDir":" "}`} {

@@ -53,6 +53,7 @@ func (l *loader) table(o *Options) []setting {
 		{"agentTimeoutMs", "AGENT_TIMEOUT_MS", "", whole(&o.AgentTimeoutMs, 0, longestMs)},
 		{"stallMs", "STALL_MS", "", whole(&o.StallMs, 0, longestMs)},
 		{"permissionWaitMs", "PERMISSION_WAIT_MS", "", whole(&o.PermissionWaitMs, 1, longestMs)},
+		{"outageWaitMs", "OUTAGE_WAIT_MS", "", whole(&o.OutageWaitMs, 1, longestMs)},
 		{"prefixStaggerMs", "PREFIX_STAGGER_MS", "", whole(&o.PrefixStaggerMs, 0, longestMs)},
 		{"scriptTimeoutMs", "SCRIPT_TIMEOUT_MS", "", whole(&o.ScriptTimeoutMs, 1, longestMs)},
 		{"scriptMemoryMB", "SCRIPT_MEMORY_MB", "", whole(&o.ScriptMemoryMB, 32, 2048)},

@@ -8,13 +8,16 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/opencode-weft/weft/hostabi"
 )
 
 const (
 	setting = "You are a subagent of a workflow script, running non-interactively. No human reads this session, " +
 		"so ask no questions and wait for no confirmation: make a reasonable assumption and go on. You cannot launch workflows. "
-	steering  = "An <orchestrator-message> block may arrive while you work. It comes from whoever runs the workflow, and amends your task."
-	plainEnd  = "The script takes your final message verbatim, as data. Give just what the task asks for, in the format that it asks for, and mention assumptions only if that format has room for them. "
+	steering = "An <orchestrator-message> block may arrive while you work. It comes from whoever runs the workflow, and amends your task."
+	plainEnd = "The script takes your final message verbatim, as data. Give just what the task asks for, in the format that it asks for, and mention assumptions only if that format has room for them. " +
+		"If anything reaches you after you have answered, end with your whole answer again. "
 	schemaEnd = "Your answer is one call of the workflow_submit tool, whose input is returned to the script as data. "
 	submit    = "When you are done, call workflow_submit once, with your answer as its input. If it reports errors, correct them and call it again."
 )
@@ -26,6 +29,8 @@ const (
 	ReadFirst    = "Not submitted yet: an orchestrator message has just arrived. Read it, then call workflow_submit again."
 	OutOfTries   = "Rejected, and no attempts are left."
 	Continue     = "Your last step was cut short. Continue the task from where you were. When you finish, give your whole answer, including any part that you had already written."
+	Rest         = "Your reply was cut off at the output limit. Write the rest of it, from exactly where it broke off. Repeat nothing, and add no remark."
+	Ping         = "Reply with the word OK."
 	ReadMessage  = "Act on the orchestrator message above, and then give your whole answer."
 	AfterRefusal = "That permission was not granted. Do not ask for it again. Finish the task without it, and say what you could not do if the answer's format has room."
 	NotApproved  = "The user did not approve this. Go on without it."
@@ -49,26 +54,30 @@ type Diff struct {
 	Unavailable string
 }
 
-// First is a child's first message. What all children share comes first, for the provider's prompt cache.
-func First(task Task) string {
+// Standing is what a child must know to the end, also when a summary has replaced its first message.
+func (t Task) Standing() string {
 	parts := []string{setting + plainEnd + steering}
-	if task.Structured {
+	if t.Structured {
 		parts[0] = setting + schemaEnd + steering
 	}
-	if task.Instructions != "" {
-		parts = append(parts, task.Instructions)
+	if t.Instructions != "" {
+		parts = append(parts, t.Instructions)
 	}
-	if task.Diff != nil {
-		parts = append(parts, task.Diff.String())
-	}
-	parts = append(parts, task.Prompt)
-	if task.Structured {
-		parts = append(parts, submit)
-	}
-	if task.Schema != "" {
-		parts = append(parts, "The input must fit this JSON Schema:\n"+fence("json", task.Schema))
+	if t.Schema != "" {
+		parts = append(parts, "Give workflow_submit your answer as JSON text, in "+hostabi.WholeAnswer+". The answer must fit this JSON Schema:\n"+fence("json", t.Schema))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// First is a child's first message. What its siblings share comes first, for the provider's prompt cache.
+func (t Task) First() (shared, own string) {
+	if shared, own = t.Standing()+"\n\n", t.Prompt; t.Diff != nil {
+		shared += t.Diff.String() + "\n\n"
+	}
+	if t.Structured {
+		own += "\n\n" + submit
+	}
+	return shared, own
 }
 
 func (d *Diff) String() string {

@@ -24,7 +24,8 @@ func TestFrameKeepsTextFromActingAsATag(t *testing.T) {
 }
 
 func TestDiffCannotCloseItsFence(t *testing.T) {
-	prompt := First(Task{Diff: &Diff{Text: "+````\n+x\n", Cut: true}, Prompt: "review it"})
+	shared, own := Task{Diff: &Diff{Text: "+````\n+x\n", Cut: true}, Prompt: "review it"}.First()
+	prompt := shared + own
 	if !strings.Contains(prompt, "`````diff\n+````\n+x\n`````\nThe diff was too long") || !strings.HasSuffix(prompt, "review it") {
 		t.Errorf("got %q", prompt)
 	}

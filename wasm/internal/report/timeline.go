@@ -151,7 +151,7 @@ func (p *page) record(r *store.Agent) {
 	p.printf("</dl>")
 	for _, part := range [][2]string{
 		{"Error", r.Error}, {"Prompt", r.Prompt}, {"Result", readable(string(r.Result))},
-		{"Last attempt", r.Attempt}, {"Output of its check", r.Output},
+		{"Last attempt", r.Attempt}, {"Last text", r.LastText}, {"Output of its check", r.Output},
 	} {
 		head, rest := text.Split(part[1], max(leastShown, p.room))
 		if head == "" {

@@ -34,7 +34,7 @@ func (s *Sandbox) Handle(request []byte) {
 	case r.Inspect != nil:
 		s.alone(func() *hostabi.Note { return &hostabi.Note{Inspection: s.inspect(r.Inspect)} })
 	case r.Validate != nil:
-		s.check(r.Validate.Schema, func(found *schema.Schema) (string, error) { return found.Validate(r.Validate.Text, r.Validate.Prose) })
+		s.check(r.Validate.Schema, func(found *schema.Schema) (string, error) { return found.Validate(*r.Validate) })
 	case r.Sample != nil:
 		s.check(r.Sample.Schema, (*schema.Schema).Sample)
 	case r.Start != nil && s.inspected.Program != nil:

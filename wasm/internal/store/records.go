@@ -24,7 +24,7 @@ type Run struct {
 	SavedDigest string   `json:"savedDigest,omitempty"` // the SHA-256 of that script
 
 	Budget     int64   `json:"budget,omitempty"`
-	MaxCost    float64 `json:"maxCost,omitempty"`
+	MaxCost    float64 `json:"maxCost,omitempty"` // given for this run; the option applies too
 	ResumeMode string  `json:"resumeMode,omitempty"`
 	Base       string  `json:"base,omitempty"` // the git tree that contextDiff compares with
 
@@ -103,9 +103,10 @@ type Agent struct {
 	Warnings   []string            `json:"warnings,omitempty"`
 	Messages   []Message           `json:"messages,omitempty"`
 	Error      string              `json:"error,omitempty"`
-	Threw      bool                `json:"threw,omitempty"`   // the call threw Error; otherwise a failure gives null
-	Attempt    string              `json:"attempt,omitempty"` // the last answer that its schema refused
-	Output     string              `json:"output,omitempty"`  // of its verifyDiff check
+	Threw      bool                `json:"threw,omitempty"`    // the call threw Error; otherwise a failure gives null
+	Attempt    string              `json:"attempt,omitempty"`  // the last answer that its schema refused
+	LastText   string              `json:"lastText,omitempty"` // the last that it wrote, if it gave no result
+	Output     string              `json:"output,omitempty"`   // of its verifyDiff check
 	Prompt     string              `json:"prompt"`
 	Result     json.RawMessage     `json:"result,omitempty"`
 }

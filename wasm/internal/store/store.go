@@ -28,7 +28,9 @@ const (
 	JournalFile      = "journal.jsonl"
 	FeedFile         = "feed.jsonl"
 	NotificationFile = "notification.json"
-	AgentsDir        = "agents"
+	// EndedFile is empty, and says that the run has ended although run.json could not be made to say so.
+	EndedFile = "ended"
+	AgentsDir = "agents"
 )
 
 // DrySession is the session that dry runs are stored under.
@@ -138,6 +140,9 @@ func (d Dir) Run() (*Run, error) {
 	}
 	if run.Status.Active() && !run.Owner.Alive(d.Disk) {
 		run.Interrupt()
+	} else if run.Status.Active() && d.Disk.Exists(d.File(EndedFile)) {
+		run.Interrupt()
+		run.Reason = "it has ended, and its record could not be written"
 	}
 	return &run, nil
 }
@@ -149,6 +154,15 @@ func (r *Run) Interrupt() {
 
 // SaveRun durably replaces run.json.
 func (d Dir) SaveRun(run *Run) error { return d.Disk.Replace(d.File(RunFile), Encode(run)) }
+
+// SaveEnd is SaveRun for a run that has ended. If that fails it leaves EndedFile, which takes no space.
+func (d Dir) SaveEnd(run *Run) error {
+	err := d.SaveRun(run)
+	if err != nil {
+		_ = d.Disk.Write(d.File(EndedFile), nil) // if this fails too, the end of the process tells
+	}
+	return err
+}
 
 // Agent reads one agent's record.
 func (d Dir) Agent(index int) (*Agent, error) {

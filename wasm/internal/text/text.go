@@ -51,6 +51,16 @@ func Line(s string, limit int) string {
 	return Clip(line.String(), limit)
 }
 
+// Middle is Line for a text whose end matters too: what is cut is in the middle.
+func Middle(s string, limit int) string {
+	line := []rune(Line(s, len(s)))
+	if len(line) <= limit {
+		return string(line)
+	}
+	head := limit / 2
+	return string(line[:head]) + "…" + string(line[len(line)-max(0, limit-head-1):])
+}
+
 // Clip shortens s to at most limit characters, the last of them an ellipsis.
 func Clip(s string, limit int) string {
 	if _, rest := Split(s, limit); rest == "" {

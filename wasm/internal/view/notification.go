@@ -139,7 +139,7 @@ func (e Ending) failures() string {
 			head += ":"
 		}
 	}
-	for width := 240; ; width = width * 3 / 4 {
+	for width := errorLength; ; width = width * 3 / 4 {
 		var out lines
 		out.add("", head)
 		for _, a := range empty[:min(failuresListed, len(empty))] {
@@ -147,7 +147,7 @@ func (e Ending) failures() string {
 			if a.Status == hostabi.AgentCompleted {
 				why = "returned null"
 			}
-			out.add("", name(a.Index, a.Label, width/3)+" "+string(a.Status)+around(": ", text.Line(text.FirstLine(why), width), ""))
+			out.add("", name(a.Index, a.Label, width/3)+" "+string(a.Status)+around(": ", text.Middle(text.FirstLine(why), width), ""))
 		}
 		out.add("", more(len(empty)-failuresListed, ""))
 		out.addTally(e.Run.Refused, "call", "refused", width)

@@ -122,6 +122,7 @@ func whole(r *store.Agent) string {
 	out.add("\nError:\n", r.Error)
 	out.add("\nResult:\n", Value(string(r.Result)))
 	out.add("\nLast attempt, which its schema refused:\n", r.Attempt)
+	out.add("\nThe last text that it wrote:\n", r.LastText)
 	out.add("\nOutput of its check:\n", r.Output)
 	out.add("\nPrompt:\n", r.Prompt)
 	return out.String()

@@ -156,7 +156,7 @@ func Describe(a *hostabi.AgentView, record *store.Agent) {
 func Conclude(a *hostabi.AgentView, record *store.Agent) {
 	a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
 	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
-	a.Result, a.Error = preview(Value(string(record.Result))), text.Line(text.FirstLine(record.Error), errorLength)
+	a.Result, a.Error = preview(Value(string(record.Result))), text.Middle(text.FirstLine(record.Error), errorLength)
 	a.Activity, a.Waiting, a.Held = "", "", ""
 }
 

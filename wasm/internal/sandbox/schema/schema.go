@@ -24,8 +24,9 @@ type Schema struct {
 	// Doubt describes an optional part that no value can fit, or is empty.
 	Doubt string
 
-	root   *jsonschema.Schema
-	sample string
+	root     *jsonschema.Schema
+	sample   string
+	portable *form
 }
 
 // Set compiles equal schemas once. Its zero value is ready for use.

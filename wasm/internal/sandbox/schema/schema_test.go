@@ -3,6 +3,8 @@ package schema
 import (
 	"strings"
 	"testing"
+
+	"github.com/opencode-weft/weft/hostabi"
 )
 
 // holding gives a schema whose one required property v has the given schema.
@@ -95,7 +97,7 @@ func TestValidate(t *testing.T) {
 		{holding(`{}`), `{"a":oops,"inner":{"v":1}}`, true, "error: no valid JSON"},
 		{holding(`{}`), "Done.", true, "error: no valid JSON"},
 	} {
-		got, err := mustAdd(t, c.schema).Validate(c.answer, c.prose)
+		got, err := mustAdd(t, c.schema).Validate(hostabi.Validate{Text: c.answer, Prose: c.prose})
 		if part, fails := strings.CutPrefix(c.want, "error: "); fails && (err == nil || !strings.Contains(err.Error(), part)) || !fails && got != c.want {
 			t.Errorf("%.80s against %s: got %s %v, want %s", c.answer, c.schema, got, err, c.want)
 		}
@@ -120,7 +122,7 @@ func TestSampleFits(t *testing.T) {
 		s := mustAdd(t, holding(property))
 		sample, err := s.Sample()
 		if err == nil {
-			_, err = s.Validate(sample, false)
+			_, err = s.Validate(hostabi.Validate{Text: sample})
 		}
 		if err != nil {
 			t.Errorf("%s: %s: %v", property, sample, err)

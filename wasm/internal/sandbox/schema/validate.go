@@ -24,18 +24,18 @@ const (
 )
 
 // Validate returns an answer as compact JSON in its own key order, or an error for the agent to act on.
-// With prose, the JSON may stand in a code fence or among sentences.
-func (s *Schema) Validate(answer string, prose bool) (string, error) {
+func (s *Schema) Validate(request hostabi.Validate) (string, error) {
+	answer := request.Text
 	if len(answer) > hostabi.MaxValueBytes {
 		return "", fmt.Errorf("the value is larger than the limit of %d MiB", hostabi.MaxValueBytes>>20)
 	}
 	answer = strings.TrimSpace(strings.TrimPrefix(answer, "\ufeff"))
-	if !prose || json.Valid([]byte(answer)) {
-		return s.check([]byte(answer))
+	if !request.Prose || json.Valid([]byte(answer)) {
+		return s.accept([]byte(answer), request.Portable)
 	}
 	var first error
 	for _, candidate := range embedded(answer) {
-		value, err := s.check([]byte(candidate))
+		value, err := s.accept([]byte(candidate), request.Portable)
 		if err == nil {
 			return value, nil
 		}
@@ -83,6 +83,25 @@ func brokenLength(broken string, offset int) int {
 		}
 	}
 	return len(broken)
+}
+
+// accept checks what an answer stands for, and failing that the answer as it is.
+func (s *Schema) accept(answer []byte, portable bool) (string, error) {
+	if text.TooDeep(answer) || !json.Valid(answer) {
+		return s.check(answer)
+	}
+	meant, wrapped := unwrap(answer)
+	if portable && !wrapped {
+		meant = s.form().restore(answer)
+	}
+	value, err := s.check(meant)
+	// A schema that allows any property would take a broken wrapping for the answer.
+	if err != nil && !bytes.Equal(meant, answer) && (!wrapped || s.root.Properties[hostabi.WholeAnswer] != nil) {
+		if value, plainErr := s.check(answer); plainErr == nil {
+			return value, nil
+		}
+	}
+	return value, err
 }
 
 func (s *Schema) check(answer []byte) (string, error) {

@@ -48,10 +48,10 @@ func (w *workflow) agent(call goja.FunctionCall, pending *wait) {
 	note := &hostabi.Call{Key: digest.Of([]any{compat.Exact(given, wtf8), o.written}), Prompt: prompt, Workflow: w.child, Options: o.AgentOptions}
 	if o.schema != nil {
 		if note.SchemaID = o.schema.ID; !r.announced[o.schema.ID] {
-			note.Schema = o.schema.Text
+			note.Schema, note.Portable = o.schema.Text, o.schema.Portable()
 		}
 	}
-	pending.agent, pending.bytes = true, len(prompt)+len(note.Schema)+o.bytes
+	pending.agent, pending.bytes = true, len(prompt)+len(note.Schema)+len(note.Portable)+o.bytes
 	if r.pendingBytes+pending.bytes > hostabi.MaxPendingBytes {
 		panic(r.realm.NewError("RangeError", "the prompts of unfinished agent() calls would pass the limit of %d MiB; await some before starting more", hostabi.MaxPendingBytes>>20))
 	}

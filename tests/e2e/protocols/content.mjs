@@ -1,0 +1,6 @@
+/** The text of a message's content, which is a string or a list of parts. */
+export const textOf = (content) =>
+  typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("")
+
+/** A reply's tool input as the model writes it. */
+export const argumentsOf = (reply) => reply.raw ?? JSON.stringify(reply.input ?? {})

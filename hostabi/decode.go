@@ -16,6 +16,8 @@ func DecodeBatch(data []byte) (batch Batch) {
 		switch string(key) {
 		case "now":
 			batch.Now, rest, err = msgp.ReadInt64Bytes(rest)
+		case "asleepMs":
+			batch.AsleepMs, rest, err = msgp.ReadInt64Bytes(rest)
 		case "events":
 			batch.Events, rest, err = decodeEvents(rest)
 		default:

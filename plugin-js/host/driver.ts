@@ -71,8 +71,10 @@ export class Driver {
   #flush(): void {
     this.#scheduled = false
     if (this.#stopped) return
+    const slept = this.#stopwatch.lap().asleepMs
     // With no alarm there are no ticks, and no limit is running.
-    const asleepMs = this.#asleepMs + (this.#alarm ? this.#stopwatch.lap().asleepMs : 0)
+    const asleepMs = this.#asleepMs + (this.#alarm ? slept : 0)
+    this.#asleepMs = 0
     const batch: Batch = { now: Date.now(), asleepMs, events: this.#events.splice(0, MAX_BATCH_EVENTS) }
     let trap: string | undefined
     try {
@@ -80,9 +82,6 @@ export class Driver {
     } catch (error) {
       trap = messageOf(error)
     }
-    // The engine's own work, such as a slow sync, is time awake however long it takes.
-    this.#stopwatch.lap()
-    this.#asleepMs = 0
     const effects = this.#outgoing
     this.#outgoing = []
     if (effects.length > 0) this.owner.effects(effects)

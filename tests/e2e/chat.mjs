@@ -7,6 +7,10 @@ const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" }
 export const script = (body, meta) =>
   `export const meta = ${JSON.stringify({ name: "test", description: "A test", ...meta })};\n${body}`
 
+/** A body that gives each of `count` agents the prompt and its number. */
+export const fanOut = (count, prompt, options = {}) =>
+  `return await parallel(Array.from({ length: ${count} }, (_, i) => () => agent("${prompt} " + i, ${JSON.stringify(options)})))`
+
 /** A notification's text, and its parts by tag. A result that is JSON is parsed. */
 export function parseNotification(text) {
   const part = (tag) => text.match(new RegExp(`<${tag}>\\n?(.*?)\\n?</${tag}>`, "s"))?.[1]
@@ -132,6 +136,11 @@ export class Chat {
   /** What Weft has put before the user in this session. */
   shown() {
     return this.client.shown(this.id)
+  }
+
+  /** Waits until Weft has put text that matches before the user. */
+  told(pattern) {
+    return until(`the user to be told ${pattern}`, async () => (await this.shown()).find((text) => pattern.test(text)))
   }
 
   /** Waits for a permission prompt in this session or another. */

@@ -34,6 +34,10 @@ export const refuse = (status, code, message) => ({
 
 export const submit = (input) => ({ tool: "workflow_submit", input })
 
+/** A submission in the form that a request offers: as it is, or as JSON text in the one property. */
+export const submitTo = ({ schemas }, answer) =>
+  submit(schemas.workflow_submit.properties.answer_json ? { answer_json: JSON.stringify(answer) } : answer)
+
 export const RATE_LIMITED = {
   status: 429,
   headers: { "retry-after": "1" },

@@ -3,8 +3,8 @@
 import { after, test as nodeTest } from "node:test"
 import { createHost } from "./rig.mjs"
 
-export { script } from "./chat.mjs"
-export { QUOTA_GONE, RATE_LIMITED, submit } from "./model.mjs"
+export { fanOut, script } from "./chat.mjs"
+export { QUOTA_GONE, RATE_LIMITED, refuse, submit, submitTo } from "./model.mjs"
 export { gate, until } from "./wait.mjs"
 
 const VERSIONS = (process.env.WEFT_E2E_HOSTS ?? "v2,v1").split(",")

@@ -226,6 +226,7 @@ func (c *Child) EndBackground() {
 // Garble calls a tool with input that is not JSON, which opencode refuses by itself.
 func (c *Child) Garble(name string) {
 	c.Begin().Tools = []hostabi.ToolUse{{Name: name}}
+	c.report(hostabi.Activity{Kind: hostabi.ActivityToolInput, ID: c.toolID(), Tool: name})
 	c.EndTool("the input is not JSON", false)
 }
 

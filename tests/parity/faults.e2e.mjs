@@ -1,10 +1,7 @@
 // Providers that throttle, run out, stall and drop streams.
 import assert from "node:assert/strict"
 import { setTimeout as sleep } from "node:timers/promises"
-import { gate, QUOTA_GONE, RATE_LIMITED, test, until } from "../e2e/suite.mjs"
-
-const fanOut = (count, prompt) =>
-  `return await parallel(Array.from({ length: ${count} }, (_, i) => () => agent("${prompt} " + i)))`
+import { fanOut, gate, QUOTA_GONE, RATE_LIMITED, refuse, test, until } from "../e2e/suite.mjs"
 
 test("W09 a silent agent is continued in its session, and one in a long tool call is left alone", async (host) => {
   host.model.on("fall silent", ({ prompt }) =>
@@ -39,7 +36,7 @@ test("W08 with the quota gone the run pauses, fails no agent, and goes on after 
   const chat = await host.project({ options: { maxConcurrentAgents: 2 } }).chat()
   const { runId } = await chat.launch(fanOut(6, "spend the quota"))
 
-  await until("the user to be told", async () => (await chat.shown()).some((text) => /paused.*quota/is.test(text)))
+  await chat.told(/paused.*quota/is)
   assert.doesNotMatch(await chat.workflows(runId), /failed/)
   paid = true
   await chat.workflows(`resume ${runId}`)
@@ -53,7 +50,7 @@ test("W07 maxCost pauses a run by what opencode says that it cost", async (host)
     maxCost: 0.00005,
   })
 
-  await until("the user to be told", async () => (await chat.shown()).some((text) => /paused.*maxCost/is.test(text)))
+  await chat.told(/paused.*maxCost/is)
   assert.deepEqual(host.model.asked("cost two"), [])
   await chat.control("resume", { runId, maxCost: 1 })
   assert.match((await chat.notified(runId)).part("usage"), /cost_usd: 0\.0002/)
@@ -89,4 +86,45 @@ test("W08 against a provider that allows four requests at once, 60 agents all co
   })
   const chat = await host.project({ options: { maxConcurrentAgents: 16 } }).chat()
   assert.deepEqual((await chat.run(fanOut(60, "join the crowd"))).result, Array(60).fill("served"))
+})
+
+test("W18 an outage that lasts pauses the run, and loses no agent", async (host) => {
+  let down = true
+  host.model.on("outlast it", ({ step }) =>
+    step && down ? refuse(502, "", "Bad gateway") : step ? "served" : host.shell("true"),
+  )
+  host.model.on("start late", () => (down ? refuse(502, "", "Bad gateway") : "served"))
+  const chat = await host.project({ options: { maxConcurrentAgents: 2, outageWaitMs: 3000 } }).chat()
+  const { runId } = await chat.launch(
+    `return Promise.all(["outlast it", "start late 1", "start late 2", "start late 3"].map((p) => agent(p)))`,
+  )
+
+  assert.match(await chat.told(/is paused/), /not answering.*outageWaitMs.*Bad gateway/)
+  down = false
+  await chat.workflows(`resume ${runId}`)
+  assert.deepEqual((await chat.notified(runId)).result, Array(4).fill("served"))
+  assert.equal(host.model.asked("outlast it").filter(({ step }) => step === 0).length, 1)
+})
+
+test("W18 a 500 for one bad request holds nobody, and its cause is in the notification", async (host) => {
+  const message = `The request could not be rendered:\n${"at a line of the template\n".repeat(40)}the role is not known`
+  host.model.on("meet a template", ({ prompt }) =>
+    prompt.endsWith(" 0") ? refuse(500, "server_error", message) : "served",
+  )
+  const chat = await host.project({ options: { maxConcurrentAgents: 2 } }).chat()
+  const { result, part } = await chat.run(fanOut(4, "meet a template"))
+  assert.deepEqual(result, [null, "served", "served", "served"])
+  assert.match(part("agent-failures"), /could not be rendered.*the role is not known \(HTTP 500\)/)
+})
+
+test("W18 agents that fail alike hold the queue", async (host) => {
+  let frozen = true
+  host.model.on("meet the unknown", () => (frozen ? refuse(400, "E77", "Tenant is frozen") : "served"))
+  const chat = await host.project({ options: { maxConcurrentAgents: 2 } }).chat()
+  const { runId } = await chat.launch(fanOut(8, "meet the unknown"))
+
+  assert.match(await chat.told(/is paused/), /failed alike.*Tenant is frozen/)
+  frozen = false
+  await chat.workflows(`resume ${runId}`)
+  assert.deepEqual((await chat.notified(runId)).result, Array(8).fill("served"))
 })

@@ -50,6 +50,8 @@ func (s *sim) act() {
 		s.meddle(j)
 	case !j.launching && !j.over() && (s.chance(0.01) || !s.running(j)):
 		s.launch(j)
+	case s.chance(s.faults / 8):
+		s.outage = pick(s, nil, &faults[s.IntN(len(faults))])
 	case len(s.world.Prompts) > 0 && s.chance(0.3):
 		pick(s, s.world.Prompts...).Decide(s.chance(0.6))
 	case len(active) > 0 && s.chance(0.9):
@@ -154,7 +156,11 @@ var faults = []hostabi.Fault{
 	{Type: "provider.rate-limit", Status: 429, Message: "you exceeded your current quota"},
 	{Type: "provider.auth", Status: 401, Message: "invalid key"},
 	{Type: "provider.internal", Status: 500, Message: "overloaded"},
+	{Type: "provider.internal", Status: 502, Message: "bad gateway"},
+	{Type: "provider.auth", Status: 403, Message: "forbidden"},
 }
+
+func isCanary(c *harness.Child) bool { return c.Label() == "provider check" }
 
 // think makes a child's next move.
 func (s *sim) think(c *harness.Child) {
@@ -164,6 +170,12 @@ func (s *sim) think(c *harness.Child) {
 		s.working[c] = false
 		s.logf("%s ends its tool", c.ID)
 		c.EndTool("ok", true)
+	case s.outage != nil && !s.calm:
+		s.logf("%s meets the outage", c.ID)
+		pick(s, c.Fail, c.Retry)(*s.outage)
+	case isCanary(c):
+		s.tally["canaries"]++
+		c.Reply("OK")
 	case !s.calm && s.chance(s.faults):
 		s.misbehave(c)
 	case !s.calm && s.chance(s.writes):
@@ -187,7 +199,7 @@ func (s *sim) think(c *harness.Child) {
 }
 
 func (s *sim) misbehave(c *harness.Child) {
-	kind := pick(s, "fail", "retry", "empty", "drop", "invalid", "ask", "ask", "stream", "cancel")
+	kind := pick(s, "fail", "retry", "empty", "drop", "invalid", "ask", "ask", "stream", "cancel", "length", "garble", "background")
 	s.logf("%s: %s", c.ID, kind)
 	switch kind {
 	case "fail":
@@ -204,6 +216,18 @@ func (s *sim) misbehave(c *harness.Child) {
 		c.Ask("read", "secret.env")
 	case "stream":
 		c.Stream(hostabi.ActivityReasoning, "hmm")
+	case "length":
+		c.Cut("", "length")
+	case "garble":
+		c.Garble("workflow_submit")
+	case "background":
+		s.children[c.ID].job.wrote = true
+		c.StartBackground("build")
+		s.world.After(pick(s, time.Second, time.Minute, time.Hour), func() {
+			if len(c.Background) > 0 && c.Busy() {
+				c.EndBackground()
+			}
+		})
 	case "cancel": // the user interrupts the child's own session
 		c.Interrupt()
 	}

@@ -85,14 +85,14 @@ func (s *sim) requested(c *harness.Child) {
 	s.working[c] = false
 	busy := 0
 	for _, other := range s.world.Children {
-		if other.RunID == c.RunID && (other.Thinking() || other.InTool()) {
+		if other.RunID == c.RunID && !isCanary(other) && (other.Thinking() || other.InTool()) {
 			busy++
 		}
 	}
 	if busy > s.concurrency {
 		s.fatalf("%d agents run at once, and the limit is %d", busy, s.concurrency)
 	}
-	if s.children[c.ID] != nil {
+	if s.children[c.ID] != nil || isCanary(c) {
 		return
 	}
 	var found []string
@@ -261,7 +261,7 @@ func (s *sim) checkAtRest() {
 	}
 	for _, c := range s.world.Children {
 		mine := slices.ContainsFunc(s.started, func(run started) bool { return run.runID == c.RunID && run.process == process })
-		if c.Busy() || mine && !c.Released {
+		if c.Busy() || mine && (!c.Released || len(c.Background) > 0 && s.refusals == 0) {
 			s.fatalf("%s was left running or unreleased", c.ID)
 		}
 	}

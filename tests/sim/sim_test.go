@@ -49,7 +49,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "canaries"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}
@@ -78,9 +78,10 @@ type sim struct {
 
 	calm    bool // no more trouble
 	crashed bool
-	fuse    int // effects and file operations left before a crash
-	sound   int // file operations left before the disk fails
-	broken  int // how many fail then
+	outage  *hostabi.Fault // what every request meets
+	fuse    int            // effects and file operations left before a crash
+	sound   int            // file operations left before the disk fails
+	broken  int            // how many fail then
 }
 
 func newSim(seed uint64, total tally) *sim {
@@ -98,7 +99,7 @@ func newSim(seed uint64, total tally) *sim {
 	for _, option := range []struct {
 		name  string
 		value any
-	}{{"agentTimeoutMs", 300_000}, {"confirmAboveAgents", 3}, {"maxCost", 0.05}, {"prefixStaggerMs", 0}, {"compat", "drawers"}} {
+	}{{"agentTimeoutMs", 300_000}, {"confirmAboveAgents", 3}, {"maxCost", 0.05}, {"prefixStaggerMs", 0}, {"compat", "drawers"}, {"outageWaitMs", 5000}} {
 		if s.chance(0.15) {
 			options[option.name] = option.value
 		}

@@ -77,6 +77,11 @@ export interface RequestPart {
   cache?: { type: "ephemeral" }
 }
 
+export interface Outgoing {
+  sessionID: string
+  request: Request
+}
+
 export interface ToolOutcome {
   sessionID: string
   input?: { command?: string }
@@ -164,6 +169,7 @@ export interface Context {
   }
   session: {
     hook(name: "context" | "compaction", run: (request: ModelRequest) => Promise<void>): Promise<unknown>
+    hook(name: "http.request", run: (outgoing: Outgoing) => Promise<void>): Promise<unknown>
     hook(name: "prompt" | "experimental.idle", run: (at: At) => Promise<void>): Promise<unknown>
     create(session: object): Promise<Session>
     get(at: At): Promise<Session>

@@ -16,7 +16,7 @@ import type {
 import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
-import { isLastStep, shape } from "./requests.ts"
+import { isLastStep, shape, shareCacheKey } from "./requests.ts"
 import { homes, Sessions } from "./sessions.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
@@ -52,6 +52,7 @@ class Plugin extends Sessions {
   #rpc: Promise<RpcRegistration> | undefined
   #commands: Command[] | undefined
   #watching: Promise<void> | undefined
+  #sharingKeys: Promise<unknown> | undefined
 
   constructor(ctx: Context, oneShot: boolean) {
     super(ctx)
@@ -172,6 +173,10 @@ class Plugin extends Sessions {
       if (tools[name]) tools[name] = { description, input: JSON.parse(schema) }
     }
     for (const name of plan.hide ?? []) delete tools[name]
-    if (child) shape(request, child)
+    if (!child) return
+    shape(request, child)
+    // This hook slows every request of the location, so it waits for a child that needs it.
+    if (!child.spec.parent) this.#sharingKeys ??= this.ctx.session.hook("http.request", shareCacheKey)
+    await this.#sharingKeys
   }
 }

@@ -1,8 +1,8 @@
 // Reads and shapes a child's model request.
 
-import type { Child } from "../adapter/children.ts"
+import { type Child, children } from "../adapter/children.ts"
 import { textOf } from "../adapter/convert.ts"
-import type { ModelRequest } from "./api.ts"
+import type { ModelRequest, Outgoing } from "./api.ts"
 
 /** At an agent's step limit, opencode ends the request with this message in the model's name. */
 export function isLastStep({ messages }: ModelRequest): boolean {
@@ -22,4 +22,18 @@ export function shape(request: ModelRequest, { spec, shared, compacted, requests
     { type: "text", text: part.text.slice(shared.length) },
   ]
   request.messages[0] = { ...first, content: [...split, ...others] }
+}
+
+/**
+ * opencode keys the prompt cache of a nested child by its parent, and that of any other by the child
+ * itself. Only the finished request can be changed, and a signed one not at all.
+ */
+export async function shareCacheKey(outgoing: Outgoing): Promise<void> {
+  const { sessionID, request } = outgoing
+  const key = children.get(sessionID)?.spec.cacheKey
+  if (!key || request.headers.has("x-amz-date")) return
+  const field = (value: string) => `"prompt_cache_key":${JSON.stringify(value)}`
+  const body = await request.clone().text()
+  if (body.includes(field(sessionID)))
+    outgoing.request = new Request(request, { body: body.replace(field(sessionID), field(key)) })
 }

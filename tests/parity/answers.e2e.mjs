@@ -9,19 +9,20 @@ const COUNT = JSON.stringify({
   required: ["files_seen"],
   properties: { files_seen: { type: "integer" } },
 })
+const SUMMARY = "## Objective\nCarry the work on"
 const FULL = { input: 199_000 }
 const NO_BACKGROUND = { skip: { v1: "its shell tool has no background commands" } }
 
 /** A chat in which the summaries of other sessions get `summary`, and their other requests the replies in turn. */
-async function compacting(host, replies, summary = "## Objective\nA summary") {
+async function compacting(host, replies, summary = SUMMARY) {
   const chat = await host.plain.chat()
   const seen = { steps: [], summaries: [] }
   const earlier = new Set(host.model.requests.map(({ session }) => session))
-  let session
+  const firstNew = () => host.model.requests.find(({ session }) => !earlier.has(session) && session !== chat.id)
   host.model.on(
-    (request) => !earlier.has(request.session) && (session ??= request.session) === request.session,
+    (request) => request.session === firstNew()?.session,
     (request) => {
-      const summarizing = /## Objective/.test(request.last) && /summar/i.test(request.last)
+      const summarizing = /## Objective/.test(request.last) && !request.last.includes(SUMMARY)
       seen[summarizing ? "summaries" : "steps"].push(request)
       const reply = summarizing ? summary : (replies.shift() ?? "Nothing is left to do.")
       return typeof reply === "function" ? reply(request) : reply
@@ -46,7 +47,7 @@ test("W16 a reply that is compacted between its parts is whole", async (host) =>
 test("W16 the schema outlasts a compaction, which is no stall", async (host) => {
   const knowing = (request) =>
     JSON.stringify(request.body).includes("files_seen") ? submitTo(request, { files_seen: 3 }) : "Three."
-  const slowly = { text: "## Objective\nIt takes its time", gap: 700 }
+  const slowly = { text: SUMMARY, gap: 700 }
   const replies = [host.shell("true"), { ...host.shell("true"), usage: FULL }, knowing]
   const { chat, steps, summaries } = await compacting(host, replies, slowly)
   const { result, part } = await chat.run(`return agent("count", { schema: ${COUNT}, stallMs: 3000 })`)
@@ -141,7 +142,7 @@ test(
     await chat.notified(runId)
     const traces = () => [
       ...["text", "schema", "stopped"].map((name) => fs.statSync(project.path(name)).size),
-      host.model.asked("serve ").length,
+      host.model.asked(({ prompt }) => /serve (and|apart|until)/.test(prompt)).length,
     ]
     const before = traces()
     await sleep(1500)
@@ -158,7 +159,7 @@ test("W18 a limit on tokens that opencode takes for too long a context loses no 
   const { chat } = await compacting(
     host,
     [host.shell("true"), ...Array(4).fill(() => limited() ?? "served")],
-    () => limited() ?? "## Objective\nGo on",
+    () => limited() ?? SUMMARY,
   )
   assert.equal((await chat.run(`return agent("be throttled")`)).result, "served")
 })

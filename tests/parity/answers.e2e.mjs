@@ -81,15 +81,24 @@ test("W16 each way of not finishing is a named failure, with the last text on re
   }
 })
 
-test("W16 a reply that the provider breaks off is joined, and one that never ends well is given up", async (host) => {
+test("W16 a reply that the provider breaks off is joined", async (host) => {
   host.model.on("stumble once", ({ step }) => (step ? "second half" : { text: "first half, ", finish: "error" }))
-  host.model.on("stumble for ever", { text: "and ", finish: "error" })
   const chat = await host.plain.chat()
-  const { result, part } = await chat.run(`return Promise.all([agent("stumble once"), agent("stumble for ever")])`)
-  assert.deepEqual(result, ["first half, second half", null])
-  assert.match(part("agent-failures"), /error finish/)
-  assert.equal(host.model.asked("stumble for ever").length, 5)
+  assert.equal((await chat.run(`return agent("stumble once")`)).result, "first half, second half")
 })
+
+// opencode 2 gives up by itself, after a minute and a half.
+test(
+  "W16 a reply that is broken off every time is given up",
+  async (host) => {
+    host.model.on("stumble for ever", { text: "and ", finish: "error" })
+    const chat = await host.plain.chat()
+    const { result, part } = await chat.run(`return agent("stumble for ever")`)
+    assert.deepEqual([result, host.model.asked("stumble for ever").length], [null, 5])
+    assert.match(part("agent-failures"), /error finish/)
+  },
+  { hosts: ["v1"] },
+)
 
 test("W16 unparsable submissions count toward the cap", async (host) => {
   host.model.on("garble it", ({ step }) => ({

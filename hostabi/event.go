@@ -143,6 +143,7 @@ const (
 	ActivityAnswered  ActivityKind = "answered"  // ID, Failed if rejected
 
 	ActivityCompaction      ActivityKind = "compaction"      // a summary of the session is streaming
+	ActivityOverflow        ActivityKind = "overflow"        // the host takes this Fault for too long a context, and will compact
 	ActivityBackground      ActivityKind = "background"      // a command goes on after its tool call: ID, Text
 	ActivityBackgroundEnded ActivityKind = "backgroundEnded" // its outcome awaits the session's next step: ID
 )

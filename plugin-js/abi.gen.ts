@@ -447,7 +447,7 @@ export interface Reply {
 }
 
 /** ActivityKind says what a child session did. */
-export type ActivityKind = "step" | "text" | "reasoning" | "toolInput" | "toolStart" | "toolEnd" | "usage" | "retry" | "asked" | "answered" | "compaction" | "background" | "backgroundEnded"
+export type ActivityKind = "step" | "text" | "reasoning" | "toolInput" | "toolStart" | "toolEnd" | "usage" | "retry" | "asked" | "answered" | "compaction" | "overflow" | "background" | "backgroundEnded"
 
 /** Activity is live news from a child session. It may trail the Turn that it belongs to. */
 export interface Activity {

@@ -65,8 +65,9 @@ function toNews(state: Seen, type: string, p: EventProperties): News | undefined
       return { kind: "retry", fault: { type: "retry", message: p.status.message }, at: Math.round(p.status.next) }
     case "session.error":
       state.fault = p.error && toFault(p.error)
-      if (state.fault?.type === OVERFLOW) state.overflow = state.fault
-      return undefined
+      if (state.fault?.type !== OVERFLOW) return undefined
+      state.overflow = state.fault
+      return { kind: "overflow", fault: state.fault }
     case "permission.asked":
       return { kind: "asked", id: p.id, tool: p.permission, resources: p.patterns }
     case "permission.replied":

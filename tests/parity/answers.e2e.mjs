@@ -22,7 +22,7 @@ async function compacting(host, replies, summary = SUMMARY) {
   host.model.on(
     (request) => request.session === firstNew()?.session,
     (request) => {
-      const summarizing = /## Objective/.test(request.last) && !request.last.includes(SUMMARY)
+      const summarizing = /## Objective/.test(request.last) && /## Next/.test(request.last)
       seen[summarizing ? "summaries" : "steps"].push(request)
       const reply = summarizing ? summary : (replies.shift() ?? "Nothing is left to do.")
       return typeof reply === "function" ? reply(request) : reply
@@ -171,4 +171,13 @@ test("W18 a limit on tokens that opencode takes for too long a context loses no 
     () => limited() ?? SUMMARY,
   )
   assert.equal((await chat.run(`return agent("be throttled")`)).result, "served")
+})
+
+test("W18 a request that no summary makes short enough fails its agent", async (host) => {
+  const tooLong = refuse(400, "context_length_exceeded", "This model's maximum context length is 4096 tokens")
+  const { chat, summaries } = await compacting(host, [host.shell("true"), ...Array(20).fill(tooLong)])
+  const { result, part } = await chat.run(`return agent("never fit")`)
+  assert.equal(result, null)
+  assert.match(part("agent-failures"), /context is too long.*4096 tokens/)
+  assert.ok(summaries.length <= 2, `${summaries.length} summaries`)
 })

@@ -25,6 +25,7 @@ func (e *Engine) route(model hostabi.Model) *health.Route {
 func (a *agent) served() {
 	a.lane.route.Answered(&a.sender)
 	a.lane.answers++
+	a.summaries = 0
 }
 
 // faulted deals with the error that a turn has ended on.

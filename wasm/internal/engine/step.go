@@ -7,8 +7,11 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
-// maxBroken is how many steps in a row the provider may break off. opencode v1 would go on for ever.
-const maxBroken = 5
+// Without these limits opencode v1 would go on for ever.
+const (
+	maxBroken    = 5 // steps in a row that the provider breaks off
+	maxSummaries = 2 // after which the request is still refused as too long
+)
 
 // stepper follows a session's model requests.
 type stepper struct {
@@ -18,6 +21,8 @@ type stepper struct {
 	previous   string  // the ID of the last message that has been looked back on
 	broken     int
 	compacting bool
+	overflow   *hostabi.Fault // the refusal that the next summary is to get past
+	summaries  int            // made for such refusals since the model last answered
 }
 
 // step shapes, holds or halts the child's next model request.
@@ -37,12 +42,22 @@ func (a *agent) step(c *call, step *hostabi.Step) {
 		a.steps++
 		a.tools, a.rejected = nil, false
 		a.endCommands()
+	} else if a.overflow != nil {
+		a.limitSummaries()
 	}
 	if !a.prompting || a.spent() {
 		a.releaseSteps()
 	} else {
 		a.enterGate()
 	}
+}
+
+// limitSummaries ends the turn on the provider's refusal once summaries have not helped.
+func (a *agent) limitSummaries() {
+	if a.summaries++; a.summaries > maxSummaries {
+		a.blocked, a.cut = a.overflow, max(a.cut, cutBlocked)
+	}
+	a.overflow = nil
 }
 
 // lookBack takes in, once, what the model's latest message did that no hook has told.

@@ -46,6 +46,8 @@ func (a *agent) observe(activity *hostabi.Activity) {
 		a.showTool(activity)
 	case hostabi.ActivityCompaction:
 		a.view(false).Activity = "compacting"
+	case hostabi.ActivityOverflow:
+		a.overflow = activity.Fault
 	case hostabi.ActivityBackground, hostabi.ActivityBackgroundEnded:
 		a.noteBackground(activity)
 	case hostabi.ActivityUsage:

@@ -10,6 +10,7 @@ const COUNT = JSON.stringify({
   properties: { files_seen: { type: "integer" } },
 })
 const SUMMARY = "## Objective\nCarry the work on"
+const TOO_LONG = refuse(400, "context_length_exceeded", "This model's maximum context length is 4096 tokens")
 const FULL = { input: 199_000 }
 const NO_BACKGROUND = { skip: { v1: "its shell tool has no background commands" } }
 
@@ -174,10 +175,20 @@ test("W18 a limit on tokens that opencode takes for too long a context loses no 
 })
 
 test("W18 a request that no summary makes short enough fails its agent", async (host) => {
-  const tooLong = refuse(400, "context_length_exceeded", "This model's maximum context length is 4096 tokens")
-  const { chat, summaries } = await compacting(host, [host.shell("true"), ...Array(20).fill(tooLong)])
+  const { chat, summaries } = await compacting(host, [host.shell("true"), ...Array(20).fill(TOO_LONG)])
   const { result, part } = await chat.run(`return agent("never fit")`)
   assert.equal(result, null)
   assert.match(part("agent-failures"), /context is too long.*4096 tokens/)
   assert.ok(summaries.length <= 2, `${summaries.length} summaries`)
+})
+
+test("W16 a prompt that the model never read is not answered from a summary", async (host) => {
+  const { chat, summaries } = await compacting(host, [TOO_LONG, "an answer to something else"])
+  host.model.on("word word", TOO_LONG)
+  for (const prompt of [`"be refused"`, `"word ".repeat(190_000)`]) {
+    const { result, part } = await chat.run(`return agent(${prompt})`)
+    assert.equal(result, null)
+    assert.match(part("agent-failures"), /context is too long/)
+  }
+  assert.equal(summaries.length, 0)
 })

@@ -46,6 +46,7 @@ type child struct {
 	closed    bool // its turn is over, and it takes no more messages
 
 	stepper
+	summarizer
 	submission
 	background
 	watch

@@ -7,22 +7,16 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
-// Without these limits opencode v1 would go on for ever.
-const (
-	maxBroken    = 5 // steps in a row that the provider breaks off
-	maxSummaries = 2 // after which the request is still refused as too long
-)
+// maxBroken is how many steps in a row the provider may break off. opencode v1 would go on for ever.
+const maxBroken = 5
 
 // stepper follows a session's model requests.
 type stepper struct {
-	steps      int
-	repeats    int     // steps that only tried a failed request again
-	heldSteps  []*call // those at the gate; a summary may be made beside a step
-	previous   string  // the ID of the last message that has been looked back on
-	broken     int
-	compacting bool
-	overflow   *hostabi.Fault // the refusal that the next summary is to get past
-	summaries  int            // made for such refusals since the model last answered
+	steps     int
+	repeats   int     // steps that only tried a failed request again
+	heldSteps []*call // those at the gate; a summary may be made beside a step
+	previous  string  // the ID of the last message that has been looked back on
+	broken    int
 }
 
 // step shapes, holds or halts the child's next model request.
@@ -42,22 +36,14 @@ func (a *agent) step(c *call, step *hostabi.Step) {
 		a.steps++
 		a.tools, a.rejected = nil, false
 		a.endCommands()
-	} else if a.overflow != nil {
-		a.limitSummaries()
+	} else {
+		a.vetSummary()
 	}
 	if !a.prompting || a.spent() {
 		a.releaseSteps()
 	} else {
 		a.enterGate()
 	}
-}
-
-// limitSummaries ends the turn on the provider's refusal once summaries have not helped.
-func (a *agent) limitSummaries() {
-	if a.summaries++; a.summaries > maxSummaries {
-		a.blocked, a.cut = a.overflow, max(a.cut, cutBlocked)
-	}
-	a.overflow = nil
 }
 
 // lookBack takes in, once, what the model's latest message did that no hook has told.
@@ -69,6 +55,7 @@ func (a *agent) lookBack(previous *hostabi.Message) {
 		a.reached = 0
 		return
 	}
+	a.hasRead = true
 	a.countLostSubmissions(previous.Tools)
 	if a.broken++; !answer.Broken(*previous) || len(previous.Tools) > 0 {
 		a.broken = 0

@@ -41,8 +41,10 @@ func (a *agent) observe(activity *hostabi.Activity) {
 		}
 	case hostabi.ActivityText, hostabi.ActivityReasoning:
 		a.leads.release()
+		a.hasRead = true
 		a.showTail(activity)
 	case hostabi.ActivityToolInput, hostabi.ActivityToolStart, hostabi.ActivityToolEnd:
+		a.hasRead = true
 		a.showTool(activity)
 	case hostabi.ActivityCompaction:
 		a.view(false).Activity = "compacting"

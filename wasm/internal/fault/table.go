@@ -38,7 +38,7 @@ var table = []rule{
 	{exhausted, both(refusal("per day", "perday", "daily", "per week", "weekly", "per month", "monthly"), words("limit", "quota", "too many", "exceeded"))},
 	{exhausted, func(e *evidence) bool { return e.refuses() && e.retryAfterMs > longestBackoffMs }},
 	{slow, refusal("per minute", "perminute", "per min ", "per second", "in flight", "concurren", "throttling", "servicequotaexceeded",
-		"service quota", "requests per base model", "check quota", "too many tokens please wait")},
+		"service quota", "requests per base model", "check quota", "too many tokens please wait", "并发")},
 	{unpaid, refusal("insufficient quota", "insufficient balance", "insufficient credit", "insufficient funds", "credit balance", "more credits",
 		"out of credits", "credits are depleted", "no credits", "billing not active", "enable billing", "billing to be enabled", "billing hard limit",
 		"billing error", "payment required", "spend limit", "spending limit", "spending cap", "budget has been exceeded", "欠费", "余额不足")},

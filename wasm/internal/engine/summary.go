@@ -9,7 +9,7 @@ import (
 const maxSummaries = 2
 
 // promptTooLong stands in where opencode compacts on its own estimate, or keeps the provider's error to itself.
-var promptTooLong = &hostabi.Fault{Type: "ContextOverflowError", Message: "its prompt alone does not fit, and a summary of it would be another task"}
+var promptTooLong = &hostabi.Fault{Type: "ContextOverflowError", Message: "its first request does not fit, and a summary of the prompt would be another task"}
 
 // summarizer follows opencode's compactions of a session.
 type summarizer struct {

@@ -2,6 +2,7 @@ package parity
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -51,6 +52,10 @@ var hostCommands = map[string]command{
 		duration, err := time.ParseDuration(args[0])
 		s.Check(err)
 		s.world.Sleep(duration)
+	},
+	// shuffle SEED: from now on, opencode picks at random wherever an order is open.
+	"shuffle": func(s *scenario, _ bool, args []string) {
+		s.world.Random = rand.New(rand.NewPCG(uint64(s.number(args[0])), 0))
 	},
 	// suspend DURATION: the machine sleeps.
 	"suspend": func(s *scenario, _ bool, args []string) {

@@ -53,7 +53,7 @@ type agent struct {
 	sender   health.Sender
 	doubt    *doubt
 	seated   bool
-	leads    *prefix
+	prefix   *prefix
 	worktree *worktree.Worktree
 	before   string // the tree's fingerprint when it started
 	diff     *prompts.Diff
@@ -244,7 +244,7 @@ func (a *agent) conclude(o outcome) {
 		a.state = concluding
 		a.leaveGate()
 		a.limit.lift()
-		a.leads.release()
+		a.releaseFollowers()
 		a.lane.leave(a, o.status == hostabi.AgentCompleted)
 		a.closeSession(func() {
 			a.settleTree(o, func(o outcome) {

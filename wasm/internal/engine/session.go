@@ -77,6 +77,7 @@ func (a *agent) sessionSpec(rules []hostabi.Rule) *hostabi.Create {
 
 func (a *agent) openSession() {
 	r := a.run
+	a.joinPrefix()
 	create := a.sessionSpec(r.rulesFor(a.permissions()))
 	if create.Standing = a.task().Standing(); a.worktree != nil {
 		create.Directory = a.worktree.Directory

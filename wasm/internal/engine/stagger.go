@@ -18,33 +18,38 @@ type prefix struct {
 	timer     *loop.Timer
 }
 
-// stagger calls next when the agent may send its first request.
-func (a *agent) stagger(next func()) {
+// joinPrefix comes before the agent's session is made, so that the order of the script's calls decides who leads.
+func (a *agent) joinPrefix() {
 	r, now := a.run, a.run.loop.Awake()
 	if r.options.PrefixStaggerMs == 0 || a.worktree != nil {
-		next()
 		return
 	}
 	key := fmt.Sprint(a.choice.Model, a.choice.Agent, a.choice.ToolLists, a.schema)
-	group := r.prefixes[key]
-	switch {
-	case group != nil && group.leader != nil && group.leader != a:
+	if a.prefix = r.prefixes[key]; a.prefix == nil || a.prefix.leader == nil && now-a.prefix.usedAt > cacheLifeMs {
+		a.prefix = &prefix{leader: a}
+		a.prefix.timer = r.loop.After(r.options.PrefixStaggerMs, a.prefix.release)
+		r.prefixes[key] = a.prefix
+	}
+	a.prefix.usedAt = now
+}
+
+// stagger calls next when the agent may send its first request.
+func (a *agent) stagger(next func()) {
+	if group := a.prefix; group != nil && group.leader != nil && group.leader != a {
 		group.followers = append(group.followers, a)
 		a.wait("waiting for the prompt cache", next)
-		return
-	case group == nil || now-group.usedAt > cacheLifeMs:
-		group = &prefix{leader: a}
-		group.timer = r.loop.After(r.options.PrefixStaggerMs, group.release)
-		r.prefixes[key], a.leads = group, group
+	} else {
+		next()
 	}
-	group.usedAt = now
-	next()
+}
+
+func (a *agent) releaseFollowers() {
+	if a.prefix != nil && a.prefix.leader == a {
+		a.prefix.release()
+	}
 }
 
 func (p *prefix) release() {
-	if p == nil {
-		return
-	}
 	followers := p.followers
 	p.leader, p.followers = nil, nil
 	p.timer.Stop()

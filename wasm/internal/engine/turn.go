@@ -26,7 +26,7 @@ func (a *agent) turnEnded(reply hostabi.Reply) {
 	a.releaseSteps()
 	a.releaseIdle()
 	a.dropAsks()
-	a.leads.release()
+	a.releaseFollowers()
 	turn := cmp.Or(reply.Turn, &hostabi.Turn{Fault: &hostabi.Fault{Message: cmp.Or(reply.Error, "opencode reported no turn")}})
 	a.used(turn.Usage)
 	if turn.Model != nil {

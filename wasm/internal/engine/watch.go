@@ -34,13 +34,13 @@ func (a *agent) observe(activity *hostabi.Activity) {
 	a.heard()
 	switch activity.Kind {
 	case hostabi.ActivityStep:
-		a.leads.release()
+		a.releaseFollowers()
 		a.tail = ""
 		if activity.Model != nil && activity.Model.ID != "" {
 			a.view(false).Model = text.Line(activity.Model.String(), nameWidth)
 		}
 	case hostabi.ActivityText, hostabi.ActivityReasoning:
-		a.leads.release()
+		a.releaseFollowers()
 		a.hasRead = true
 		a.showTail(activity)
 	case hostabi.ActivityToolInput, hostabi.ActivityToolStart, hostabi.ActivityToolEnd:

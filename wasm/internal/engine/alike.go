@@ -52,10 +52,7 @@ func (a *agent) refusedAlike(f *hostabi.Fault) {
 		a.conclude(o)
 	} else {
 		a.doubt, a.parked = &doubt{outcome: o, answers: l.answers, until: r.loop.Awake() + doubtMs}, l.shut
-		a.whenClear(func() {
-			a.closed = false
-			a.tryAgain()
-		})
+		a.whenClear(a.tryAgain)
 	}
 }
 

@@ -27,9 +27,9 @@ type gate struct {
 	benched bool // another agent may have its slot
 }
 
-// whenClear calls next once the agent may make a model request.
+// whenClear calls next once the agent may make a model request. Until then it takes messages for that.
 func (a *agent) whenClear(next func()) {
-	a.resume = next
+	a.resume, a.closed = next, false
 	a.enterGate()
 }
 

@@ -39,7 +39,6 @@ func (a *agent) faulted(f *hostabi.Fault) {
 	case verdict.Class == fault.ThisAgent:
 		a.conclude(failure("%s: %s", verdict.Cause, fault.Describe(f)))
 	case !a.failedRequest(f, verdict, true):
-		a.closed = false
 		a.whenClear(a.tryAgain)
 	}
 }

@@ -80,12 +80,13 @@ func (a *agent) releaseSteps() {
 	if len(held) == 0 {
 		return
 	}
+	barred := a.hold != "" // a turn that is cut short takes no request past the gate
 	if a.heldSteps = nil; a.resume == nil {
 		a.leaveGate()
 		a.view(false).Held = ""
 	}
 	a.heard()
-	plan := &hostabi.StepPlan{Halt: a.spent(), Hide: permit.Hidden(a.run.host.dialect, a.permissions())}
+	plan := &hostabi.StepPlan{Halt: barred || a.spent(), Hide: permit.Hidden(a.run.host.dialect, a.permissions())}
 	if a.schema == "" {
 		plan.Hide = append(plan.Hide, submitTool)
 	} else {

@@ -11,22 +11,13 @@ interface Seen {
   /** A running tool call's last status, or "reasoning", by part. */
   parts: Map<string | undefined, string>
   fault?: Fault
-  /** The last error that opencode took for too long a context. It may be a rate limit on tokens. */
-  overflow?: Fault
 }
-
-const OVERFLOW = "ContextOverflowError"
 
 const seen = processMap<Seen>("v1.seen")
 
 /** The last error that opencode published for a child. A failed prompt call does not say why itself. */
 export function lastFault(child: Child): Fault | undefined {
   return seen.get(child.id)?.fault
-}
-
-/** The provider's own words behind a turn's failure to compact. */
-export function causeOf(child: Child, fault: Fault | undefined): Fault | undefined {
-  return (fault?.type === OVERFLOW && seen.get(child.id)?.overflow) || fault
 }
 
 /** A child's usage, with these steps counted, whose events may be on their way. */
@@ -65,9 +56,7 @@ function toNews(state: Seen, type: string, p: EventProperties): News | undefined
       return { kind: "retry", fault: { type: "retry", message: p.status.message }, at: Math.round(p.status.next) }
     case "session.error":
       state.fault = p.error && toFault(p.error)
-      if (state.fault?.type !== OVERFLOW) return undefined
-      state.overflow = state.fault
-      return { kind: "overflow", fault: state.fault }
+      return state.fault?.type === "ContextOverflowError" ? { kind: "overflow", fault: state.fault } : undefined
     case "permission.asked":
       return { kind: "asked", id: p.id, tool: p.permission, resources: p.patterns }
     case "permission.replied":

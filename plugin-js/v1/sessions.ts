@@ -6,7 +6,7 @@ import type { Host, OpenPrompt } from "../adapter/host.ts"
 import { RECENT } from "../adapter/location.ts"
 import { messageOf } from "../host/platform.ts"
 import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
-import { causeOf, forget, lastFault, usageWith } from "./events.ts"
+import { forget, lastFault, usageWith } from "./events.ts"
 import { stepsOf, toTurn } from "./history.ts"
 import { notice } from "./notices.ts"
 
@@ -80,7 +80,7 @@ export class Sessions implements Host<ToolContext> {
     return async () => {
       const fault = await failure
       const turn = toTurn(await this.#messages(child.id), !child.heard, limit)
-      return fault ? { ...turn, interrupted: false, fault } : { ...turn, fault: causeOf(child, turn.fault) }
+      return fault ? { ...turn, interrupted: false, fault } : turn
     }
   }
 

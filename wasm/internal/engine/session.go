@@ -143,7 +143,7 @@ func (a *agent) prompt(message string) { a.promptWith(message, "") }
 
 func (a *agent) promptWith(message, shared string) {
 	message = strings.Join(append([]string{message}, a.takeHeld()...), "\n\n")
-	a.prompting, a.closed, a.cut, a.rejected, a.broken, a.overflow = true, false, notCut, false, 0, nil
+	a.prompting, a.cut, a.rejected, a.broken, a.overflow = true, notCut, false, 0, nil
 	if a.turns, a.woken = a.turns+1, 0; message == "" {
 		a.woken = a.steps + 1
 	}

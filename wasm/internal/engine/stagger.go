@@ -25,7 +25,8 @@ func (a *agent) joinPrefix() {
 		return
 	}
 	key := fmt.Sprint(a.choice.Model, a.choice.Agent, a.choice.ToolLists, a.schema)
-	if a.prefix = r.prefixes[key]; a.prefix == nil || a.prefix.leader == nil && now-a.prefix.usedAt > cacheLifeMs {
+	a.prefix = r.prefixes[key]
+	if a.prefix == nil || a.prefix.leader == nil && now-a.prefix.usedAt > cacheLifeMs {
 		a.prefix = &prefix{leader: a}
 		a.prefix.timer = r.loop.After(r.options.PrefixStaggerMs, a.prefix.release)
 		r.prefixes[key] = a.prefix

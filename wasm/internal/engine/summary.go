@@ -8,8 +8,11 @@ import (
 // maxSummaries is how often a request that is refused as too long is compacted. opencode v1 would go on for ever.
 const maxSummaries = 2
 
+// overflowType is opencode's name for an error that it takes for too long a context. It may be a rate limit on tokens.
+const overflowType = "ContextOverflowError"
+
 // promptTooLong stands in where opencode compacts on its own estimate, or keeps the provider's error to itself.
-var promptTooLong = &hostabi.Fault{Type: "ContextOverflowError", Message: "its first request does not fit, and a summary of the prompt would be another task"}
+var promptTooLong = &hostabi.Fault{Type: overflowType, Message: "its first request does not fit, and a summary of the prompt would be another task"}
 
 // summarizer follows opencode's compactions of a session.
 type summarizer struct {
@@ -22,7 +25,8 @@ type summarizer struct {
 // vetSummary ends the turn where a summary would be of no help, or would replace a prompt that was never read.
 func (a *agent) vetSummary() {
 	refusal := a.overflow
-	if a.overflow = nil; refusal != nil {
+	a.overflow = nil
+	if refusal != nil {
 		a.summaries++
 	}
 	switch {
@@ -34,4 +38,12 @@ func (a *agent) vetSummary() {
 		return
 	}
 	a.blocked, a.cut = refusal, max(a.cut, cutBlocked)
+}
+
+// causeOf gives the provider's own words behind a turn's failure to compact.
+func (s *summarizer) causeOf(f *hostabi.Fault) *hostabi.Fault {
+	if f.Type == overflowType && s.overflow != nil {
+		return s.overflow
+	}
+	return f
 }

@@ -72,7 +72,7 @@ func (a *agent) decide(turn *hostabi.Turn) {
 	case a.cut == cutBlocked:
 		a.faulted(a.blocked)
 	case turn.Fault != nil && (a.cut == notCut || !turn.Interrupted):
-		a.faulted(turn.Fault)
+		a.faulted(a.causeOf(turn.Fault))
 	case turn.Interrupted && a.cut == cutStall:
 		a.stalled()
 	case turn.Interrupted && a.cut == notCut && a.woken == a.steps+1:

@@ -14,6 +14,8 @@ const TOO_LONG = refuse(400, "context_length_exceeded", "This model's maximum co
 const FULL = { input: 199_000 }
 const NO_BACKGROUND = { skip: { v1: "its shell tool has no background commands" } }
 
+const asksForSummary = ({ last }) => /## Objective/.test(last) && /## Next/.test(last)
+
 /** A chat in which the summaries of other sessions get `summary`, and their other requests the replies in turn. */
 async function compacting(host, replies, summary = SUMMARY) {
   const chat = await host.plain.chat()
@@ -23,7 +25,7 @@ async function compacting(host, replies, summary = SUMMARY) {
   host.model.on(
     (request) => request.session === firstNew()?.session,
     (request) => {
-      const summarizing = /## Objective/.test(request.last) && /## Next/.test(request.last)
+      const summarizing = asksForSummary(request)
       seen[summarizing ? "summaries" : "steps"].push(request)
       const reply = summarizing ? summary : (replies.shift() ?? "Nothing is left to do.")
       return typeof reply === "function" ? reply(request) : reply
@@ -191,4 +193,5 @@ test("W16 a prompt that the model never read is not answered from a summary", as
     assert.match(part("agent-failures"), /context is too long/)
   }
   assert.equal(summaries.length, 0)
+  assert.equal(host.model.asked("word word").filter(asksForSummary).length, 0)
 })

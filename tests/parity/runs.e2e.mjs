@@ -121,7 +121,7 @@ test("D03 a busy parent gets the notice once, and keeps its agent and model", as
 
   await chat.occupy(parent)
   child.open()
-  await until("the notice to be stored", async () => (await chat.shown()).some((text) => /completed/.test(text)))
+  await chat.told(/completed/)
   parent.open()
   await chat.notified(runId)
 

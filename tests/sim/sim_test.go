@@ -36,13 +36,16 @@ func TestSimulation(t *testing.T) {
 	if *only != 0 {
 		from, count = *only, 1
 	}
-	total, failures := tally{}, 0
+	total, failures, record := tally{}, 0, transcripts(t)
 	for seed := from; seed < from+count && failures < maxFailures; seed++ {
 		s := newSim(seed, total)
 		if *only != 0 {
 			s.trace = t.Logf
 		}
-		if reason := s.run(); reason != "" {
+		end := record(seed, s)
+		reason := s.run()
+		end()
+		if reason != "" {
 			failures++
 			t.Errorf("seed %d: %s\n\tgo test ./tests/sim -run Simulation -seed %[1]d", seed, reason)
 		}
@@ -69,8 +72,9 @@ type sim struct {
 	open     hostabi.Open
 	jobs     []*job
 	ledger
-	tally tally
-	trace func(format string, args ...any)
+	tally      tally
+	trace      func(format string, args ...any)
+	transcript *json.Encoder
 
 	concurrency, maxAgents int
 	// Each kind of trouble has a rate of its own, often zero, so that one does not hide another.

@@ -36,6 +36,7 @@ func (s *sim) burn() bool {
 }
 
 func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
+	s.record(op)
 	if strings.HasSuffix(op.Path, "/journal.jsonl") && len(op.Data) > 0 && !slices.Contains(s.journals, op.Path) {
 		s.journals = append(s.journals, op.Path)
 	}
@@ -60,6 +61,7 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 }
 
 func (s *sim) emitted(_ *harness.Process, e hostabi.Effect) {
+	s.record(e)
 	surface := e.Surface != nil || e.Response != nil && e.Response.Surface != nil
 	if s.trace != nil && !surface && e.Sandbox == nil && e.Exec == nil && e.Publish == nil && e.Alarm == nil {
 		text, _ := json.Marshal(e)

@@ -131,7 +131,7 @@ func (r *run) holdClaims() {
 	hold := func(d *delivery) {
 		if d.old != nil && !d.held {
 			d.held = true
-			r.journal.Add(journal.Line{Type: journal.TypeHeld, ID: d.line.ID, Began: d.line.Began})
+			r.journal.Add(journal.Line{Type: journal.TypeClaim, ID: d.line.ID, Began: d.line.Began})
 		}
 	}
 	for _, d := range r.batch {

@@ -95,7 +95,7 @@ func (l *location) remoteControl(in *input, o order, reply func(hostabi.ControlO
 // pollInbox serves the viewers of a host without an RPC. A viewer leaves an order
 // in the run's inbox and rings a bell, so that one folder listing finds all of them.
 func (l *location) pollInbox() {
-	for _, id := range l.store.Bells() {
+	for _, id := range l.store.RunsWithOrders() {
 		f, err := l.findHere(id)
 		if err != nil || f.live == nil && f.record.Status.Active() {
 			continue // it is for another location or process

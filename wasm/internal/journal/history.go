@@ -88,7 +88,7 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	if h.Started == nil {
 		h.Started, h.Touched, h.unsettled = map[ID]bool{}, map[ID]bool{}, map[ID]unsettledMerge{}
 	}
-	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, held: map[ID]int{}}
+	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, claims: map[ID]int{}}
 	damage, err := own.read()
 	if err == nil {
 		err = own.resolveIntents()
@@ -105,7 +105,7 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 			h.resident -= len(old.value)
 			continue
 		}
-		if began, held := own.held[old.ID]; held {
+		if began, claimed := own.claims[old.ID]; claimed {
 			old.Began = began
 		} else {
 			old.Stale = !old.valid(own.barrier)
@@ -151,7 +151,7 @@ type reading struct {
 	starts    []Line
 	intents   []intent // those that no result has followed
 	reached   map[ID]bool
-	held      map[ID]int
+	claims    map[ID]int
 	barrier   int // in the positions of the run before
 }
 
@@ -210,8 +210,8 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 		dir: r.dir, offset: offset, size: int64(size),
 	}
 	switch line.Type {
-	case TypeHeld:
-		r.held[line.ID] = *line.Began
+	case TypeClaim:
+		r.claims[line.ID] = *line.Began
 		return true
 	case TypeTimer:
 		entry.Timer, entry.Succeeded = true, true

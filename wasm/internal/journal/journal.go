@@ -16,7 +16,7 @@ const (
 	TypeRun     = "run"     // the first line
 	TypeResult  = "result"  // an agent call ended
 	TypeTimer   = "timer"   // a timer fired
-	TypeHeld    = "held"    // a call had been granted an old result when a write moved the barrier
+	TypeClaim   = "held"    // a call had been granted an old result when a write moved the barrier
 	TypeStart   = "start"   // a child session was created
 	TypeEdit    = "edit"    // a running agent changed the tree, which holds even if it never ends
 	TypeMerge   = "merge"   // a merge is about to touch the user's files; if it lands, this is the call's result

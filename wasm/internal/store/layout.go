@@ -203,15 +203,15 @@ type Order struct {
 	ReplyFile string
 }
 
-// Bells lists the runs whose inbox has news.
-func (s Store) Bells() []string {
+// RunsWithOrders lists the runs whose inbox has news.
+func (s Store) RunsWithOrders() []string {
 	ids, _ := s.Disk.List(s.Root + "/inbox") // polled again shortly
 	return ids
 }
 
 // TakeOrders empties a run's inbox. Each order is removed first, so that none is carried out twice.
 func (s Store) TakeOrders(dir Dir, id string) (orders []Order) {
-	_ = s.Disk.Remove(s.Root + "/inbox/" + id) // a bell that stays only rings again
+	_ = s.Disk.Remove(s.Root + "/inbox/" + id) // if it stays, the inbox is only read again
 	names, _ := s.Disk.List(dir.File("inbox"))
 	for _, name := range names {
 		file := dir.File("inbox/" + name)

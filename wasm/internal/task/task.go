@@ -92,18 +92,18 @@ func (r *Runner) Close() {
 
 // Mutex lets tasks take turns, in the order in which they ask.
 type Mutex struct {
-	held    bool
+	locked  bool
 	waiting []func()
 }
 
 // Lock waits for the calling task's turn, and gives what ends it.
 func (r *Runner) Lock(m *Mutex) (unlock func()) {
-	if m.held {
+	if m.locked {
 		r.Await(func(resume func()) { m.waiting = append(m.waiting, resume) })
 	}
-	m.held = true
+	m.locked = true
 	return func() {
-		if m.held = len(m.waiting) > 0; m.held {
+		if m.locked = len(m.waiting) > 0; m.locked {
 			resume := m.waiting[0]
 			m.waiting = m.waiting[1:]
 			resume()

@@ -7461,22 +7461,48 @@ func (z *Note) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 5
-	// string "directory"
-	o = append(o, 0x85, 0xa9, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x6f, 0x72, 0x79)
-	o = msgp.AppendString(o, z.Directory)
-	// string "project"
-	o = append(o, 0xa7, 0x70, 0x72, 0x6f, 0x6a, 0x65, 0x63, 0x74)
-	o = msgp.AppendString(o, z.Project)
-	// string "hostVersion"
-	o = append(o, 0xab, 0x68, 0x6f, 0x73, 0x74, 0x56, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.HostVersion)
-	// string "options"
-	o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-	o = msgp.AppendString(o, z.Options)
-	// string "oneShot"
-	o = append(o, 0xa7, 0x6f, 0x6e, 0x65, 0x53, 0x68, 0x6f, 0x74)
-	o = msgp.AppendBool(o, z.OneShot)
+	// check for omitted fields
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
+	_ = zb0001Mask
+	if z.Traits == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "directory"
+		o = append(o, 0xa9, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x6f, 0x72, 0x79)
+		o = msgp.AppendString(o, z.Directory)
+		// string "project"
+		o = append(o, 0xa7, 0x70, 0x72, 0x6f, 0x6a, 0x65, 0x63, 0x74)
+		o = msgp.AppendString(o, z.Project)
+		// string "hostVersion"
+		o = append(o, 0xab, 0x68, 0x6f, 0x73, 0x74, 0x56, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.HostVersion)
+		// string "options"
+		o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+		o = msgp.AppendString(o, z.Options)
+		// string "oneShot"
+		o = append(o, 0xa7, 0x6f, 0x6e, 0x65, 0x53, 0x68, 0x6f, 0x74)
+		o = msgp.AppendBool(o, z.OneShot)
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "traits"
+			o = append(o, 0xa6, 0x74, 0x72, 0x61, 0x69, 0x74, 0x73)
+			if z.Traits == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Traits.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Traits")
+					return
+				}
+			}
+		}
+	}
 	return
 }
 
@@ -7528,6 +7554,23 @@ func (z *Open) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "OneShot")
 				return
 			}
+		case "traits":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Traits = nil
+			} else {
+				if z.Traits == nil {
+					z.Traits = new(Traits)
+				}
+				bts, err = z.Traits.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Traits")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -7542,7 +7585,12 @@ func (z *Open) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Open) Msgsize() (s int) {
-	s = 1 + 10 + msgp.StringPrefixSize + len(z.Directory) + 8 + msgp.StringPrefixSize + len(z.Project) + 12 + msgp.StringPrefixSize + len(z.HostVersion) + 8 + msgp.StringPrefixSize + len(z.Options) + 8 + msgp.BoolSize
+	s = 1 + 10 + msgp.StringPrefixSize + len(z.Directory) + 8 + msgp.StringPrefixSize + len(z.Project) + 12 + msgp.StringPrefixSize + len(z.HostVersion) + 8 + msgp.StringPrefixSize + len(z.Options) + 8 + msgp.BoolSize + 7
+	if z.Traits == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Traits.Msgsize()
+	}
 	return
 }
 
@@ -12117,6 +12165,166 @@ func (z *ToolUse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z ToolUse) Msgsize() (s int) {
 	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 10 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Input)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Traits) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 13
+	// string "family"
+	o = append(o, 0x8d, 0xa6, 0x66, 0x61, 0x6d, 0x69, 0x6c, 0x79)
+	o = msgp.AppendInt(o, z.Family)
+	// string "rpc"
+	o = append(o, 0xa3, 0x72, 0x70, 0x63)
+	o = msgp.AppendBool(o, z.RPC)
+	// string "shapesTools"
+	o = append(o, 0xab, 0x73, 0x68, 0x61, 0x70, 0x65, 0x73, 0x54, 0x6f, 0x6f, 0x6c, 0x73)
+	o = msgp.AppendBool(o, z.ShapesTools)
+	// string "forcesPrompts"
+	o = append(o, 0xad, 0x66, 0x6f, 0x72, 0x63, 0x65, 0x73, 0x50, 0x72, 0x6f, 0x6d, 0x70, 0x74, 0x73)
+	o = msgp.AppendBool(o, z.ForcesPrompts)
+	// string "holdsIdle"
+	o = append(o, 0xa9, 0x68, 0x6f, 0x6c, 0x64, 0x73, 0x49, 0x64, 0x6c, 0x65)
+	o = msgp.AppendBool(o, z.HoldsIdle)
+	// string "addsCommands"
+	o = append(o, 0xac, 0x61, 0x64, 0x64, 0x73, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
+	o = msgp.AppendBool(o, z.AddsCommands)
+	// string "takesSkills"
+	o = append(o, 0xab, 0x74, 0x61, 0x6b, 0x65, 0x73, 0x53, 0x6b, 0x69, 0x6c, 0x6c, 0x73)
+	o = msgp.AppendBool(o, z.TakesSkills)
+	// string "nestsQuietly"
+	o = append(o, 0xac, 0x6e, 0x65, 0x73, 0x74, 0x73, 0x51, 0x75, 0x69, 0x65, 0x74, 0x6c, 0x79)
+	o = msgp.AppendBool(o, z.NestsQuietly)
+	// string "answersWorktrees"
+	o = append(o, 0xb0, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x73, 0x57, 0x6f, 0x72, 0x6b, 0x74, 0x72, 0x65, 0x65, 0x73)
+	o = msgp.AppendBool(o, z.AnswersWorktrees)
+	// string "shellTool"
+	o = append(o, 0xa9, 0x73, 0x68, 0x65, 0x6c, 0x6c, 0x54, 0x6f, 0x6f, 0x6c)
+	o = msgp.AppendString(o, z.ShellTool)
+	// string "subagentTool"
+	o = append(o, 0xac, 0x73, 0x75, 0x62, 0x61, 0x67, 0x65, 0x6e, 0x74, 0x54, 0x6f, 0x6f, 0x6c)
+	o = msgp.AppendString(o, z.SubagentTool)
+	// string "readsFromProject"
+	o = append(o, 0xb0, 0x72, 0x65, 0x61, 0x64, 0x73, 0x46, 0x72, 0x6f, 0x6d, 0x50, 0x72, 0x6f, 0x6a, 0x65, 0x63, 0x74)
+	o = msgp.AppendBool(o, z.ReadsFromProject)
+	// string "guardsFileCommands"
+	o = append(o, 0xb2, 0x67, 0x75, 0x61, 0x72, 0x64, 0x73, 0x46, 0x69, 0x6c, 0x65, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
+	o = msgp.AppendBool(o, z.GuardsFileCommands)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Traits) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "family":
+			z.Family, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Family")
+				return
+			}
+		case "rpc":
+			z.RPC, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "RPC")
+				return
+			}
+		case "shapesTools":
+			z.ShapesTools, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ShapesTools")
+				return
+			}
+		case "forcesPrompts":
+			z.ForcesPrompts, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ForcesPrompts")
+				return
+			}
+		case "holdsIdle":
+			z.HoldsIdle, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "HoldsIdle")
+				return
+			}
+		case "addsCommands":
+			z.AddsCommands, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AddsCommands")
+				return
+			}
+		case "takesSkills":
+			z.TakesSkills, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TakesSkills")
+				return
+			}
+		case "nestsQuietly":
+			z.NestsQuietly, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NestsQuietly")
+				return
+			}
+		case "answersWorktrees":
+			z.AnswersWorktrees, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "AnswersWorktrees")
+				return
+			}
+		case "shellTool":
+			z.ShellTool, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ShellTool")
+				return
+			}
+		case "subagentTool":
+			z.SubagentTool, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "SubagentTool")
+				return
+			}
+		case "readsFromProject":
+			z.ReadsFromProject, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ReadsFromProject")
+				return
+			}
+		case "guardsFileCommands":
+			z.GuardsFileCommands, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "GuardsFileCommands")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Traits) Msgsize() (s int) {
+	s = 1 + 7 + msgp.IntSize + 4 + msgp.BoolSize + 12 + msgp.BoolSize + 14 + msgp.BoolSize + 10 + msgp.BoolSize + 13 + msgp.BoolSize + 12 + msgp.BoolSize + 13 + msgp.BoolSize + 17 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.ShellTool) + 13 + msgp.StringPrefixSize + len(z.SubagentTool) + 17 + msgp.BoolSize + 19 + msgp.BoolSize
 	return
 }
 

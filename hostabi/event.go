@@ -61,9 +61,11 @@ type Request struct {
 type Open struct {
 	Directory   string `msg:"directory"`
 	Project     string `msg:"project"`     // the project's root, which holds Directory
-	HostVersion string `msg:"hostVersion"` // opencode's; the major picks the dialect
+	HostVersion string `msg:"hostVersion"` // opencode's; it stands in for Traits where those are not given
 	Options     string `msg:"options"`     // the plugin options, as JSON
 	OneShot     bool   `msg:"oneShot"`     // the process ends with the turn, as under `opencode run`
+
+	Traits *Traits `msg:"traits,omitempty"`
 }
 
 // Close stops a location's runs. The response comes once they are stored and reported.

@@ -8,6 +8,7 @@ import { configure } from "./config.ts"
 import { report } from "./events.ts"
 import { notice, onlyNotices } from "./notices.ts"
 import { Sessions } from "./sessions.ts"
+import { traits } from "./traits.ts"
 
 /** The options in which opencode gives providers a session's ID as the key of their prompt cache. */
 const CACHE_KEYS = ["promptCacheKey", "prompt_cache_key"]
@@ -26,6 +27,7 @@ export async function server(input: Input, options: unknown): Promise<object> {
     project: worktree,
     // v1 tells a plugin no version, and only v1 calls this entry.
     hostVersion: "1",
+    traits,
     options: JSON.stringify(options ?? {}),
     oneShot: isOneShot(process.argv.slice(2)),
   }

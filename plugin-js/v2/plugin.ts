@@ -18,6 +18,7 @@ import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
 import { isLastStep, shape, shareCacheKey } from "./requests.ts"
 import { homes, Sessions } from "./sessions.ts"
+import { traitsOf } from "./traits.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
 const HALT_HOLD_MS = 5000
@@ -57,9 +58,10 @@ class Plugin extends Sessions {
   constructor(ctx: Context, oneShot: boolean) {
     super(ctx)
     const { directory, project } = ctx.location
+    const { version } = ctx.app
     const options = JSON.stringify(ctx.options ?? {})
     this.#location = new Location(
-      { directory, project: project.directory, hostVersion: ctx.app.version, options, oneShot },
+      { directory, project: project.directory, hostVersion: version, traits: traitsOf(version), options, oneShot },
       this,
     )
   }

@@ -14,7 +14,7 @@ export const tempDir = () => fs.mkdtempSync(path.join(scratch, "t"))
 
 /** Bundles plugin-js/host/NAME.ts as the build would, and returns the file's URL. */
 export function compile(name, dir = scratch) {
-  const file = path.join(dir, `${name}.js`)
+  const file = path.join(dir, `${path.basename(name)}.js`)
   fs.writeFileSync(path.join(dir, "package.json"), '{"type":"module"}')
   fs.writeFileSync(file, execFileSync("node", ["build/bundle.mjs", `plugin-js/host/${name}.ts`], { cwd: root }))
   return pathToFileURL(file).href

@@ -33,7 +33,7 @@ func setting(t *testing.T, files map[string]string, models ...string) *Setting {
 	}
 	parent.Model = hostabi.Model{Provider: parent.Models[0].Provider, ID: parent.Models[0].ID}
 	return &Setting{
-		Disk: machine.File, Options: &options.Options{}, Dialect: permit.DialectOf("2"), Parent: parent,
+		Disk: machine.File, Options: &options.Options{}, Dialect: permit.DialectOf(hostabi.TraitsOf("2")), Parent: parent,
 		Directory: root + "/project/sub", Home: root + "/home",
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/engine"
+	"github.com/opencode-weft/weft/wasm/internal/engine/dryrun"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -51,7 +51,7 @@ func defineDryRun(c *Command, flags *pflag.FlagSet) func([]string) error {
 func (d *dryRun) flag(name string) string { return d.flags.Lookup(name).Value.String() }
 
 func (d *dryRun) start(file string) (err error) {
-	r := engine.Rehearsal{
+	r := dryrun.Request{
 		Directory: d.term.Directory, Options: dryRunOptions, Resume: d.flag("resume"), ResumeMode: d.flag("resume-mode"),
 		Progress: d.progress, Done: d.finish,
 	}
@@ -81,11 +81,7 @@ func (d *dryRun) start(file string) (err error) {
 	}
 	r.Answer = d.rules.answer
 
-	e := engine.New(d.host)
-	d.next = e.Handle
-	e.Handle(hostabi.Batch{Now: d.now, Events: []hostabi.Event{{Boot: &d.boot}}})
-	e.Rehearse(r)
-	e.Handle(hostabi.Batch{Now: d.now})
+	d.next = dryrun.Start(d.host, &d.boot, d.now, r)
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/engine"
+	"github.com/opencode-weft/weft/wasm/internal/engine/dryrun"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -19,21 +19,21 @@ const defaultTokens = 100
 
 type rule struct {
 	prompt, match *string
-	standIn       engine.StandIn
+	standIn       dryrun.StandIn
 	used          bool
 }
 
 // mock is the rules of a --mock file.
 type mock []rule
 
-func (m mock) answer(prompt string) engine.StandIn {
+func (m mock) answer(prompt string) dryrun.StandIn {
 	for i := range m {
 		if r := &m[i]; (r.prompt == nil || *r.prompt == prompt) && (r.match == nil || strings.Contains(prompt, *r.match)) {
 			r.used = true
 			return r.standIn
 		}
 	}
-	return engine.StandIn{Tokens: defaultTokens}
+	return dryrun.StandIn{Tokens: defaultTokens}
 }
 
 // unused gives the numbers of the rules that answered no agent.

@@ -102,3 +102,6 @@ func either(tests ...func(*evidence) bool) func(*evidence) bool {
 		return slices.ContainsFunc(tests, func(test func(*evidence) bool) bool { return test(e) })
 	}
 }
+
+// OverflowType is opencode's name for an error that it takes for too long a context. It may be a rate limit on tokens.
+const OverflowType = "ContextOverflowError"

@@ -30,7 +30,8 @@ func (d Dialect) Fence(worktree, root string) string {
 	return root + "/*"
 }
 
-const submitTool = "workflow_submit"
+// SubmitTool is the tool through which an agent with a schema answers.
+const SubmitTool = "workflow_submit"
 
 // forbidden lists the tools that no child gets: nobody answers its questions,
 // and it must not start agents or change mode behind the run's back.
@@ -43,7 +44,7 @@ func (d Dialect) forbidden(c Child) []string {
 		tools = append(tools, LeavingTools...)
 	}
 	if !c.Submit {
-		tools = append(tools, submitTool)
+		tools = append(tools, SubmitTool)
 	}
 	return tools
 }
@@ -81,7 +82,7 @@ func ForChild(d Dialect, p *hostabi.Parent, c Child) []hostabi.Rule {
 		rules = append(rules, whole(tool, hostabi.Deny))
 	}
 	if c.Submit {
-		rules = append(rules, whole(submitTool, hostabi.Allow))
+		rules = append(rules, whole(SubmitTool, hostabi.Allow))
 	}
 	return unshadowed(rules)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/opencode-weft/weft/tests/harness/machine"
 )
 
-var v1, v2 = DialectOf("1"), DialectOf("2.2.5")
+var v1, v2 = DialectOf(hostabi.TraitsOf("1")), DialectOf(hostabi.TraitsOf("2.2.5"))
 
 // parse reads rules such as "shell git * allow; edit * deny".
 func parse(list string) (rules []hostabi.Rule) {

@@ -9,22 +9,15 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Dialect is what a major version of opencode calls things.
+// Dialect is what a host calls its tools, and how their rules are applied. hostabi.Traits explains the fields.
 type Dialect struct {
-	Shell, Subagent string
-	// readsFromProject says that read rules see every path relative to the project's
-	// root. Otherwise they see it relative to the location, or absolute if outside.
-	readsFromProject bool
-	// guardsFileCommands says that the shell tool asks for external_directory for rm, cp and the like, and not only for cd.
-	guardsFileCommands bool
+	Shell, Subagent                      string
+	readsFromProject, guardsFileCommands bool
 }
 
-// DialectOf gives the dialect of an opencode version.
-func DialectOf(hostVersion string) Dialect {
-	if major, _, _ := strings.Cut(strings.TrimPrefix(hostVersion, "v"), "."); major == "1" {
-		return Dialect{Shell: "bash", Subagent: "task", readsFromProject: true, guardsFileCommands: true}
-	}
-	return Dialect{Shell: "shell", Subagent: "subagent"}
+// DialectOf gives a host's dialect.
+func DialectOf(host hostabi.Traits) Dialect {
+	return Dialect{host.ShellTool, host.SubagentTool, host.ReadsFromProject, host.GuardsFileCommands}
 }
 
 // Effect is what a tool can do to the working tree.
@@ -41,7 +34,7 @@ var (
 	readTools = []string{"read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill", "todowrite", "todoread"}
 	editTools = []string{"edit", "write", "multiedit", "patch", "apply_patch"}
 	// harmlessTools change no file, and no tool list is about them.
-	harmlessTools = []string{submitTool, "question", "invalid", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
+	harmlessTools = []string{SubmitTool, "question", "invalid", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
 	// guards are permissions that tools ask for on top of their own.
 	guards = []string{externalAction, "doom_loop"}
 )

@@ -130,7 +130,7 @@ type Marker struct {
 	RunID     string `json:"runId"`
 	Session   string `json:"sessionID"`
 	Directory string `json:"directory,omitempty"`
-	Host      int    `json:"host,omitempty"` // opencode's major version
+	Host      int    `json:"host,omitempty"` // hostabi.Traits.Family
 	Owner     Owner  `json:"owner,omitzero"`
 }
 

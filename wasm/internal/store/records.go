@@ -118,5 +118,13 @@ type Message struct {
 	Via    string `json:"via"`  // tool, command, rpc or inbox
 	Text   string `json:"text"`
 	Urgent bool   `json:"urgent,omitempty"`
-	Status string `json:"status"` // held, sent, delivered or undelivered
+	Status string `json:"status"`
 }
+
+// The statuses of a steering message.
+const (
+	MessageHeld        = "held" // for the agent's next prompt
+	MessageSent        = "sent"
+	MessageDelivered   = "delivered"
+	MessageUndelivered = "undelivered"
+)

@@ -152,6 +152,14 @@ func (r *Run) Interrupt() {
 	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, "the process that ran it ended", ""
 }
 
+// Disown interrupts a run that is on record as this process's, for a caller that knows it is not:
+// the engine was restarted, or the last write failed.
+func (r *Run) Disown(self Owner) {
+	if r.Status.Active() && r.Owner == self {
+		r.Interrupt()
+	}
+}
+
 // SaveRun durably replaces run.json.
 func (d Dir) SaveRun(run *Run) error { return d.Disk.Replace(d.File(RunFile), Encode(run)) }
 
@@ -218,6 +226,12 @@ func Encode(record any) []byte {
 		panic(err) // records hold only finite numbers and checked JSON
 	}
 	return out.Bytes()
+}
+
+// JSON is Encode without the end of the line.
+func JSON(value any) string {
+	line := Encode(value)
+	return string(line[:len(line)-1])
 }
 
 // Decode reads a record whose values nest no deeper than a script's may.

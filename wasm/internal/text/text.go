@@ -12,6 +12,14 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 )
 
+// How many characters the views keep.
+const (
+	NameWidth     = 200
+	ReasonWidth   = 500
+	PreviewWidth  = 200
+	ActivityWidth = 80
+)
+
 // Clean drops what a terminal would act on: control characters other than
 // newline and tab, and bidi overrides.
 func Clean(s string) string {
@@ -155,6 +163,15 @@ func Problem(p hostabi.Problem) string {
 		out += "\nFix: " + p.Fix
 	}
 	return out
+}
+
+// Located gives a problem as one line.
+func Located(p hostabi.Problem) string {
+	message := Line(p.Message, ReasonWidth)
+	if p.Line == 0 {
+		return message
+	}
+	return message + " (" + Line(Place(p), 300) + ")"
 }
 
 // TooDeep reports whether JSON text nests past hostabi.MaxJSONDepth. Ask before

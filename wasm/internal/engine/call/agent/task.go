@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/child"
+	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
+	"github.com/opencode-weft/weft/wasm/internal/prompts"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+// minCachedBytes is about 1,000 tokens. Less is not worth a cache breakpoint.
+const minCachedBytes = 4000
+
+func (a *Agent) structured() bool { return a.call.SchemaID != "" }
+
+func (a *Agent) nested() bool {
+	choice := a.run.At.Options.ChildSessions
+	return choice == "nested" || choice != "root" && a.run.At.Traits.NestsQuietly
+}
+
+func (a *Agent) permissions() permit.Child {
+	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.structured(), NeverAsks: a.choice.NeverAsks, Fence: a.workspace.Fence()}
+}
+
+// task is the rules that the agent's child lives by.
+func (a *Agent) task() *child.Task {
+	at, o := a.run.At, &a.run.At.Options
+	task := &child.Task{
+		Name: a.row.Name(), Structured: a.structured(), MaxAttempts: o.MaxStructuredOutputRetries, Throws: !o.Compat.SchemaFailureNull,
+		MaxTurns: a.choice.MaxTurns, StallMs: cmp.Or(a.call.Options.StallMs, o.StallMs), PermissionWaitMs: o.PermissionWaitMs, LongestWaitMs: throttle.LongestWaitMs(o),
+		Relays: !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
+		Plan:   hostabi.StepPlan{Hide: permit.Hidden(at.Dialect, a.permissions())},
+	}
+	if a.structured() {
+		task.Plan.Tools = []hostabi.Tool{{Name: permit.SubmitTool, Description: prompts.SubmitTool, Schema: a.run.Schemas.Get(a.call.SchemaID).Portable}}
+	} else {
+		task.Plan.Hide = append(task.Plan.Hide, permit.SubmitTool)
+	}
+	return task
+}
+
+// brief is what its model is asked to do.
+func (a *Agent) brief() prompts.Task {
+	w := a.workspace
+	brief := prompts.Task{Instructions: w.Localize(a.choice.Instructions), Diff: w.Diff(), Prompt: w.Localize(a.call.Prompt), Structured: a.structured()}
+	if !a.run.At.Traits.ShapesTools {
+		brief.Schema = a.run.Schemas.Get(a.call.SchemaID).Written
+	}
+	return brief
+}
+
+func (a *Agent) frame(message store.Message) string {
+	return prompts.Frame(message.From, a.workspace.Localize(message.Text))
+}
+
+func (a *Agent) sessionSpec(title string, rules []hostabi.Rule) *hostabi.Create {
+	run := a.run.Record
+	create := &hostabi.Create{
+		Title: fmt.Sprintf("[wf:%s] %s", run.RunID, title), RunID: run.RunID,
+		Agent: a.choice.Agent, Model: a.choice.Model, Rules: rules, Steps: a.choice.Steps, CacheKey: run.ParentSessionID,
+	}
+	if a.nested() {
+		create.Parent = run.ParentSessionID
+	}
+	return create
+}
+
+// rulesFor gives a child's permission rules. Most agents of a run have the same.
+func (g *Group) rulesFor(c permit.Child) []hostabi.Rule {
+	key := fmt.Sprintf("%#v", c)
+	if g.rules[key] == nil {
+		g.rules[key] = permit.ForChild(g.run.At.Dialect, g.run.Who.Parent, c)
+	}
+	return g.rules[key]
+}
+
+func (a *Agent) promptFor(p child.Prompt) *hostabi.Prompt {
+	prompt, parts := &hostabi.Prompt{Session: p.Session}, []string{p.Text}
+	if p.First {
+		shared, own := a.brief().First()
+		// Other models cache any prefix by themselves. The breakpoint takes the place of the one after the agent's own prompt.
+		explicit := strings.Contains(strings.ToLower(a.choice.Model.ID), "claude")
+		if explicit && !a.workspace.Isolated() && len(shared) >= max(minCachedBytes, len(own)) {
+			prompt.Shared = shared
+		}
+		parts[0] = shared + own
+	}
+	for _, message := range p.Messages {
+		parts = append(parts, a.frame(message))
+	}
+	prompt.Text = strings.TrimPrefix(strings.Join(parts, "\n\n"), "\n\n")
+	return prompt
+}

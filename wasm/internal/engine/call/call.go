@@ -1,0 +1,100 @@
+// Package call is the one interface between a script's calls and what carries
+// them out. Each folder below it is a kind of call.
+//
+// It owns no state. A call must not know the order in which results reach the
+// script, and writes to the journal only through its Place.
+package call
+
+import (
+	"fmt"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+)
+
+// Call is one thing that a script waits for. It is admitted, and then either started or reused.
+type Call interface {
+	// Key is what the call has in common with the same call of an earlier run. Journals store it.
+	Key() (Class, string)
+	// Admit gives the call its place, at the moment when the script makes it. A call that refuses gets nothing more.
+	Admit(Place) (refusal *hostabi.Throw)
+	// Start carries it out. done is called at most once, and maybe at once.
+	Start(done func(Result))
+	// Reuse says that the script has received this value from an earlier run.
+	Reuse(value string) Result
+	// Cancel says that the script will never get the result, and reports whether that has cut work short.
+	// A result that is already paid for may still be given.
+	Cancel() bool
+}
+
+// Class is how a call's result is ordered and stored.
+type Class int
+
+const (
+	// Work is paid for. It has an index in the views, and its result is synced before the script sees it.
+	Work Class = iota
+	// Wait only takes time. It has a position in the journal, but losing that costs only the wait.
+	Wait
+	// Lookup is answered afresh in every run, one at a time and before anything else. It has no key or position.
+	Lookup
+)
+
+// Place is where a call stands in its run, and in those before it.
+type Place struct {
+	ID      journal.ID
+	Index   int // of Work
+	Journal Journal
+
+	Old       *journal.Entry // the result that it will reuse, if any
+	Rerun     string         // in a resumed run, why there is none
+	Touched   bool           // an earlier attempt has left changes in the tree
+	Unsettled string         // the plan of an earlier attempt's merge, of which the user's files may hold a part
+}
+
+// Journal takes the lines that a call has to write before its result.
+type Journal interface {
+	// Note adds a line of one of package journal's types.
+	Note(lineType, text string)
+	// Started adds a session, and calls written once the line is in the file, so that a child which outlives this process can be found.
+	Started(session string, written func())
+	// Intend durably adds the result that the call has if its merge lands.
+	Intend(Result) error
+}
+
+// Result is how a call ended, and what the journal keeps of that.
+type Result struct {
+	Outcome
+	Impact
+	Source       *hostabi.Source // of a nested workflow
+	Label, Model string
+	Steered      bool
+}
+
+// Impact is what a call did to the working tree.
+type Impact struct {
+	Edited bool // with an edit tool, or by a merge
+	Wrote  bool // by any means
+}
+
+// Outcome is what the script gets.
+type Outcome struct {
+	Status    hostabi.AgentStatus
+	Value     string // JSON; "" gives the script null
+	Error     string
+	Throw     *hostabi.Throw
+	Abandoned bool // the run ended first, so the call has no result
+}
+
+// RunEnded is the outcome of work that is cancelled.
+var RunEnded = Outcome{Status: hostabi.AgentStopped, Error: "the run ended", Abandoned: true}
+
+// Success is an outcome with a JSON value.
+func Success(value string) Outcome { return Outcome{Status: hostabi.AgentCompleted, Value: value} }
+
+// Failure is an outcome that gives the script null.
+func Failure(format string, args ...any) Outcome {
+	return Outcome{Status: hostabi.AgentFailed, Error: fmt.Sprintf(format, args...)}
+}
+
+// Completed reports whether the call has succeeded.
+func (o Outcome) Completed() bool { return o.Status == hostabi.AgentCompleted }

@@ -1,0 +1,163 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/manual"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
+)
+
+const usage = `/workflows                              list this session's runs
+/workflows <runId>                      show a run, its agents and its result
+/workflows stop|pause <runId>
+/workflows resume <runId> [dollars]
+/workflows stop|restart <runId> <agent>
+/workflows msg|msg! <runId> <agent> <text>
+/workflows save <runId> [name] [--personal] [--overwrite]
+An agent is its index, its "label", @phase, or * for all.`
+
+var verbs = map[string]string{
+	"status": "status", "stop": "stop", "stop_agent": "stop_agent", "restart": "restart_agent", "restart_agent": "restart_agent",
+	"pause": "pause", "resume": "resume", "msg": "message", "msg!": "message", "message": "message", "save": "save",
+}
+
+// Command serves a slash command. A refusal is shown to the user like any other output.
+func (c *Control) Command(request *host.Request, command *hostabi.CommandCall) {
+	show := func(output string, err error) {
+		if err != nil {
+			output = "Error: " + err.Error()
+		}
+		request.Answer(text.Clean(output), nil)
+	}
+	line := strings.TrimSpace(command.Text)
+	switch command.Name {
+	case "workflows":
+		c.workflows(request, line, show)
+	case "workflow-authoring":
+		request.Respond(hostabi.Response{Prompt: manual.Authoring(line)})
+	default:
+		c.library.Refresh(func() {
+			for _, workflow := range c.library.Listing().Workflows {
+				if workflow.Name == command.Name {
+					request.Respond(hostabi.Response{Prompt: manual.Invoke(workflow, line)})
+				}
+			}
+			show("", fmt.Errorf("there is no saved workflow %q any more; /workflows says why a file is not registered", command.Name))
+		})
+	}
+}
+
+func (c *Control) workflows(request *host.Request, line string, show func(string, error)) {
+	if line == "" || line == "list" {
+		c.library.Refresh(func() { show(c.overview(request.Session), nil) })
+		return
+	}
+	o, err := parseOrder(line)
+	if err != nil {
+		show("", fmt.Errorf("%w\n%s", err, usage))
+		return
+	}
+	f, err := c.findInSession(request.Session, o.RunID)
+	switch {
+	case o.Action == "help":
+		show(usage, nil)
+	case err != nil:
+		show("", err)
+	case o.Action == "status":
+		show(c.status(f, view.ForUser))
+	case o.Action == "resume" && !f.record.Status.Active():
+		c.relaunch(request.Session, o, show)
+	default:
+		c.act(f, o, show)
+	}
+}
+
+func (c *Control) overview(session string) string {
+	runs, problems := c.list(session, listLimit)
+	for _, skipped := range c.library.Listing().Skipped {
+		problems = append(problems, fmt.Sprintf("Not registered: %s: %s", skipped.Path, text.Line(skipped.Reason, text.ReasonWidth)))
+	}
+	for _, workflow := range c.library.Listing().Workflows {
+		if clash := workflow.Clash(); clash != "" {
+			problems = append(problems, clash)
+		}
+	}
+	notes := strings.Join(slices.Concat(problems, c.at.Problems), "\n")
+	return strings.TrimSpace(view.List(runs, c.at.Loop.Now()) + "\n\n" + notes)
+}
+
+func parseOrder(line string) (order, error) {
+	o := order{from: "user", via: "command"}
+	verb, rest := nextWord(line)
+	o.Action = verbs[strings.ToLower(verb)]
+	switch {
+	case verb == "help":
+		o.Action = verb
+		return o, nil
+	case o.Action == "" && (rest != "" || !strings.HasPrefix(verb, "wf_")):
+		return o, fmt.Errorf("%q is neither an action nor a run id", text.Line(verb, 80))
+	case o.Action == "":
+		o.Action, o.RunID = "status", verb
+		return o, nil
+	}
+	o.RunID, rest = nextWord(rest)
+	if o.RunID == "" {
+		return o, fmt.Errorf("%s needs a run id", verb)
+	}
+	switch o.Action {
+	case "message":
+		o.Agent, o.Text = nextWord(rest)
+		o.Urgent, rest = verb == "msg!", ""
+	case "stop", "stop_agent", "restart_agent":
+		o.Agent, rest = strings.Trim(rest, `"`), ""
+		if o.Action == "stop" && o.Agent != "" {
+			o.Action = "stop_agent"
+		}
+	case "resume":
+		if dollars, err := strconv.ParseFloat(strings.TrimPrefix(rest, "$"), 64); err == nil && dollars > 0 && dollars <= 1e9 {
+			o.MaxCost, rest = dollars, ""
+		}
+	case "save":
+		rest = parseSave(&o, rest)
+	}
+	if rest != "" {
+		return o, fmt.Errorf("%s does not take %q", verb, text.Line(rest, 80))
+	}
+	return o, nil
+}
+
+func parseSave(o *order, line string) (unknown string) {
+	for _, word := range strings.Fields(line) {
+		switch {
+		case word == "--personal" || word == "--project":
+			o.Scope = word[2:]
+		case word == "--overwrite":
+			o.Overwrite = true
+		case o.Name == "" && !strings.HasPrefix(word, "--"):
+			o.Name = word
+		default:
+			return word
+		}
+	}
+	return ""
+}
+
+// nextWord splits off the first word, in which double quotes keep spaces.
+func nextWord(line string) (word, rest string) {
+	quoted := false
+	end := strings.IndexFunc(line, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return !quoted && unicode.IsSpace(r)
+	})
+	if end < 0 {
+		end = len(line)
+	}
+	return strings.ReplaceAll(line[:end], `"`, ""), strings.TrimSpace(line[end:])
+}

@@ -1,0 +1,96 @@
+package control
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/input"
+	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
+	"github.com/opencode-weft/weft/wasm/internal/engine/live"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+// receipt is the workflow tool's output.
+type receipt struct {
+	Status        string `json:"status"`
+	TaskID        string `json:"taskId"`
+	TaskType      string `json:"taskType"`
+	WorkflowName  string `json:"workflowName"`
+	RunID         string `json:"runId"`
+	Summary       string `json:"summary"`
+	TranscriptDir string `json:"transcriptDir"`
+	ScriptPath    string `json:"scriptPath"`
+	Warning       string `json:"warning,omitempty"`
+	Error         string `json:"error,omitempty"`
+}
+
+// workflowTool serves a model's launch.
+func (c *Control) workflowTool(request *host.Request, agent string, in *input.Input) {
+	asked := launch.Request{
+		Session: request.Session, Call: request, Agent: agent,
+		Source: hostabi.Source{File: store.ScriptFile, Text: []byte(in.Verbatim("script"))},
+		Name:   in.Word("name"), Path: in.Word("scriptPath", "script_path"),
+		Args:   in.Args(c.at.Options.Compat.ParseAnyArgs),
+		Resume: in.Word("resumeFromRunId", "resume_from_run_id"), ResumeMode: in.OneOf(journal.Modes, "resumeMode"),
+	}
+	if budget, given := in.Number("budget", "budget_tokens"); given {
+		asked.Budget = new(int64(math.Ceil(budget)))
+	}
+	asked.MaxCost, _ = in.Number("maxCost") // a model that fills in 0 does not lift the user's ceiling
+	if err := in.Err(); err != nil {
+		request.Answer("", err)
+		return
+	}
+	c.launcher.Launch(asked, func(r *live.Run, err error) {
+		switch {
+		case err != nil:
+			request.Answer("", err)
+		case c.at.Headless && !c.at.Traits.HoldsIdle && !r.Record.Rejected: // only the call can keep the process alive
+			r.Await(request, func(notification string) string { return notification })
+			request.OnAbort(func() { r.Stop("the user cancelled the workflow call") })
+		default:
+			request.Answer(store.JSON(receiptOf(r)), nil)
+		}
+	})
+}
+
+func receiptOf(r *live.Run) receipt {
+	record := r.Record
+	out := receipt{
+		Status: "async_launched", TaskID: record.TaskID, TaskType: "local_workflow", WorkflowName: record.Name, RunID: record.RunID,
+		TranscriptDir: r.Dir.Path, ScriptPath: r.Dir.File(store.ScriptFile), Warning: strings.Join(slices.Concat(record.Warnings, r.Advice), "\n"), Error: record.Error,
+	}
+	if record.Rejected {
+		out.Summary = "The script was refused and nothing ran. Correct it and call workflow again; no notification will come."
+		return out
+	}
+	out.Summary = fmt.Sprintf("Workflow %q is running in the background", record.Name)
+	if record.ResumedFrom != "" {
+		out.Summary += ", resuming run " + record.ResumedFrom
+	}
+	if len(r.Advice) > 0 {
+		out.Summary += ". Read the warning: if it shows a mistake in the script, stop the run with workflow_control before it spends more, and correct it"
+	}
+	out.Summary += ". End your turn now: its result will arrive as a task notification. Do not poll, sleep or wait for it."
+	return out
+}
+
+// relaunch serves the user's resume of a run that has ended.
+func (c *Control) relaunch(session string, o order, show func(string, error)) {
+	c.launcher.Launch(launch.Request{Session: session, Resume: o.RunID, MaxCost: o.MaxCost, Granted: o.MaxCost}, func(r *live.Run, err error) {
+		switch {
+		case err != nil:
+			show("", err)
+		case r.Record.Rejected:
+			show("", fmt.Errorf("its script was refused: %s", r.Record.Error))
+		default:
+			resumes := fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.Record.RunID, r.Record.ResumedFrom)
+			show(strings.Join(append([]string{resumes}, r.Advice...), "\n"), nil)
+		}
+	})
+}

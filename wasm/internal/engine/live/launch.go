@@ -1,0 +1,70 @@
+package live
+
+import (
+	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
+	"github.com/opencode-weft/weft/wasm/internal/engine/library"
+	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
+	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/resume"
+	"github.com/opencode-weft/weft/wasm/internal/engine/run"
+	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+)
+
+// Launcher starts the runs of one location.
+type Launcher struct {
+	At         *host.Location
+	Runs       *Runs
+	Library    *library.Library
+	Repository *workspace.Repository
+	Publisher  *progress.Publisher
+	Notifier   *notify.Notifier
+}
+
+// Run is a real run.
+type Run struct {
+	*run.Run
+	Advice []string // what `weft check` would find in its script
+
+	mode *mode // nil if it was rejected
+}
+
+// Launch gives done a run that has begun, a run that was stored as rejected, or an error.
+func (l Launcher) Launch(request launch.Request, done func(*Run, error)) {
+	finder := resume.Finder{Store: l.At.Store, Project: l.At.Project, Runs: l.Runs, Settle: l.Repository.Settle}
+	launch.ForSession(l.At, l.Library, finder.Find, request, func(plan *launch.Plan, err error) {
+		if err != nil {
+			done(nil, err)
+		} else {
+			done(l.begin(plan))
+		}
+	})
+}
+
+func (l Launcher) begin(plan *launch.Plan) (r *Run, err error) {
+	setting := run.Setting{Throttle: l.Runs.throttle, Outlet: l.Publisher}
+	if plan.Call != nil && plan.Resumed != nil { // a model cannot get past the user's ceiling by resuming
+		setting.UsedUp = l.Runs.usedUp[plan.Resumed.Record.RunID]
+	}
+	r = &Run{Advice: plan.Advice}
+	r.Run, err = run.Launch(l.At, plan, setting, func(begun *run.Run) run.Mode {
+		r.mode = l.newMode(begun, plan)
+		return r.mode
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !r.Record.Rejected {
+		l.Runs.runs = append(l.Runs.runs, r)
+	}
+	return r, nil
+}
+
+// Agent gives the agent with this index, or nil if it has ended or is reused.
+func (r *Run) Agent(index int) *agent.Agent { return r.mode.agents.Live(index) }
+
+// Await has a tool call answered with the notification, as render gives it, of a run that has not finished.
+func (r *Run) Await(request *host.Request, render func(notification string) string) {
+	r.mode.notifier.Await(r.Record.RunID, request, render)
+}

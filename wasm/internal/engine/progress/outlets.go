@@ -1,0 +1,104 @@
+package progress
+
+import (
+	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+)
+
+const (
+	publishEveryMs = 250
+	// Streamed text changes a view many times a second, and the file keeps every line for good.
+	minorWriteEveryMs = 2000
+)
+
+// Publisher is the Outlet of a location's runs. It coalesces their changes into deltas.
+type Publisher struct {
+	at          *host.Location
+	feeds       []*Feed
+	seq         int
+	publishedAt int64
+	timer       *loop.Timer
+}
+
+// NewPublisher returns one with no feeds.
+func NewPublisher(at *host.Location) *Publisher { return &Publisher{at: at} }
+
+// Seq is the number of the last delta.
+func (p *Publisher) Seq() int { return p.seq }
+
+func (p *Publisher) opened(f *Feed) { p.feeds = append(p.feeds, f) }
+
+func (p *Publisher) changed() {
+	if !p.timer.Pending() {
+		p.timer = p.at.Loop.After(p.publishedAt+publishEveryMs-p.at.Loop.Now(), p.Publish)
+	}
+}
+
+func (p *Publisher) advanced(*Feed) {}
+
+func (p *Publisher) closing(f *Feed) {
+	f.Touch()
+	p.publish(f)
+	f.write("end")
+	p.announce("finished", f.run)
+	p.feeds = slices.DeleteFunc(p.feeds, func(other *Feed) bool { return other == f })
+}
+
+// Publish sends one delta for all the feeds, and brings their files up to date.
+func (p *Publisher) Publish() { p.publish(nil) }
+
+// publish leaves the file of a feed that is closing for its last line.
+func (p *Publisher) publish(closing *Feed) {
+	p.timer.Stop()
+	now, again := p.at.Loop.Now(), false
+	delta := hostabi.Delta{Seq: p.seq + 1, Epoch: p.at.Epoch, Agents: []hostabi.AgentView{}}
+	for _, f := range p.feeds {
+		if f.changed {
+			for _, index := range f.collect() {
+				delta.Agents = append(delta.Agents, f.agents[index])
+			}
+			delta.Runs = append(delta.Runs, *f.run)
+		}
+		if f != closing && (f.major || len(f.unwritten) > 0 && now-f.writtenAt >= minorWriteEveryMs) {
+			f.write("run")
+		}
+		again = again || len(f.unwritten) > 0
+	}
+	if len(delta.Runs) > 0 {
+		p.seq, p.publishedAt = delta.Seq, now
+		p.announce("delta", &delta)
+	}
+	if again && !p.timer.Pending() {
+		p.timer = p.at.Loop.After(publishEveryMs, p.Publish)
+	}
+}
+
+func (p *Publisher) announce(event string, data any) {
+	if p.at.Traits.RPC {
+		p.at.Emit(hostabi.Effect{Publish: &hostabi.Publish{Event: event, Data: store.JSON(data)}})
+	}
+}
+
+// Viewer is the Outlet of a run in virtual time. It sets no timer, and is called by the host's clock.
+type Viewer func(hostabi.RunView)
+
+func (Viewer) opened(*Feed) {}
+
+func (Viewer) changed() {}
+
+func (show Viewer) advanced(f *Feed) {
+	if f.changed && f.process.Clock()-f.writtenAt >= publishEveryMs {
+		f.collect()
+		f.write("run")
+		show(*f.run)
+	}
+}
+
+func (Viewer) closing(f *Feed) {
+	f.collect()
+	f.write("end")
+}

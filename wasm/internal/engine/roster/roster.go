@@ -1,0 +1,93 @@
+// Package roster keeps the record of each of a run's agents, from its call to agents/<index>.json.
+//
+// It owns those records and their totals in the run's. It must not know how an
+// agent comes by its answer, so that a stand-in is recorded as a real one is.
+package roster
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// Roster is one run's.
+type Roster struct {
+	loop       *loop.Loop
+	dir        store.Dir
+	run        *store.Run
+	feed       *progress.Feed
+	account    *spending.Account
+	largeAbove int
+
+	rows      []*Row         // by index; nil once an agent has its result
+	unsaved   []*store.Agent // records that are yet to be written
+	scheduled int
+	steering  []string
+}
+
+// New returns the roster of a run that is stored in dir.
+func New(at *host.Location, dir store.Dir, run *store.Run, feed *progress.Feed, account *spending.Account) *Roster {
+	return &Roster{loop: at.Loop, dir: dir, run: run, feed: feed, account: account, largeAbove: at.Options.LargeAbove}
+}
+
+// Admit gives a call its row, unless it would have to be paid for and the budget is spent.
+func (r *Roster) Admit(c *hostabi.Call, place call.Place) (*Row, *hostabi.Throw) {
+	if place.Old == nil && r.account.BudgetSpent() {
+		return nil, r.account.BudgetRefusal()
+	}
+	row := &Row{Place: place, roster: r, meter: r.account.NewMeter(), Record: &store.Agent{
+		Format: store.Format, Index: place.Index, Status: hostabi.AgentQueued, QueuedAt: r.loop.Now(), Rerun: place.Rerun,
+		Prompt: c.Prompt, Workflow: c.Workflow, Label: cmp.Or(c.Options.Label, text.Line(c.Prompt, 60)), Phase: c.Options.Phase,
+	}}
+	r.rows = append(r.rows, row)
+	r.feed.AddAgent(row.Record)
+	return row, nil
+}
+
+// Schedule counts a call that is not reused. At the one that makes the run large, it gives the warning that it has added.
+func (r *Roster) Schedule() (warning string) {
+	r.scheduled++
+	if r.largeAbove > 0 && r.scheduled == r.largeAbove+1 {
+		warning = fmt.Sprintf("Large workflow: more than %d agents are scheduled. To have a run pause before it spends too much, set maxCost or confirmAboveAgents.", r.largeAbove)
+		r.feed.Warn(warning)
+	}
+	return warning
+}
+
+// Save writes the records of the agents that have ended.
+func (r *Roster) Save() {
+	for _, record := range r.unsaved {
+		r.feed.Stored("agent records", r.dir.SaveAgent(record))
+	}
+	r.unsaved = nil
+}
+
+// Abandon shows the agents that have still not ended as stopped, for a run that waits no longer.
+func (r *Roster) Abandon() {
+	for _, row := range r.rows {
+		if row == nil {
+			continue
+		}
+		shown := row.View(true)
+		shown.Status, shown.EndedAt = hostabi.AgentStopped, r.loop.Now()
+		if row.Worktree != "" {
+			row.Warn("it was still stopping; changes of its that were not merged are kept in the worktree " + row.Worktree)
+		}
+	}
+}
+
+// Steering says what became of each steering message, a line for each.
+func (r *Roster) Steering() []string { return r.steering }
+
+// Name is how messages refer to an agent.
+func Name(agent *hostabi.AgentView) string {
+	return fmt.Sprintf("#%d %q", agent.Index, text.Clip(agent.Label, 60))
+}

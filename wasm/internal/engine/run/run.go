@@ -1,0 +1,150 @@
+// Package run is one execution of a script: its status, its pauses and its end.
+//
+// It owns run.json and the result, and puts a sequencer, a queue, an account and a feed
+// to work together. It must not know of sessions or git, or whether its agents are real.
+package run
+
+import (
+	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
+	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
+	"github.com/opencode-weft/weft/wasm/internal/engine/schemas"
+	"github.com/opencode-weft/weft/wasm/internal/engine/sequencer"
+	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
+	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/view"
+)
+
+// Mode is what makes a run a real one, or a dry one.
+type Mode interface {
+	// NewAgent and NewLoad give the calls that the script makes.
+	NewAgent(*hostabi.Call) call.Call
+	NewLoad(*hostabi.Load) call.Call
+	// Mark stores what must be there before run.json is.
+	Mark() error
+	// Began and Ended frame the time in which the script runs.
+	Began()
+	Ended()
+	// Pending counts what goes on beside the calls. The run's end waits for merges however long they take.
+	Pending() (merges, removals int)
+	// Report stores the final record, closes the feed, and tells whoever waits.
+	Report(view.Ending)
+}
+
+// Setting is what a run is given beside its plan.
+type Setting struct {
+	Throttle *throttle.Throttle
+	Outlet   progress.Outlet
+	DryRun   bool    // its record says so, and its results need no sync
+	UsedUp   float64 // as in spending.Limits
+}
+
+// Run is one execution. Its exported parts are for the calls that its Mode makes.
+type Run struct {
+	Dir     store.Dir
+	Record  *store.Run
+	Feed    *progress.Feed
+	Account *spending.Account
+	Roster  *roster.Roster
+	Queue   *throttle.Queue
+	Schemas *schemas.Table
+
+	at        *host.Location
+	mode      Mode
+	sandbox   *loop.Sandbox
+	sequencer *sequencer.Sequencer
+	result    string // JSON
+	grace     *loop.Timer
+	over      bool // its status is final
+	finished  bool // and it is stored
+}
+
+// Launch stores a planned run, and starts its script in the mode that newMode gives.
+// A script that was refused is stored as rejected, so that it can be edited and launched by path.
+func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(*Run) Mode) (*Run, error) {
+	r := newRun(at, plan, setting)
+	if plan.Refusal != "" {
+		return r, r.reject(plan)
+	}
+	r.mode = newMode(r)
+	writer, err := r.create(plan)
+	if err != nil {
+		// A run that never began leaves nothing behind, as far as the disk allows.
+		_ = at.Disk.Remove(r.Dir.Path)
+		_ = at.Store.Unmark(r.Record.RunID)
+		r.sandbox.Close()
+		return nil, err
+	}
+	var replay *journal.Replay
+	if plan.Resumed != nil {
+		replay = plan.Resumed.History.Replay(r.Record.ResumeMode)
+	}
+	r.sequencer = sequencer.New(script{r}, r.sandbox, writer, replay, !setting.DryRun)
+	r.Feed.Open(setting.Outlet)
+	r.sequencer.Start(&hostabi.Start{Args: plan.Args, Budget: r.Record.Budget, MaxAgents: at.Options.MaxAgents, MemoryMB: at.Options.ScriptMemoryMB})
+	r.mode.Began()
+	return r, nil
+}
+
+func newRun(at *host.Location, plan *launch.Plan, setting Setting) *Run {
+	record := newRecord(at, plan)
+	record.DryRun = setting.DryRun
+	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox}
+	account, overruled := spending.Open(spending.Limits{
+		Budget: record.Budget, MaxCost: plan.MaxCost, Option: at.Options.MaxCost, Granted: plan.Granted, UsedUp: setting.UsedUp,
+		ConfirmAbove: at.Options.ConfirmAboveAgents,
+	})
+	r.Account, r.Feed = account, progress.NewFeed(at.Process, r.Dir, &record.RunView)
+	r.Roster = roster.New(at, r.Dir, record, r.Feed, account)
+	r.Queue = setting.Throttle.NewQueue(pacing{r}, account, &at.Options)
+	r.Schemas = schemas.New(r.sandbox, r.Fail)
+	for _, phase := range plan.Meta.Phases {
+		r.Feed.EnterPhase(phase)
+	}
+	for _, warning := range slices.Concat(at.Problems, plan.Warnings, overruled) {
+		r.Feed.Warn(warning)
+	}
+	return r
+}
+
+// Advance does whatever has become possible. It is called after every batch and timer.
+func (r *Run) Advance() {
+	for again := true; again; again = r.sequencer.Uncommitted() {
+		r.sequencer.Commit()
+		r.sequencer.Deliver()
+		if !r.over {
+			r.Queue.Schedule()
+			r.stopIfUnattended()
+		}
+	}
+	r.Roster.Save()
+	if merges, _ := r.mode.Pending(); r.over && !r.finished && merges == 0 && (r.idle() || !r.grace.Pending()) {
+		r.finish()
+	}
+	r.Feed.Advanced()
+}
+
+func (r *Run) idle() bool {
+	_, removals := r.mode.Pending()
+	return r.Queue.Active()+removals == 0
+}
+
+// Over reports whether the run has its final status.
+func (r *Run) Over() bool { return r.over }
+
+// Finished reports whether that is stored and reported too.
+func (r *Run) Finished() bool { return r.finished }
+
+// Gone reports whether nothing of it is left to Advance.
+func (r *Run) Gone() bool { return r.finished && r.idle() }
+
+// Result is what the script has returned, as JSON, or "".
+func (r *Run) Result() string { return r.result }

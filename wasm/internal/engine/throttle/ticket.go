@@ -1,0 +1,137 @@
+package throttle
+
+import (
+	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/health"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+)
+
+// Holder is an agent, as its ticket sees it.
+type Holder interface {
+	// Begin says that it has a slot.
+	Begin()
+	// Stop ends it, and it gives the ticket back when it can.
+	Stop(call.Outcome) bool
+}
+
+// Requester is a Holder that makes model requests. Only it may use a ticket's gate.
+type Requester interface {
+	// Cleared ends its wait at the gate.
+	Cleared()
+	// CacheReady says that the agent which it follows has had its prompt read.
+	CacheReady()
+	// Held shows why it waits, or with "" that it does not.
+	Held(why string)
+	// Busy reports whether it is at something other than a model request, such as a tool.
+	Busy() bool
+	// CheckProvider sends the smallest request there is, on its behalf and at its cost. It calls sent, and
+	// then done with the turn, or only done with nil. end frees the check, after which neither is called.
+	CheckProvider(sent func(), done func(*hostabi.Turn)) (end func())
+}
+
+// stage is how far a ticket has come.
+type stage int
+
+const (
+	queued    stage = iota
+	working         // it has a slot, and makes model requests
+	finishing       // it still has its slot
+	returned
+)
+
+// Ticket is one agent's place in its run's queue.
+type Ticket struct {
+	holder    Holder
+	requester Requester
+	queue     *Queue
+	lane      *lane
+	number    int
+	stage     stage
+	limit     timeLimit
+	prefix    *prefix
+
+	sender       health.Sender
+	usesProvider bool
+	doubt        *doubt
+
+	gated      bool
+	hold       hold
+	awaitsUser bool // until the run is resumed
+	lendsSlot  bool // another agent may have it
+}
+
+func (t *Ticket) start() {
+	q := t.queue
+	t.stage = working
+	q.queued--
+	q.started++
+	q.active++
+	t.lane.provider.enter(t)
+	t.lane.working = append(t.lane.working, t)
+	if ms := q.options.AgentTimeoutMs; ms > 0 {
+		t.limit = timeLimit{loop: q.loop, left: ms, expire: func() { t.holder.Stop(call.Failure("timed out after %d ms (agentTimeoutMs)", ms)) }}
+		t.limit.resume()
+	}
+	t.holder.Begin()
+}
+
+// Queued reports whether the agent has yet to start. One without a ticket has too.
+func (t *Ticket) Queued() bool { return t == nil || t.stage == queued }
+
+// Finish says that the agent makes no more requests. It keeps its slot until Return.
+func (t *Ticket) Finish(completed bool) {
+	l := t.lane
+	t.stage = finishing
+	t.LeaveGate()
+	t.limit.lift()
+	t.ReleaseFollowers()
+	l.working = slices.DeleteFunc(l.working, func(other *Ticket) bool { return other == t })
+	l.provider.leave(t)
+	l.route.Leave(&t.sender)
+	if completed {
+		l.proven, l.alike = true, alike{}
+	}
+}
+
+// Return gives back a ticket that is queued or has finished, if there is one.
+func (t *Ticket) Return() {
+	switch {
+	case t == nil:
+		return
+	case t.stage == queued:
+		t.queue.queued--
+	case t.stage == finishing:
+		t.queue.active--
+	}
+	t.stage = returned
+}
+
+// timeLimit is agentTimeoutMs, which stands still while the agent is held. Its zero value never expires.
+type timeLimit struct {
+	loop   *loop.Loop
+	expire func()
+	left   int64
+	since  int64
+	timer  *loop.Timer
+}
+
+func (t *timeLimit) resume() {
+	if t.expire != nil && !t.timer.Pending() {
+		t.since, t.timer = t.loop.Awake(), t.loop.After(t.left, t.expire)
+	}
+}
+
+func (t *timeLimit) pause() {
+	if t.timer.Pending() {
+		t.timer.Stop()
+		t.left -= t.loop.Awake() - t.since
+	}
+}
+
+func (t *timeLimit) lift() {
+	t.timer.Stop()
+	*t = timeLimit{}
+}

@@ -1,0 +1,73 @@
+package workspace
+
+import (
+	"fmt"
+
+	"github.com/opencode-weft/weft/wasm/internal/merge"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
+)
+
+// Recover settles the merges that dead engines left open, and then removes their
+// worktrees that hold nothing unmerged. It leaves its notes with each run.
+func (r *Repository) Recover(done func()) { r.tasks.Go(r.recover, done) }
+
+func (r *Repository) recover() {
+	defer r.tasks.Lock(&r.recovering)()
+	abandoned := r.site.Abandoned()
+	merges := make([]merge.Outcome, len(abandoned))
+	for i, w := range abandoned {
+		merges[i] = r.merger.Settle(r.at.Store.Dir(w.Session, w.RunID).Merge(w.Index))
+	}
+	if len(abandoned) > 0 {
+		_ = r.merger.Quiesce(func(string) error { return errStopped }) // this only clears dead claims away
+	}
+	for i, w := range abandoned {
+		notes := append(describeSettled(merges[i]), recoverWorktree(w, merges[i])...)
+		for _, note := range notes {
+			_ = r.at.Store.Dir(w.Session, w.RunID).AddRecovered(fmt.Sprintf("Agent #%d: %s", w.Index, note)) // the run may have been deleted
+		}
+	}
+}
+
+func describeSettled(settled merge.Outcome) []string {
+	switch {
+	case settled.Err != nil:
+		return append(settled.Notes, "its merge was cut off, and could not be settled: "+settled.Err.Error())
+	case settled.State == store.MergeLanded:
+		return append(settled.Notes, "its merge is complete, and a resume does not repeat it")
+	case settled.State == store.MergeReversed:
+		return append(settled.Notes, "its merge was cut off and has been reversed, so none of it is in your files")
+	}
+	return settled.Notes
+}
+
+func recoverWorktree(w *worktree.Worktree, settled merge.Outcome) (notes []string) {
+	if settled.Err != nil {
+		return nil // the next start tries again
+	}
+	spent := w.Void()
+	if !spent {
+		work, err := readWork(w)
+		notes = w.Notes()
+		if err == nil {
+			notes = append(notes, work.Leftovers()...)
+			spent = len(work.Leftovers()) == 0 && (!work.Changed() || settled.State == store.MergeLanded && settled.Tree == work.Tree)
+		}
+	}
+	switch {
+	case !spent:
+		w.Leave()
+	case !w.Occupied():
+		_ = w.Remove() // one that stays is named with the run's others
+	}
+	return notes
+}
+
+func readWork(w *worktree.Worktree) (*worktree.Work, error) {
+	work, err := w.Work()
+	if err != nil {
+		return nil, err
+	}
+	return work, w.Account(work)
+}

@@ -1,0 +1,84 @@
+package workspace
+
+import (
+	"errors"
+
+	"github.com/opencode-weft/weft/wasm/internal/engine/access"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/task"
+)
+
+// Run is what a Tree needs of its run.
+type Run struct {
+	Record *store.Run
+	Dir    store.Dir
+	Who    access.Session
+	Warn   func(warning string)
+	Save   func() // stores the record
+}
+
+// Tree is what one run knows of the user's working tree.
+type Tree struct {
+	repo  *Repository
+	at    *host.Location
+	tasks *task.Runner
+	run   Run
+
+	fingerprint string // the last one taken; "" if that failed
+	err         error  // why it did
+	baseErr     error  // the same, of the first one
+	based       bool
+	awaitBase   []func()
+
+	shell      string // that checks run in; "" until the first, and on Windows
+	toldOfWait bool
+	merges     int
+	removals   int
+}
+
+// NewTree takes no snapshot yet.
+func (r *Repository) NewTree(run Run) *Tree {
+	return &Tree{repo: r, at: r.at, tasks: r.tasks, run: run}
+}
+
+// Pending counts the merges that are touching the user's files, and the worktrees that are being removed.
+func (t *Tree) Pending() (merges, removals int) { return t.merges, t.removals }
+
+func (t *Tree) snapshot(done func()) {
+	if errors.Is(t.err, git.ErrNoRepo) {
+		done()
+		return
+	}
+	t.tasks.Go(func() {
+		state, err := t.repo.git.Snapshot()
+		t.fingerprint, t.err = "", err
+		if err == nil {
+			t.fingerprint = state.Fingerprint()
+		}
+	}, done)
+}
+
+// WithBase calls next once the run has its first fingerprint, which is contextDiff's base.
+func (t *Tree) WithBase(next func()) {
+	if t.based {
+		next()
+		return
+	}
+	t.awaitBase = append(t.awaitBase, next)
+	if len(t.awaitBase) > 1 {
+		return
+	}
+	t.snapshot(func() {
+		waiting := t.awaitBase
+		t.based, t.awaitBase, t.baseErr = true, nil, t.err
+		if t.run.Record.Base == "" && t.err == nil {
+			t.run.Record.Base = t.fingerprint
+			t.run.Save()
+		}
+		for _, next := range waiting {
+			next()
+		}
+	})
+}

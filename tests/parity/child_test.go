@@ -49,17 +49,33 @@ var childCommands = map[string]command{
 	"call": acting(func(s *scenario, c *harness.Child, args []string) { c.Call(args[0], s.encode(s.input(args[1:]))) }),
 	// fail AGENT STATUS MESSAGE: the provider's last word.
 	"fail": acting(func(s *scenario, c *harness.Child, args []string) { c.Fail(s.fault(args)) }),
-	// retry AGENT STATUS MESSAGE: an error after which opencode tries again.
-	"retry": acting(func(s *scenario, c *harness.Child, args []string) { c.Retry(s.fault(args)) }),
-	// drop AGENT TEXT: the stream breaks after this text.
-	"drop": acting(func(_ *scenario, c *harness.Child, args []string) { c.Drop(args[0]) }),
+	// retry AGENT STATUS MESSAGE: an error after which opencode tries again. v1 tells only the message.
+	"retry": acting(func(s *scenario, c *harness.Child, args []string) {
+		fault := s.fault(args)
+		if s.host() == v1 {
+			fault = hostabi.Fault{Type: "retry", Message: fault.Message}
+		}
+		c.Retry(fault)
+	}),
+	// drop AGENT TEXT: the stream breaks after this text. v2 has the model go on, and v1 makes the request again.
+	"drop": acting(func(s *scenario, c *harness.Child, args []string) {
+		if s.host() == v2 {
+			c.Drop(args[0])
+			return
+		}
+		c.Stream(hostabi.ActivityText, args[0])
+		c.Retry(hostabi.Fault{Type: "retry", Message: "Connection reset by server"})
+	}),
 	// cut AGENT TEXT FINISH: the reply ends for this reason.
 	"cut": acting(func(_ *scenario, c *harness.Child, args []string) { c.Cut(args[0], args[1]) }),
 	// garble AGENT: call workflow_submit with input that is not JSON.
 	"garble": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Garble("workflow_submit") }),
 	// background AGENT COMMAND, exits AGENT: a command that goes on after its tool call.
-	"background": acting(func(_ *scenario, c *harness.Child, args []string) { c.StartBackground(args[0]) }),
-	"exits":      acting(func(_ *scenario, c *harness.Child, _ []string) { c.EndBackground() }),
+	"background": acting(func(s *scenario, c *harness.Child, args []string) {
+		s.needV2("background commands")
+		c.StartBackground(args[0])
+	}),
+	"exits": acting(func(_ *scenario, c *harness.Child, _ []string) { c.EndBackground() }),
 	// refuse PATTERN STATUS MESSAGE: from now on, that is the last word on each request of the agents whose label matches. "! refuse" ends that.
 	"refuse": func(s *scenario, neg bool, args []string) {
 		if s.refused = nil; !neg {
@@ -95,7 +111,7 @@ var childCommands = map[string]command{
 	}),
 	// shell AGENT COMMAND: run a command in its directory.
 	"shell": acting(func(s *scenario, c *harness.Child, args []string) {
-		s.use(c, "shell", "command="+args[0], func(string) {
+		s.use(c, s.host().shellTool, "command="+args[0], func(string) {
 			result, err := machine.Exec(c.Command(args[0], s.Getenv("PATH")), s.environ)
 			s.printf("%s%s", result.Stdout, result.Stderr)
 			s.expect(false, err == nil && result.Code == 0, "exit code %d, %v", result.Code, err)
@@ -109,7 +125,10 @@ var childCommands = map[string]command{
 	// interrupt AGENT: the user or opencode cuts its turn short.
 	"interrupt": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Interrupt() }),
 	// revive AGENT: a restarted opencode continues it unasked.
-	"revive": acting(func(s *scenario, c *harness.Child, _ []string) { c.Revive(s.opencode()) }),
+	"revive": acting(func(s *scenario, c *harness.Child, _ []string) {
+		s.needV2("revival of sessions")
+		c.Revive(s.opencode())
+	}),
 	// fallback AGENT PROVIDER MODEL: opencode moves it to another model.
 	"fallback": acting(func(_ *scenario, c *harness.Child, args []string) {
 		c.Model = hostabi.Model{Provider: args[0], ID: args[1]}

@@ -134,6 +134,7 @@ var hostCommands = map[string]command{
 	},
 	// events: print the RPC events since the last time.
 	"events": func(s *scenario, _ bool, _ []string) {
+		s.needV2("plugin RPC")
 		for _, event := range s.world.Published[s.published:] {
 			s.printf("%s %s\n", event.Event, strings.TrimSpace(event.Data))
 		}
@@ -162,6 +163,7 @@ func (s *scenario) configure(key, value string) {
 	switch key {
 	case "version":
 		s.open.HostVersion = value
+		s.host().nameTools(s.Setenv)
 	case "oneshot":
 		s.open.OneShot = value == "true"
 	case "project":

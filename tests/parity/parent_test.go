@@ -2,8 +2,11 @@ package parity
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/tests/harness"
@@ -44,8 +47,15 @@ var parentCommands = map[string]command{
 		s.answered(call.Response != nil && call.Response.Error != "", call)
 	},
 	// rpc METHOD [INPUT]: call the RPC.
-	"rpc": func(s *scenario, neg bool, args []string) {
-		s.answered(neg, s.opencode().Request(hostabi.Request{RPC: &hostabi.RPCCall{Method: args[0], Input: s.encode(s.input(args[1:]))}}))
+	"rpc": func(s *scenario, neg bool, args []string) { s.rpc(neg, args[0], args[1:]...) },
+	// viewed: print $RUN and its agents as the TUI gets them: by the RPC, or on v1 from the feed, once that has caught up.
+	"viewed": func(s *scenario, _ bool, _ []string) {
+		if s.host() == v2 {
+			s.rpc(false, "status", "runId="+s.Getenv("RUN"))
+			return
+		}
+		s.world.Sleep(time.Second)
+		s.printf("%s\n", latestViews(s.ReadFile(s.Getenv("DIR")+"/feed.jsonl")))
 	},
 	// idle: the session is about to go idle.
 	"idle": func(s *scenario, neg bool, _ []string) {
@@ -97,6 +107,29 @@ func (s *scenario) tool(neg bool, name string, input map[string]any) {
 	s.answered(neg, s.opencode().Tool(s.session, name, input))
 }
 
+func (s *scenario) rpc(neg bool, method string, input ...string) {
+	s.needV2("plugin RPC")
+	s.answered(neg, s.opencode().Request(hostabi.Request{RPC: &hostabi.RPCCall{Method: method, Input: s.encode(s.input(input))}}))
+}
+
+// latestViews keeps the lines of a feed that no later one replaces: the run's, then each agent's.
+func latestViews(feed string) string {
+	latest := map[int]string{}
+	for text := range strings.Lines(feed) {
+		var line hostabi.FeedLine
+		if err := json.Unmarshal([]byte(text), &line); err == nil && line.Run != nil {
+			latest[-1] = text
+		} else if err == nil && line.Agent != nil {
+			latest[line.Agent.Index] = text
+		}
+	}
+	var views strings.Builder
+	for _, index := range slices.Sorted(maps.Keys(latest)) {
+		views.WriteString(latest[index])
+	}
+	return views.String()
+}
+
 // answered prints a call's response, or keeps the call as the held one.
 func (s *scenario) answered(neg bool, call *harness.Call) {
 	if s.world.Settle(); call.Response == nil {
@@ -111,6 +144,8 @@ func (s *scenario) answered(neg bool, call *harness.Call) {
 		s.Setenv("RUN", output.RunID)
 		s.Setenv("DIR", output.TranscriptDir)
 		s.Setenv("SCRIPT", output.ScriptPath)
+	} else if id := harness.Part(response.Text, "run-id"); id != "" { // a headless v1 answers with the notification
+		s.Setenv("RUN", id)
 	}
 	s.expect(neg, output.Error == "" && !strings.HasPrefix(response.Text, `{"ok":false`), "the call was refused")
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,24 +68,26 @@ func TestScenarios(t *testing.T) {
 			}
 		}
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: ".", Cmds: commands,
-		Setup:     func(env *testscript.Env) error { return setUp(env, code) },
-		Condition: func(name string) (bool, error) { return name == "native" && *native, nil },
-	})
+	for _, h := range hosts {
+		testscript.RunT(hostT{t, h.name}, testscript.Params{
+			Dir: ".", Cmds: commands, Condition: h.condition,
+			Setup: func(env *testscript.Env) error { return setUp(env, code, h) },
+		})
+	}
 }
 
-func setUp(env *testscript.Env, code harness.Code) error {
+func setUp(env *testscript.Env, code harness.Code, h host) error {
 	home, project := env.WorkDir+"/home", env.WorkDir+"/project"
 	s := &scenario{
 		boot: hostabi.Boot{Home: home, Env: map[string]string{}}, session: "ses_main",
-		open: hostabi.Open{Directory: project, Project: project},
+		open: hostabi.Open{Directory: project, Project: project, HostVersion: h.version},
 	}
 	for name, value := range map[string]string{
 		"HOME": home, "DATA": home + "/.local/share/opencode-weft", "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": env.WorkDir,
 	} {
 		env.Setenv(name, value)
 	}
+	h.nameTools(env.Setenv)
 	s.environ = env.Vars
 	s.world = harness.NewWorld(code, s.file, func(format string, args ...any) { s.Fatalf(format, args...) })
 	s.world.Exec = s.exec
@@ -136,7 +139,20 @@ func (s *scenario) opencode() *harness.Location {
 		s.location = s.world.Boot(s.boot).Open(s.open)
 		s.world.Settle()
 	}
+	s.adoptRules()
 	return s.location
+}
+
+// adoptRules ends the rules of each of the session's agents with those of the surface, as the adapter for v1 does.
+func (s *scenario) adoptRules() {
+	agents := s.location.Session(s.session).Agents
+	for i := range agents {
+		for _, rule := range s.location.Surface.Rules {
+			if !slices.Contains(agents[i].Rules, rule) {
+				agents[i].Rules = append(agents[i].Rules, rule)
+			}
+		}
+	}
 }
 
 func (s *scenario) printf(format string, args ...any) { fmt.Fprintf(s.Stdout(), format, args...) }

@@ -61,6 +61,15 @@ func TestForChild(t *testing.T) {
 		{"MCP names", v2, stock("build", "gh_delete * deny"), Child{ToolLists: tools("mcp__gh", "mcp__my.db__query", "exa")},
 			"gh_list x allow; my_db_query x allow; exa_search x allow", "gh_delete my_db_drop"},
 		{"taking away", v2, stock("build", ""), Child{ToolLists: tools("*", "!Write", "!Bash(rm:*)")}, "shell ls allow; shell rm a deny; gh_list x allow", "edit"},
+		{"a scope without a prefix", v2, stock("build", ""), Child{ToolLists: tools("Edit(./docs/*)")}, "edit docs/a allow; edit a.go deny", ""},
+		{"what a list denies is hidden behind any rule", v2, stock("build", "* secret deny"), Child{ToolLists: tools("*", "!gh_delete")}, "gh_list x allow", "gh_delete"},
+		{"the parent's own agent keeps the session's exception", v2, stock("plan", "edit docs/* allow"), Child{Agent: "plan"}, "edit docs/a allow; edit a.go deny", ""},
+		{"one that never asks", v2, stock("build", ""), Child{NeverAsks: true}, "read .env deny; external_directory /x/* deny; read a allow", ""},
+		{"a fence on v2", v2, stock("build", ""), Child{Fence: v2.Fence("/data/w", "/p")},
+			"edit /p/a deny; edit a allow; read /p/a allow", "opencode_session_move opencode_worktree_remove"},
+		{"a fence on v1", v1, stock("build", ""), Child{Fence: v1.Fence("/data/w", "/p")}, "edit ../../p/a deny; edit a allow", ""},
+		{"a fence on another drive", v1, stock("build", ""), Child{Fence: v1.Fence("C:/data/w", "D:/p")}, "edit D:/p/a deny; edit a allow", ""},
+		{"no fence", v2, stock("build", ""), Child{}, "opencode_session_move x allow", ""},
 	} {
 		rules := ForChild(c.dialect, c.parent, c.child)
 		for _, want := range parse(c.want) {
@@ -84,6 +93,7 @@ func TestHidden(t *testing.T) {
 		{Child{}, "workflow workflow_submit subagent question", "read write shell execute"},
 		{Child{ToolLists: tools("Edit", "Bash(ls)"), Submit: true}, "write read execute", "edit apply_patch shell workflow_submit"},
 		{Child{ToolLists: tools("*", "!Grep", "!Bash(rm:*)")}, "grep", "read shell"},
+		{Child{ToolLists: tools("Read", "!Bash(rm:*)")}, "shell", "read"},
 	} {
 		hidden := Hidden(v2, c.child)
 		for tool := range strings.FieldsSeq(c.hidden + " " + c.offered) {
@@ -100,6 +110,16 @@ func TestEffectOf(t *testing.T) {
 	} {
 		if got := EffectOf(tool); got != want {
 			t.Errorf("%s is %d, want %d", tool, got, want)
+		}
+	}
+}
+
+func TestMisspelt(t *testing.T) {
+	for entry, want := range map[string]string{
+		"Raed": "read", "!grpe": "grep", "Bsah(ls)": "bash", "Read": "", "Bash": "", "github": "", "rea*": "", "read_": "", "bread": "",
+	} {
+		if got := v2.Misspelt(entry); got != want {
+			t.Errorf("%s is taken for %q, want %q", entry, got, want)
 		}
 	}
 }
@@ -135,8 +155,8 @@ func TestToRead(t *testing.T) {
 
 func TestCheckPath(t *testing.T) {
 	for _, path := range []string{`\\host\share\a.js`, "//host/a.js", `/\host/a`, `\\.\pipe\x`, `\\?\C:\a.js`, `\??\C:\a`, "NUL", `dir\com1`, "/dev/zero", "/tmp/../dev/stdin", "a\x00.js"} {
-		if CheckPath(path) == nil {
-			t.Errorf("%q is accepted", path)
+		if err := CheckPath(path); err == nil || !strings.Contains(err.Error(), " is a ") {
+			t.Errorf("%q is not refused as what it is: %v", path, err)
 		}
 	}
 	for _, path := range []string{"a.js", `C:\a b\a.js`, "/developer/a.js", "dev/a.js", "/dev/shm/a.js", "console.js", "a//b.js"} {

@@ -1,6 +1,6 @@
 import { delimiter } from "node:path"
 import type { Activity, Create } from "../abi.gen.ts"
-import type { Attachment } from "../host/engine.ts"
+import type { Attachment } from "../host/supervisor.ts"
 
 /** What a child did, without the session that did it. */
 export type News = Omit<Activity, "session">

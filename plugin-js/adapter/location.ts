@@ -13,8 +13,9 @@ import type {
   StepPlan,
   Surface,
 } from "../abi.gen.ts"
-import { type Attachment, attach } from "../host/engine.ts"
+import { attach } from "../host/engine.ts"
 import { messageOf } from "../host/platform.ts"
+import type { Attachment } from "../host/supervisor.ts"
 import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"

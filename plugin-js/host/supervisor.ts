@@ -1,5 +1,4 @@
-import type { Effect, Open, Reply, Request, Response, Surface } from "../abi.gen.ts"
-import type { Attachment, Carry } from "./engine.ts"
+import type { Activity, Close, Effect, Open, Reply, Request, Response, Surface } from "../abi.gen.ts"
 import { EngineThread } from "./engine-thread.ts"
 import { messageOf } from "./platform.ts"
 
@@ -9,6 +8,19 @@ const CRASH_WINDOW_MS = 60_000
 /** How long a closed location still carries effects, such as the release of a child that was being created. */
 const LINGER_MS = 30_000
 const CLOSED = "the plugin instance is closed"
+
+/** Carries out an effect that names this location. A throw becomes the Reply's error. */
+export type Carry = (effect: Effect) => Promise<Omit<Reply, "id"> | undefined>
+
+/** One plugin instance's line to the engine. */
+export interface Attachment {
+  /** Rejects if the engine cannot start. After a restart, the surface arrives again as an effect. */
+  readonly surface: Promise<Surface>
+  /** The response never rejects; it carries the error. */
+  request(body: Omit<Request, "id" | "location">): { id: number; response: Promise<Response> }
+  activity(activity: Activity): void
+  close(close: Close): Promise<void>
+}
 
 interface Location {
   readonly id: number

@@ -1,21 +1,34 @@
-// The same figures as wasm/internal/view/format.go, except that a ticking clock shows no milliseconds.
+// The TUIs' side of wasm/internal/view/figures.go, to which tests/tui/vectors.test.mjs holds it.
 import type { AgentView, Counts, PhaseView, Spend } from "../abi.gen.ts"
+import { FIGURES } from "./engine.gen.ts"
 
-export function tokens(n: number): string {
-  if (n < 1000) return String(n)
-  return n < 999_950 ? `${(n / 1e3).toFixed(1)}k` : `${(n / 1e6).toFixed(1)}M`
+/** Rounds an exact half to the even digit, as Go does and `toFixed` does not. */
+function fixed(x: number, decimals: number): string {
+  const half = (x * 2 ** (decimals + 1)) % 2 === 1
+  const step = 2 / 10 ** decimals
+  return (half ? Math.round(x / step) * step : x).toFixed(decimals)
 }
 
-export const cost = (dollars: number) => `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`
+export function tokens(n: number): string {
+  const unit = FIGURES.tokenUnits.find(({ from }) => n >= from)
+  return unit ? fixed(n / unit.size, FIGURES.tokenDecimals) + unit.suffix : String(n)
+}
 
-export const spent = (spend: Spend) => `${tokens(spend.tokens)} tokens · ${cost(spend.cost)}`
+export function cost(dollars: number): string {
+  const small = dollars > 0 && dollars < FIGURES.smallCost
+  return FIGURES.currency + fixed(dollars, small ? FIGURES.smallCostDecimals : FIGURES.costDecimals)
+}
 
+export const spent = (spend: Spend) => tokens(spend.tokens) + FIGURES.tokensThenCost + cost(spend.cost)
+
+/** Unlike the engine's text, a ticking clock shows no milliseconds. */
 export function elapsed(span: { startedAt?: number; endedAt?: number }, now: number): string {
   if (!span.startedAt) return ""
   const s = Math.max(0, Math.floor(((span.endedAt || now) - span.startedAt) / 1000))
-  const two = (n: number) => String(Math.floor(n)).padStart(2, "0")
-  if (s < 60) return `${s}s`
-  return s < 3600 ? `${Math.floor(s / 60)}m${two(s % 60)}s` : `${Math.floor(s / 3600)}h${two((s / 60) % 60)}m`
+  const [unit, next] = FIGURES.timeUnits.filter(({ from }) => s >= from)
+  if (!unit || !next) return `${s}${FIGURES.timeUnits.at(-1)?.suffix}`
+  const rest = String(Math.floor((s % unit.size) / next.size)).padStart(2, "0")
+  return Math.floor(s / unit.size) + unit.suffix + rest + next.suffix
 }
 
 /** Gives "2 running, 5 queued" for those of the kinds that occur. */
@@ -27,7 +40,7 @@ export const tally = (counts: Counts, ...kinds: (keyof Counts)[]) =>
 
 export const agentName = (agent: AgentView) => `#${agent.index} ${agent.label}`
 
-export const phaseName = (phase: PhaseView) => phase.title || "(no phase)"
+export const phaseName = (phase: PhaseView) => phase.title || FIGURES.noPhase
 
 export const messageOf = (error: unknown): string =>
   typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error)

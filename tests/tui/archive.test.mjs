@@ -7,7 +7,7 @@ import { test } from "node:test"
 import { until } from "../e2e/wait.mjs"
 import { agent, load, run } from "./support.mjs"
 
-const { Archive } = await load("v1/archive")
+const { Archive, STORE } = await load("v1/archive", "engine.gen")
 
 /** A data directory with a run for each record, and an archive that has found them. */
 async function stored(t, ...records) {
@@ -53,7 +53,7 @@ test("D13 other projects' runs, dry runs and newer formats are left out", async 
     {},
     { runId: "wf_2", directory: "/other" },
     { runId: "wf_3", dryRun: true },
-    { runId: "wf_4", format: 3 },
+    { runId: "wf_4", format: STORE.format + 1 },
   )
   assert.deepEqual(
     archive.runs.list().map(({ view }) => view.runId),
@@ -66,7 +66,7 @@ test("D13 a command gets the engine's answer, or is withdrawn", async (t) => {
   const { root, folder, archive } = await stored(t, {})
   const inbox = path.join(folder, "inbox")
   const answered = archive.control({ action: "pause", runId: "wf_1" })
-  await until("the bell", () => fs.existsSync(path.join(root, "inbox/wf_1")))
+  await until("the run to be listed as having orders", () => fs.existsSync(path.join(root, "inbox/wf_1")))
   const file = path.join(inbox, fs.readdirSync(inbox)[0])
   assert.equal(JSON.parse(fs.readFileSync(file)).action, "pause")
   fs.writeFileSync(file.replace(/json$/, "reply"), '{"ok":true,"message":"Paused."}')

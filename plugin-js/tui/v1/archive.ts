@@ -3,16 +3,17 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promise
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { ControlInput, ControlOutput, FeedLine, RunView } from "../../abi.gen.ts"
+import { STORE } from "../engine.gen.ts"
 import { isActive, Runs } from "../runs.ts"
 import { Feed, parse } from "./feed.ts"
 
-/** The version of the stored files that the viewer reads. */
-const FORMAT = 2
 const LOGS_KEPT = 50
 const REPLY_MS = 10_000
 
 /** The part of run.json that the viewer needs. */
 type Stored = RunView & { format: number; project: string; dryRun?: boolean; owner: { pid: number } }
+
+const sessionFolder = (sessionID: string) => sessionID.replace(STORE.unsafe, STORE.safeCharacter)
 
 const list = (folder: string) => readdir(folder).catch(() => [])
 
@@ -49,24 +50,24 @@ export class Archive {
 
   /** Finds the new runs of a session, or of all sessions. */
   async discover(sessionID?: string): Promise<void> {
-    const sessions = sessionID ? [sessionID] : await list(this.#root)
+    const sessions = sessionID ? [sessionFolder(sessionID)] : await list(this.#root)
     for (const session of sessions)
       for (const id of await list(join(this.#root, session)))
-        if (/^wf_[0-9a-z]+$/.test(id) && !this.#seen.has(id)) await this.#admit(id, join(this.#root, session, id))
+        if (STORE.runId.test(id) && !this.#seen.has(id)) await this.#admit(id, join(this.#root, session, id))
   }
 
   async #admit(id: string, folder: string): Promise<void> {
-    const stored = await readJSON<Stored>(join(folder, "run.json"))
+    const stored = await readJSON<Stored>(join(folder, STORE.runFile))
     if (!stored) return
     this.#seen.add(id)
-    if (stored.format > FORMAT) this.problem = `${id} was stored by a newer Weft; update opencode-weft`
+    if (stored.format > STORE.format) this.problem = `${id} was stored by a newer Weft; update opencode-weft`
     else if (
       drawable(stored) &&
       !stored.dryRun &&
       [stored.directory, stored.project].some((path) => this.#folders.includes(path))
     ) {
       this.runs.put({ ...stored, runId: id })
-      this.#sources.set(id, { folder, feed: new Feed(join(folder, "feed.jsonl")), pid: stored.owner?.pid })
+      this.#sources.set(id, { folder, feed: new Feed(join(folder, STORE.feedFile)), pid: stored.owner?.pid })
     }
   }
 
@@ -83,7 +84,7 @@ export class Archive {
           (last, a) => Math.max(last, a.endedAt ?? a.startedAt ?? 0),
           run.view.startedAt,
         )
-        this.runs.put({ ...run.view, status: "interrupted", reason: "the process that ran it ended", endedAt })
+        this.runs.put({ ...run.view, status: "interrupted", reason: STORE.interruptedReason, endedAt })
       }
       if (isActive(run.view)) continue
       for (const agent of run.agents.values())
@@ -98,26 +99,28 @@ export class Archive {
     if (drawable(run)) this.runs.put({ ...run, runId: id })
     if (agent?.spend) this.runs.putAgent({ ...agent, runId: id })
     if (log && logs.push(log) > LOGS_KEPT) logs.shift()
-    if (type === "end" && source) source.finished = true
+    if (type === STORE.feedEnd && source) source.finished = true
   }
 
-  /** Leaves a command in the run's inbox, rings the engine's bell, and waits for the answer. */
+  /** Leaves a command in the run's inbox, tells the engine that the run has orders, and waits for the answer. */
   async control(input: ControlInput, patienceMs = REPLY_MS): Promise<ControlOutput> {
     const source = this.#sources.get(input.runId)
     if (!source) return { ok: false, message: `Run ${input.runId} was not found.` }
-    const [inbox, bells] = [join(source.folder, "inbox"), join(this.#root, "inbox")]
-    for (const folder of [inbox, bells]) await mkdir(folder, { recursive: true, mode: 0o700 })
-    const file = join(inbox, `${Date.now()}-${randomUUID()}`)
-    await writeFile(`${file}.tmp`, JSON.stringify(input), { mode: 0o600 })
-    await rename(`${file}.tmp`, `${file}.json`)
-    await writeFile(join(bells, input.runId), "", { mode: 0o600 })
+    const inbox = join(source.folder, STORE.inboxDir)
+    const runsWithOrders = join(this.#root, STORE.inboxDir)
+    for (const folder of [inbox, runsWithOrders]) await mkdir(folder, { recursive: true, mode: 0o700 })
+    const stem = join(inbox, `${Date.now()}-${randomUUID()}`)
+    const [orderFile, replyFile] = [stem + STORE.orderSuffix, stem + STORE.replySuffix]
+    await writeFile(`${stem}.tmp`, JSON.stringify(input), { mode: 0o600 })
+    await rename(`${stem}.tmp`, orderFile)
+    await writeFile(join(runsWithOrders, input.runId), "", { mode: 0o600 })
     let reply: ControlOutput | undefined
     for (const deadline = Date.now() + patienceMs; !reply && Date.now() < deadline; ) {
       await sleep(100)
-      reply = await readJSON<ControlOutput>(`${file}.reply`)
+      reply = await readJSON<ControlOutput>(replyFile)
     }
     // An unanswered command is withdrawn, so that it cannot take effect long after the user gave up on it.
-    for (const ending of ["json", "reply"]) await rm(`${file}.${ending}`, { force: true })
+    for (const file of [orderFile, replyFile]) await rm(file, { force: true })
     return reply ?? { ok: false, message: "Weft did not answer. Is the opencode that runs this workflow still up?" }
   }
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 )
 
+// FeedEnd is the type of a feed's last line.
+const FeedEnd = "end"
+
 // Feed is a run as its feed file shows it.
 type Feed struct {
 	Run    hostabi.RunView
@@ -25,7 +28,7 @@ func (d Dir) Feed() (*Feed, error) {
 		}
 		switch agent := line.Agent; {
 		case line.Run != nil:
-			feed.Run, feed.Ended = *line.Run, line.Type == "end"
+			feed.Run, feed.Ended = *line.Run, line.Type == FeedEnd
 		case line.Log != nil:
 			feed.Logs = append(feed.Logs, *line.Log)
 		case agent == nil || agent.Index < 0 || agent.Index > len(feed.Agents)+hostabi.MaxItems:

@@ -205,20 +205,20 @@ type Order struct {
 
 // RunsWithOrders lists the runs whose inbox has news.
 func (s Store) RunsWithOrders() []string {
-	ids, _ := s.Disk.List(s.Root + "/inbox") // polled again shortly
+	ids, _ := s.Disk.List(s.Root + "/" + InboxDir) // polled again shortly
 	return ids
 }
 
 // TakeOrders empties a run's inbox. Each order is removed first, so that none is carried out twice.
 func (s Store) TakeOrders(dir Dir, id string) (orders []Order) {
-	_ = s.Disk.Remove(s.Root + "/inbox/" + id) // if it stays, the inbox is only read again
-	names, _ := s.Disk.List(dir.File("inbox"))
+	_ = s.Disk.Remove(s.Root + "/" + InboxDir + "/" + id) // if it stays, the inbox is only read again
+	names, _ := s.Disk.List(dir.File(InboxDir))
 	for _, name := range names {
-		file := dir.File("inbox/" + name)
-		if stem, ok := strings.CutSuffix(file, ".json"); ok {
+		file := dir.File(InboxDir + "/" + name)
+		if stem, ok := strings.CutSuffix(file, OrderSuffix); ok {
 			data, _ := s.Disk.Read(file, maxNote) // an unreadable order is refused as an empty one
 			if s.Disk.Remove(file) == nil {
-				orders = append(orders, Order{string(bytes.TrimPrefix(data, disk.BOM)), stem + ".reply"})
+				orders = append(orders, Order{string(bytes.TrimPrefix(data, disk.BOM)), stem + ReplySuffix})
 			}
 		}
 	}

@@ -33,6 +33,25 @@ const (
 	AgentsDir = "agents"
 )
 
+// A viewer leaves an order in a run's InboxDir, and then an empty file with
+// the run's ID in the data directory's InboxDir. The reply has the order's stem.
+const (
+	InboxDir    = "inbox"
+	OrderSuffix = ".json"
+	ReplySuffix = ".reply"
+)
+
+// The names of folders. JavaScript must read each pattern as Go does.
+const (
+	RunIDPattern = `^wf_[0-9a-z]{1,40}$`
+	// UnsafePattern matches a character of a session's ID that its folder has SafeCharacter for.
+	UnsafePattern = `[^A-Za-z0-9_-]`
+	SafeCharacter = "_"
+)
+
+// InterruptedReason is the reason of a run that has lost its process.
+const InterruptedReason = "the process that ran it ended"
+
 // DrySession is the session that dry runs are stored under.
 const DrySession = "dry-run"
 
@@ -43,8 +62,8 @@ const maxRecord = 16 * hostabi.MaxValueBytes
 var ErrNotFound = errors.New("no such run")
 
 var (
-	runID  = regexp.MustCompile(`^wf_[0-9a-z]{1,40}$`)
-	unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	runID  = regexp.MustCompile(RunIDPattern)
+	unsafe = regexp.MustCompile(UnsafePattern)
 )
 
 // Store is a data directory.
@@ -69,7 +88,7 @@ type Entry struct {
 
 // SessionDir is the folder of a session's runs.
 func (s Store) SessionDir(session string) string {
-	return s.Root + "/" + unsafe.ReplaceAllString(session, "_")
+	return s.Root + "/" + unsafe.ReplaceAllString(session, SafeCharacter)
 }
 
 // Dir is where a run of this session is, or would be.
@@ -149,7 +168,7 @@ func (d Dir) Run() (*Run, error) {
 
 // Interrupt marks a run as having lost its process.
 func (r *Run) Interrupt() {
-	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, "the process that ran it ended", ""
+	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, InterruptedReason, ""
 }
 
 // Disown interrupts a run that is on record as this process's, for a caller that knows it is not:

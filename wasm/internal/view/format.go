@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,52 +13,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// NoPhase names the group of agents outside every phase.
-const NoPhase = "(no phase)"
-
-// Tokens gives 950, 12.3k or 4.5M.
-func Tokens(n int64) string {
-	switch {
-	case n < 1000:
-		return strconv.FormatInt(n, 10)
-	case n < 999_950:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	}
-	return fmt.Sprintf("%.1fM", float64(n)/1e6)
-}
-
-// Cost gives dollars, with four decimals where two would hide the amount.
-func Cost(dollars float64) string {
-	if dollars > 0 && dollars < 0.01 {
-		return fmt.Sprintf("$%.4f", dollars)
-	}
-	return fmt.Sprintf("$%.2f", dollars)
-}
-
-// Duration gives 250ms, 12s, 3m05s or 1h02m.
-func Duration(ms int64) string {
-	switch s := ms / 1000; {
-	case ms <= 0:
-		return "0s"
-	case s == 0:
-		return fmt.Sprintf("%dms", ms)
-	case s < 60:
-		return fmt.Sprintf("%ds", s)
-	case s < 3600:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
-	default:
-		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
-	}
-}
-
-// Elapsed is the time from start to end, or to now while there is no end. It is "" before the start.
-func Elapsed(start, end, now int64) string {
-	if start == 0 {
-		return ""
-	}
-	return Duration(cmp.Or(end, now) - start)
-}
-
 // Value shows JSON text to a reader: a string as itself, anything else as JSON.
 func Value(jsonText string) string {
 	var s string
@@ -71,7 +24,7 @@ func Value(jsonText string) string {
 
 // Counts gives "3/8 agents (2 running, 2 queued, 1 failed)". The first figure is how many have ended.
 func Counts(c hostabi.Counts) string {
-	out := fmt.Sprintf("%d/%s", c.Completed+c.Failed+c.Stopped, text.Count(c.Total, "agent"))
+	out := fmt.Sprintf("%d/%s", Ended(c), text.Count(c.Total, "agent"))
 	detail := joinSome(", ", some(c.Running, "running"), some(c.Waiting, "waiting for permission"), some(c.Queued, "queued"),
 		some(c.Failed, "failed"), some(c.Stopped, "stopped"), some(c.Cached, "cached"))
 	return out + around(" (", detail, ")")
@@ -89,8 +42,6 @@ func Resumption(run *store.Run) string {
 	return fmt.Sprintf("Resumed from %s: %d reused, %d ran%s.", run.ResumedFrom, run.Agents.Cached,
 		run.Agents.Total-run.Agents.Cached, around(" (", joinSome("; ", reasons...), ")"))
 }
-
-func spent(s hostabi.Spend) string { return Tokens(s.Tokens) + " tokens · " + Cost(s.Cost) }
 
 func some(n int, what string) string {
 	if n == 0 {

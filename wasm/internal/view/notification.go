@@ -60,7 +60,7 @@ func (e Ending) summary(status hostabi.RunStatus) string {
 		why = text.Line(text.FirstLine(cmp.Or(run.Reason, run.Error)), 200)
 	}
 	return fmt.Sprintf(`Workflow "%s" %s%s · %s`, text.Line(run.Name, 80), status, around(": ", why, ""),
-		joinSome(" · ", Counts(run.Agents), spent(run.Spend), Duration(e.duration())))
+		joinSome(" · ", Counts(run.Agents), Spent(run.Spend), Duration(e.duration())))
 }
 
 func (e Ending) duration() int64 {

@@ -99,7 +99,7 @@ func Facts(r *store.Agent) (facts [][2]string) {
 	add("ran because", r.Rerun)
 	if u := r.Usage; u != (store.Usage{}) {
 		add("usage", fmt.Sprintf("%s (input %d, output %d, reasoning %d, cache read %d, cache write %d)",
-			spent(u.Spend()), u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite))
+			Spent(u.Spend()), u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite))
 	}
 	add("duration", Elapsed(r.StartedAt, r.EndedAt, r.StartedAt))
 	add("worktree kept", r.Worktree)

@@ -84,7 +84,7 @@ func overview(run *hostabi.RunView, warnings int, now int64) lines {
 	if !run.Status.Active() {
 		now = cmp.Or(run.EndedAt, run.StartedAt)
 	}
-	out := lines{joinSome(" · ", run.RunID+" "+text.Line(run.Name, 80), string(run.Status), Counts(run.Agents), spent(run.Spend),
+	out := lines{joinSome(" · ", run.RunID+" "+text.Line(run.Name, 80), string(run.Status), Counts(run.Agents), Spent(run.Spend),
 		Elapsed(run.StartedAt, run.EndedAt, now))}
 	out.add("  ", preview(run.Description))
 	out.add("  reason: ", text.Line(run.Reason, 600))
@@ -96,7 +96,7 @@ func overview(run *hostabi.RunView, warnings int, now int64) lines {
 			out.add("  - ", title+": not started")
 			continue
 		}
-		out.add("  - ", title+": "+joinSome(" · ", Counts(p.Agents), spent(p.Spend), Elapsed(p.StartedAt, p.EndedAt, now)))
+		out.add("  - ", title+": "+joinSome(" · ", Counts(p.Agents), Spent(p.Spend), Elapsed(p.StartedAt, p.EndedAt, now)))
 	}
 	out.add("  ", more(len(run.Phases)-phasesListed, " phases"))
 	out.addAll("  warning: ", firstOf(run.Warnings, warnings, 600))
@@ -106,7 +106,7 @@ func overview(run *hostabi.RunView, warnings int, now int64) lines {
 func (l *lines) addAgent(a *hostabi.AgentView, who Audience, now int64) {
 	facts := []string{name(a.Index, a.Label, 80) + " " + state(a), around("phase ", text.Line(a.Phase, 80), "")}
 	if !a.Cached && a.StartedAt != 0 {
-		facts = append(facts, spent(a.Spend), Elapsed(a.StartedAt, a.EndedAt, now))
+		facts = append(facts, Spent(a.Spend), Elapsed(a.StartedAt, a.EndedAt, now))
 	}
 	if a.Messages > 0 {
 		facts = append(facts, text.Count(a.Messages, "message"))

@@ -1,7 +1,12 @@
 // Steering and controlling a run: by the model's tool, by /workflows, and over the RPC.
 import assert from "node:assert/strict"
+import fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
+import { fileURLToPath } from "node:url"
 import { gate, submit, test, until } from "../e2e/suite.mjs"
+
+const LATE = fileURLToPath(new URL("../e2e/late", import.meta.url))
+const SENT = /: sent; /
 
 /** Holds an agent's first answer until `hold` opens. Once it has read a message, it answers with that. */
 function steerable(host, prompt, hold) {
@@ -24,32 +29,61 @@ test("X01 a message changes a running agent's answer", async (host) => {
   assert.equal(new Set(host.model.asked("pick a colour").map((request) => request.session)).size, 1)
 })
 
-test("X03 a message that races the end of the turn is either answered or refused", async (host) => {
+test("X03 a message that is accepted after the turn has ended gets a turn, whose reply is the result", async (host) => {
+  steerable(host, "finish early")
+  const signals = fs.mkdtempSync(`${host.root}/signals-`)
+  const chat = await host.project({ config: host.dialect.pluginConfig(LATE, { weft: host.plugin, signals }) }).chat()
+  const { runId } = await chat.launch(`return await agent("finish early")`)
+  await until("the turn to end", () => fs.existsSync(`${signals}/ended`))
+
+  assert.match(await chat.workflows(`msg ${runId} 0 think again`), SENT)
+  // A message that woke the session by itself would start a turn that nobody reads.
+  await sleep(500)
+  assert.equal(host.model.asked("finish early").length, 1)
+  fs.writeFileSync(`${signals}/hear`, "")
+  const { result, part } = await chat.notified(runId)
+  assert.deepEqual([result, part("warnings")], ["user says think again", undefined])
+  assert.match(part("steering"), /, delivered: think again/)
+  assert.match(part("usage"), /tokens: 220\n/)
+  const [first, ...later] = host.model.asked("finish early").map((request) => request.session)
+  assert.deepEqual(later, [first])
+})
+
+test("X03 a message near the end of the turn is answered if it was accepted, and otherwise refused", async (host) => {
   const chat = await host.plain.chat()
-  const delays = [0, 2, 5, 10, 15, 20, 30, 45, 70, 110]
-  const holds = delays.map((_, i) => {
-    const hold = gate()
-    steerable(host, `race number ${i}.`, hold)
-    return hold
-  })
+  const send = (i) => chat.workflows(`msg ${runId} ${i} turn left`)
+  const near = (delay) => (i, end) => {
+    setTimeout(end, delay)
+    return sleep(20).then(() => send(i))
+  }
+  const before = (i, end) => send(i).finally(end)
+  const after = (i, end) => {
+    end()
+    return host.model.first(`race number ${i + 1}.`).then(() => send(i))
+  }
+  const timings = [before, ...[0, 2, 5, 10, 15, 20, 30, 45, 70, 110].map(near), after]
+  // One more agent keeps the run going, so that each refusal is about its agent.
+  const holds = Array.from({ length: timings.length + 1 }, gate)
+  for (const [i, hold] of holds.entries()) steerable(host, `race number ${i}.`, hold)
   const { runId } = await chat.launch(
-    `const all = []; for (let i = 0; i < ${delays.length}; i++) all.push(await agent("race number " + i + ".")); return all`,
+    `const all = []; for (let i = 0; i < ${holds.length}; i++) all.push(await agent("race number " + i + ".")); return all`,
   )
   const replies = []
-  for (const [i, delay] of delays.entries()) {
+  for (const [i, timing] of timings.entries()) {
     await host.model.first(`race number ${i}.`)
-    setTimeout(holds[i].open, delay)
-    await sleep(20)
-    replies.push(await chat.workflows(`msg ${runId} ${i} turn left`))
+    replies.push(await timing(i, holds[i].open))
   }
+  holds.at(-1).open()
 
   const { result } = await chat.notified(runId)
-  const refused = (reply) => /finish|not running|completed/.test(reply)
-  assert.deepEqual(
-    result,
-    replies.map((reply) => (refused(reply) ? "unsteered" : "user says turn left")),
-    replies.join("\n"),
-  )
+  assert.match(replies[0], SENT)
+  assert.match(replies.at(-1), /refused \(finished\)/)
+  for (const [i, reply] of replies.entries()) {
+    const accepted = SENT.test(reply)
+    if (!accepted) assert.match(reply, /refused \(finish(ed|ing)/)
+    const requests = host.model.asked(`race number ${i}.`).length
+    assert.deepEqual([result[i], requests], accepted ? ["user says turn left", 2] : ["unsteered", 1], reply)
+  }
 })
 
 test("X08 an urgent message cuts the step, and the agent goes on", async (host) => {
@@ -167,7 +201,12 @@ test(
   async (host) => {
     const chat = await host.plain.chat()
     const { events, close } = await host.plain.events("rpc.dynamic-workflows.")
-    const { runId } = await chat.run(`await parallel([1, 2, 3].map((n) => () => agent("tick " + n)))`)
+    const hold = gate()
+    host.model.on("tick 3", { text: "tock", hold })
+    const { runId } = await chat.launch(`await parallel([1, 2, 3].map((n) => () => agent("tick " + n)))`)
+    await until("a delta in mid-run", () => events.some(({ data }) => data.runs?.[0]?.agents.completed === 2))
+    hold.open()
+    await chat.notified(runId)
     await until("finished", () => events.at(-1)?.type.endsWith("finished"))
     close()
 

@@ -14,6 +14,11 @@ async function run(exec, id = 1) {
 const shell = (line, rest, id) => run({ argv: [line], shell: true, ...rest }, id)
 const ends = (pid) => until(() => processStamp(pid) === undefined)
 
+function pidOf(output) {
+  assert.match(output, /^[1-9]\d*\s*$/)
+  return Number(output)
+}
+
 test("a program gets its folder and input, and gives its code and output", async () => {
   assert.deepEqual(await shell("pwd; cat >&2; exit 3", { stdin: Buffer.from("in") }), {
     code: 3,
@@ -61,7 +66,7 @@ test("cancel ends all that a program started", async () => {
 test("a background process does not hold up the result", async () => {
   const { code, stdout, timedOut } = await shell("sleep 600 & echo $!")
   assert.deepEqual([code, timedOut], [0, false])
-  await ends(Number(stdout))
+  await ends(pidOf(stdout))
 })
 
 test("nor does one that has left the group", async () => {
@@ -69,6 +74,6 @@ test("nor does one that has left the group", async () => {
     child.unref()
     process.stdout.write(String(child.pid))`
   const { code, stdout } = await run({ argv: ["node", "-e", script] })
-  process.kill(Number(stdout))
+  process.kill(pidOf(stdout))
   assert.equal(code, 0)
 })

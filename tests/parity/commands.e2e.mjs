@@ -64,11 +64,14 @@ test("P58 the authoring reference is a skill and a command", async (host) => {
 })
 
 test("P57 disabled, Weft offers no tool and no command", async (host) => {
+  async function offered(project) {
+    await project.client.started()
+    const { tools } = await (await project.chat()).say("Hello")
+    return [tools, await project.client.commands()].map((names) => names.some((n) => /workflow|deep-research/.test(n)))
+  }
   const project = host.project({ options: { disabled: true } })
-  const { tools } = await (await project.chat()).say("Hello")
-  const ours = (name) => /workflow|deep-research/.test(name)
-  assert.deepEqual(tools.filter(ours), [])
-  assert.deepEqual((await project.client.commands()).filter(ours), [])
+  assert.deepEqual(await offered(host.project()), [true, true])
+  assert.deepEqual(await offered(project), [false, false])
   if (project.client.rpc) await assert.rejects(project.client.rpc("list", {}), /unavailable/)
 })
 
@@ -124,7 +127,7 @@ test("D15 with compat drawers, its scripts and tool calls work unchanged", async
   assert.match(await chat.call("workflow_status", { run_id: runId }), /running/)
   const waiting = await chat.start("workflow_status", { run_id: runId, wait_ms: 120000 })
   hold.open()
-  assert.match(await until("the result", waiting), /7.*severe/s)
+  assert.match(await until("the result", waiting), /\[7,"severe"\]/)
   await chat.client.idle(chat.id)
 
   await chat.call("workflow_save_run", { run_id: runId, name: "triage" })

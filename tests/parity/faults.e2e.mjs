@@ -37,7 +37,9 @@ test("W08 with the quota gone the run pauses, fails no agent, and goes on after 
   const { runId } = await chat.launch(fanOut(6, "spend the quota"))
 
   await chat.told(/paused.*quota/is)
-  assert.doesNotMatch(await chat.workflows(runId), /failed/)
+  const status = await chat.workflows(runId)
+  assert.match(status, /paused · 0\/6 agents/)
+  assert.doesNotMatch(status, /failed/)
   paid = true
   await chat.workflows(`resume ${runId}`)
   assert.deepEqual((await chat.notified(runId)).result, Array(6).fill("paid for"))

@@ -79,8 +79,13 @@ test(
       { tool: "execute", input: { code: `return await tools.opencode["session" + "_move"](${to})` } },
       host.write("moved.txt", "here"),
     )
-    const { part } = await (await project.chat()).run(`return await agent("move house", { isolation: "worktree" })`)
+    const chat = await project.chat()
+    const { result, part } = await chat.run(`return await agent("move house", { isolation: "worktree" })`)
 
+    for (const step of [0, 1]) assert.match(result[step], /Unknown tool 'opencode.session_move'/)
+    // The launching session has the tool under that name.
+    const moved = await chat.call("execute", { code: `return await tools.opencode.session_move(${to})` })
+    assert.ok(moved.includes(project.directory), moved)
     assert.ok(!fs.existsSync(project.path("moved.txt")))
     assert.equal(
       fs.readFileSync(`${part("warnings").match(/kept in the worktree (\S+)/)[1]}/moved.txt`, "utf8"),
@@ -129,8 +134,19 @@ test("W11 under opencode run, a worktree agent's permission request is answered"
 
   assert.equal(code, 0, stderr)
   assert.match(stdout, /It ended as completed/)
-  assert.ok(host.model.asked("peek at the keys").every(({ results }) => !results.join().includes("SECRET")))
+  const [told] = host.model.asked("peek at the keys").at(-1).results
+  assert.match(told, /rejected/)
+  assert.doesNotMatch(told, /SECRET/)
 })
+
+/** A merge moves each file aside for a moment, so one that existed may be gone when it is read. */
+function readIfThere(project, file) {
+  try {
+    return project.read(file)
+  } catch (error) {
+    if (error.code !== "ENOENT") throw error
+  }
+}
 
 for (const signal of ["SIGKILL", "SIGHUP"]) {
   test(`W47 a merge that ${signal} cuts off is whole at the next start, and is not paid for again`, async (host) => {
@@ -138,12 +154,13 @@ for (const signal of ["SIGKILL", "SIGHUP"]) {
     const project = host.project({ files: Object.fromEntries(names.map((name) => [name, "old\n"])) })
     const task = `append to all before ${signal}`
     acts(host, task, host.shell("for f in src/*; do echo new >>$f; done"))
-    const merged = (name) => fs.existsSync(project.path(name)) && project.read(name) === "old\nnew\n"
+    const merged = (name) => readIfThere(project, name) === "old\nnew\n"
     const chat = await project.chat()
     const { runId } = await chat.launch(`await agent("${task}", ${MERGING}); return "whole"`)
     await until("the drafts", () => fs.readdirSync(project.path("src")).length > names.length)
     while (!merged(names[0])) await sleep(1)
     await host.kill(signal)
+    assert.ok(!names.every(merged), "the merge ended before the signal came")
     await host.serve()
 
     await until("the run to be reported", async () => (await chat.client.commands()) && chat.notifications.length > 0)

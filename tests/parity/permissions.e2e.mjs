@@ -39,10 +39,10 @@ for (const childSessions of ["nested", "root"]) {
 
   test(`P63 a ${childSessions} child's unanswered request is denied with an explanation`, async (host) => {
     const project = host.project({ options: { childSessions, permissionWaitMs: 500 } })
-    const { chat, runId } = await launchAsker(host, project, `${childSessions} sum, ignored`)
+    const { chat, runId, child } = await launchAsker(host, project, `${childSessions} sum, ignored`)
 
     assert.match((await chat.notified(runId)).result, /Nobody answered/)
-    await until("the prompt to go", async () => (await chat.client.prompts(chat.id)).length === 0)
+    await until("the prompt to go", async () => (await chat.client.prompts(nested ? child : chat.id)).length === 0)
   })
 }
 
@@ -78,6 +78,9 @@ test("P61 a Plan-mode parent's children cannot edit, and it is still in Plan mod
   assert.deepEqual(result, Array(4).fill("tried"))
   assert.equal(project.git("status", "--porcelain"), "")
   assert.equal((await chat.client.get(chat.id)).agent, "plan")
+
+  await (await project.chat({ agent: "build" })).run(`return await agent("sneak an edit")`)
+  assert.equal(project.git("status", "--porcelain"), "?? sneaked.txt\n")
 })
 
 test("P56 an ask rule for workflow raises opencode's prompt, with the name and phases on screen", async (host) => {
@@ -121,5 +124,7 @@ test("P76 a script outside the project is read only once the user allows it", as
     `await agent("first"); return await workflow({ scriptPath: ${JSON.stringify(scriptPath)} })`,
   )
   await chat.client.reply(await chat.prompted(), "reject")
-  assert.equal((await chat.notified(runId)).status, "failed")
+  const { status, result } = await chat.notified(runId)
+  assert.equal(status, "failed")
+  assert.match(result, /^Error: .*outside\.js: .*(Declined|rejected)/)
 })

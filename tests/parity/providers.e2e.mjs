@@ -115,7 +115,8 @@ test("W17 args is any JSON value, and a number may be quoted", async (host) => {
       maxCost: "",
     })
     assert.deepEqual(result, [args, 70])
-    assert.match(await chat.control("result", { runId, agent: "result", offset: "0" }), /70/)
+    const page = await chat.control("result", { runId, agent: "result", offset: "0" })
+    assert.ok(page.includes(JSON.stringify([args, 70])), page)
   }
 })
 

@@ -172,15 +172,16 @@ test("W01 a hostile script fails its own run, and leaves no core busy", async (h
     [hasty, "while (true) {}", /scriptTimeoutMs/],
     [hasty, `/^(?=a)(a+)+$/.test("a".repeat(60) + "!")`, /scriptTimeoutMs/],
     [hasty, `await agent("spin the pattern", { schema: ${JSON.stringify(pattern)} })`, /scriptTimeoutMs/],
-    [hasty, `for (;;) log("again")`, /log|scriptTimeoutMs/],
+    [hasty, `for (;;) log("again")`, /log limit|scriptTimeoutMs/],
     [small, `const all = []; for (;;) all.push("x".repeat(1 << 20) + all.length)`, /scriptMemoryMB/],
-    [small, "const down = () => down() + 1; down()", /stack|recursion/i],
-    [small, "await new Promise(() => {})", /wait/i],
+    [small, "const down = () => down() + 1; down()", /recursion limit/],
+    [small, "await new Promise(() => {})", /waiting on nothing/],
   ]
   for (const [chat, body, cause] of scripts) {
     const { status, result } = await chat.run(body)
     assert.equal(status, "failed", body)
-    assert.match(result, cause)
+    // Later lines quote the script.
+    assert.match(result.split("\n")[0], cause)
   }
 
   const patient = await host.plain.chat()

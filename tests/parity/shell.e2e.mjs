@@ -100,7 +100,10 @@ test("W20 a check runs in the shell that opencode is set to use", async (host) =
   fs.chmodSync(shell, 0o755)
   const chat = await host.project({ config: { shell } }).chat()
 
-  assert.ok((await chat.run(`return await agent("x", { verifyDiff: { check: "[[ $OWN_SHELL = yes ]]" } })`)).result)
+  host.model.on("be checked", "passed")
+  const { result } = await chat.run(`return await pipeline(["yes", "no"], (word) =>
+    agent("be checked", { verifyDiff: { check: "[[ $OWN_SHELL = " + word + " ]]" } }))`)
+  assert.deepEqual(result, ["passed", null])
 })
 
 test("W20 a check that is nested too deeply to parse is asked about, and the engine lives on", async (host) => {

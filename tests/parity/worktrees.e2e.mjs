@@ -69,7 +69,7 @@ test("P73 an agent restarted in a worktree goes on there", async (host) => {
   await host.model.first("settle in")
   await chat.workflows(`restart ${runId} 0`)
 
-  assert.match((await chat.notified(runId)).result, /worktrees/)
+  assert.match((await chat.notified(runId)).result, new RegExp(`^/\\S+/worktrees/${runId}-0\\s*$`))
   if (host.version === "v1") {
     const freed = new RegExp(`disposing instance.*${runId}`)
     await until("the worktree's instance to be freed", () => freed.test(fs.readFileSync(host.log, "utf8")))

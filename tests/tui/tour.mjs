@@ -1,6 +1,5 @@
 // One session in a real TUI, with one run, and the steps that are the same on both hosts. The steps build on each other.
 import assert from "node:assert/strict"
-import fs from "node:fs"
 import { script } from "../e2e/chat.mjs"
 import { createHost } from "../e2e/rig.mjs"
 import { gate, until } from "../e2e/wait.mjs"
@@ -100,7 +99,7 @@ export class Tour {
     await until("a second start", () => this.host.model.asked("Task 2").length === 2)
     await this.tui.press("x")
     await this.confirm("Stop agent #2 doomed?")
-    await this.tui.sees(/#2 doomed (stopped|failed)/)
+    await this.tui.sees(/#2 doomed failed/)
   }
 
   async pause() {
@@ -115,10 +114,14 @@ export class Tour {
     await this.tui.press("s")
     await this.answer("Save as a project workflow", "-saved")
     await this.tui.sees(/Saved/)
-    assert.match(fs.readFileSync(this.project.path(".opencode/workflows/tour-saved.js"), "utf8"), /Task 4/)
+    const file = ".opencode/workflows/tour-saved.js"
+    const saved = this.project.read(file)
+    assert.match(saved, /Task 4/)
+    this.project.write({ [file]: `${saved}\n// edited` })
     await this.tui.press("s")
     await this.answer("Save as a project workflow", "-saved")
     await this.confirm("Replace tour-saved?")
+    await until("the file to be replaced", () => this.project.read(file) === saved)
   }
 
   async resumeAndPermit(reopen) {

@@ -36,6 +36,9 @@ var compact = []string{
 	"golang.org/x/text/language", "regexp/syntax", "compress/...", "go/...", "net/...", "mime", "time",
 	"./wasm/internal/shell", "./wasm/internal/git", "./wasm/internal/worktree", "./wasm/internal/merge", "./wasm/internal/cli",
 	"./wasm/internal/report", "./wasm/internal/options", "./wasm/internal/catalog", "./wasm/internal/fault",
+	"./wasm/internal/engine/access", "./wasm/internal/engine/control", "./wasm/internal/engine/launch", "./wasm/internal/engine/library",
+	"./wasm/internal/engine/notify", "./wasm/internal/engine/recovery", "./wasm/internal/engine/resume", "./wasm/internal/engine/workspace",
+	"./wasm/internal/engine/dryrun", "./wasm/internal/engine/call/nested",
 }
 
 func compile(pkg string) ([]byte, error) {

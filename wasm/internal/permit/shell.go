@@ -78,7 +78,7 @@ func (s Session) foldersOf(command shell.Command) (folders []string) {
 		if s.inside(folder) || s.inside(s.Disk.Follow(folder)) {
 			continue
 		}
-		if found, _ := s.Disk.Stat(s.Disk.Follow(folder)); found.Kind != hostabi.KindDir && (!enters || s.Dialect.guardsFileCommands) {
+		if found, _ := s.Disk.Stat(s.Disk.Follow(folder)); found.Kind != hostabi.KindDir && s.Dialect.guardsFileCommands {
 			folder = disk.Join(folder, "..")
 		}
 		folders = append(folders, folder)

@@ -7,8 +7,14 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 )
 
-// FeedEnd is the type of a feed's last line.
-const FeedEnd = "end"
+// The types of a feed's lines.
+const (
+	FeedStart = "start"
+	FeedRun   = "run"
+	FeedAgent = "agent"
+	FeedLog   = "log"
+	FeedEnd   = "end"
+)
 
 // Feed is a run as its feed file shows it.
 type Feed struct {

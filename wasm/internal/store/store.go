@@ -43,7 +43,8 @@ const (
 
 // The names of folders. JavaScript must read each pattern as Go does.
 const (
-	RunIDPattern = `^wf_[0-9a-z]{1,40}$`
+	RunIDPrefix  = "wf_"
+	RunIDPattern = "^" + RunIDPrefix + "[0-9a-z]{1,40}$"
 	// UnsafePattern matches a character of a session's ID that its folder has SafeCharacter for.
 	UnsafePattern = `[^A-Za-z0-9_-]`
 	SafeCharacter = "_"

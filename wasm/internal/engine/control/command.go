@@ -10,6 +10,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/manual"
+	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
@@ -101,7 +102,7 @@ func parseOrder(line string) (order, error) {
 	case verb == "help":
 		o.Action = verb
 		return o, nil
-	case o.Action == "" && (rest != "" || !strings.HasPrefix(verb, "wf_")):
+	case o.Action == "" && (rest != "" || !strings.HasPrefix(verb, store.RunIDPrefix)):
 		return o, fmt.Errorf("%q is neither an action nor a run id", text.Line(verb, 80))
 	case o.Action == "":
 		o.Action, o.RunID = "status", verb

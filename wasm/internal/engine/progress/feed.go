@@ -66,7 +66,7 @@ func (f *Feed) Open(outlet Outlet) {
 	f.outlet = outlet
 	outlet.opened(f)
 	f.Summarize()
-	f.lines = store.Encode(hostabi.FeedLine{Type: "start", Format: store.Format, Run: f.run})
+	f.lines = store.Encode(hostabi.FeedLine{Type: store.FeedStart, Format: store.Format, Run: f.run})
 	f.write("")
 	f.Touch()
 }
@@ -120,7 +120,7 @@ func (f *Feed) Summarize() { view.Summarize(f.run, f.agents) }
 // Log adds a line to the log.
 func (f *Feed) Log(message string) {
 	line := hostabi.LogView{At: f.process.Loop.Now(), Text: text.Clean(message)}
-	f.lines = append(f.lines, store.Encode(hostabi.FeedLine{Type: "log", Log: &line})...)
+	f.lines = append(f.lines, store.Encode(hostabi.FeedLine{Type: store.FeedLog, Log: &line})...)
 	f.logs = append(f.logs[max(0, len(f.logs)-recentLogs+1):], line)
 	f.run.LastLog = text.Line(message, text.PreviewWidth)
 	f.Touch()
@@ -175,7 +175,7 @@ func (f *Feed) collect() []int {
 func (f *Feed) write(closing string) {
 	parts := [][]byte{f.lines}
 	for _, index := range slices.Sorted(maps.Keys(f.unwritten)) {
-		line, _ := json.Marshal(hostabi.FeedLine{Type: "agent", Agent: &f.agents[index]}) // a view holds nothing that could fail
+		line, _ := json.Marshal(hostabi.FeedLine{Type: store.FeedAgent, Agent: &f.agents[index]}) // a view holds nothing that could fail
 		parts = append(parts, line, []byte{'\n'})
 	}
 	if closing != "" {

@@ -43,7 +43,7 @@ func (p *Publisher) advanced(*Feed) {}
 func (p *Publisher) closing(f *Feed) {
 	f.Touch()
 	p.publish(f)
-	f.write("end")
+	f.write(store.FeedEnd)
 	p.announce("finished", f.run)
 	p.feeds = slices.DeleteFunc(p.feeds, func(other *Feed) bool { return other == f })
 }
@@ -64,7 +64,7 @@ func (p *Publisher) publish(closing *Feed) {
 			delta.Runs = append(delta.Runs, *f.run)
 		}
 		if f != closing && (f.major || len(f.unwritten) > 0 && now-f.writtenAt >= minorWriteEveryMs) {
-			f.write("run")
+			f.write(store.FeedRun)
 		}
 		again = again || len(f.unwritten) > 0
 	}
@@ -93,12 +93,12 @@ func (Viewer) changed() {}
 func (show Viewer) advanced(f *Feed) {
 	if f.changed && f.process.Clock()-f.writtenAt >= publishEveryMs {
 		f.collect()
-		f.write("run")
+		f.write(store.FeedRun)
 		show(*f.run)
 	}
 }
 
 func (Viewer) closing(f *Feed) {
 	f.collect()
-	f.write("end")
+	f.write(store.FeedEnd)
 }

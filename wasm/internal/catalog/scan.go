@@ -129,9 +129,11 @@ func (c *Catalog) walk() (entries, changed []entry) {
 				continue
 			}
 			e := entry{folder: f, rank: rank, path: f.dir + "/" + file, file: file, stem: stem}
-			if e.reading = seen[e.path]; e.reading == nil {
+			e.reading = seen[e.path]
+			if e.reading == nil {
 				e.reading = c.current(e.path)
-				if seen[e.path] = e.reading; e.reading != c.seen[e.path] && e.problem == "" {
+				seen[e.path] = e.reading
+				if e.reading != c.seen[e.path] && e.problem == "" {
 					changed = append(changed, e)
 				}
 			}
@@ -174,7 +176,8 @@ func (c *Catalog) current(file string) *reading {
 	stat, err := c.disk.Stat(file)
 	if err == nil && stat.Kind == hostabi.KindLink {
 		var target string
-		if target, err = c.disk.RealPath(file); err == nil {
+		target, err = c.disk.RealPath(file)
+		if err == nil {
 			stat, err = c.disk.Stat(target)
 		}
 	}
@@ -204,11 +207,13 @@ func (c *Catalog) readAll(changed []entry, done func()) {
 			e, answered, returned := changed[0], false, false
 			changed = changed[1:]
 			c.read(e, cache, func() {
-				if answered = true; returned {
+				answered = true
+				if returned {
 					resume()
 				}
 			})
-			if returned = true; !answered {
+			returned = true
+			if !answered {
 				return
 			}
 		}
@@ -236,8 +241,10 @@ func (c *Catalog) read(e entry, cache *metaCache, done func()) {
 		if problem := refusal(found, err); problem == nil {
 			e.meta = *found.Meta
 			cache.put(hash, e.meta)
-		} else if e.problem = text.Line(problem.Message, 300); problem.Line > 0 {
-			e.problem = fmt.Sprintf("line %d: %s", problem.Line, e.problem)
+		} else if problem.Line > 0 {
+			e.problem = fmt.Sprintf("line %d: %s", problem.Line, text.Line(problem.Message, 300))
+		} else {
+			e.problem = text.Line(problem.Message, 300)
 		}
 		done()
 	})

@@ -99,7 +99,8 @@ func (c *Command) start(args []string) error {
 func (c *Command) run(name string, args []string) error {
 	var names []string
 	for _, v := range verbs() {
-		if names = append(names, v.name); v.name == name {
+		names = append(names, v.name)
+		if v.name == name {
 			c.verb = &v
 		}
 	}

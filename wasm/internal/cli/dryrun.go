@@ -58,7 +58,8 @@ func (d *dryRun) start(file string) (err error) {
 	if r.ResumeMode != "" && !slices.Contains(journal.Modes, r.ResumeMode) {
 		return misuse("--resume-mode must be safe, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, journal.Modes))
 	}
-	if r.Budget, err = d.number("budget", 0, 1e15); err != nil {
+	r.Budget, err = d.number("budget", 0, 1e15)
+	if err != nil {
 		return err
 	}
 	if n, err := d.number("concurrency", 1, options.MaxConcurrency); err != nil {
@@ -67,16 +68,19 @@ func (d *dryRun) start(file string) (err error) {
 		d.boot.Env[options.Prefix+"MAX_CONCURRENT_AGENTS"] = strconv.FormatInt(n, 10)
 	}
 	if d.flags.Changed("args") {
-		if r.Args, err = d.readArgs(d.flag("args")); err != nil {
+		r.Args, err = d.readArgs(d.flag("args"))
+		if err != nil {
 			return err
 		}
 	}
 	if d.flags.Changed("mock") {
-		if d.rules, err = d.readMock(d.flag("mock")); err != nil {
+		d.rules, err = d.readMock(d.flag("mock"))
+		if err != nil {
 			return err
 		}
 	}
-	if r.Source, err = d.readScript(file); err != nil {
+	r.Source, err = d.readScript(file)
+	if err != nil {
 		return err
 	}
 	r.Answer = d.rules.answer

@@ -24,7 +24,8 @@ const (
 
 // paint cleans s for a terminal and colours it. All text from scripts and files passes through here.
 func (p palette) paint(colour, s string) string {
-	if s = text.Clean(s); !p || colour == plain || s == "" {
+	s = text.Clean(s)
+	if !p || colour == plain || s == "" {
 		return s
 	}
 	return "\x1b[" + colour + "m" + s + "\x1b[0m"

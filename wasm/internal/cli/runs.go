@@ -96,7 +96,8 @@ func (c *Command) table(runs []listed) string {
 			} else if i == 1 {
 				colour = statusColour(runs[n-1].Status)
 			}
-			if out.WriteString(c.out.paint(colour, cell)); i < len(widths) {
+			out.WriteString(c.out.paint(colour, cell))
+			if i < len(widths) {
 				out.WriteString(strings.Repeat(" ", widths[i]-len(cell)+2))
 			}
 		}

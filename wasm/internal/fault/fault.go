@@ -126,7 +126,8 @@ func Describe(fault *hostabi.Fault) string {
 	if strings.HasSuffix(strings.TrimSpace(first), ":") || strings.HasSuffix(strings.TrimSpace(first), "{") { // it only leads in
 		first, rest = message, ""
 	}
-	if first = text.Middle(first, readLength); fault.Status >= 400 {
+	first = text.Middle(first, readLength)
+	if fault.Status >= 400 {
 		first += fmt.Sprintf(" (HTTP %d)", fault.Status)
 	}
 	return strings.TrimSpace(first + "\n" + text.Clip(rest, readLength))

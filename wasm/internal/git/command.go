@@ -76,7 +76,8 @@ func (c *Checkout) Options(more ...string) (options []string) {
 // Run runs a command at the root of the checkout.
 func (c *Checkout) Run(cmd Command) (Output, error) {
 	env := maps.Clone(environment)
-	if env["GIT_INDEX_FILE"] = cmd.Index; c.GitDir != "" {
+	env["GIT_INDEX_FILE"] = cmd.Index
+	if c.GitDir != "" {
 		env["GIT_DIR"], env["GIT_WORK_TREE"] = c.GitDir, c.Root
 	}
 	result, err := c.Exec(hostabi.Exec{

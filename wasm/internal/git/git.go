@@ -69,10 +69,12 @@ func (r *Repo) Snapshot() (State, error) {
 	r.snapshots++
 	r.shared = r.snapshots
 	main, err := r.Main()
-	if r.last = (State{}); err == nil {
+	r.last = (State{})
+	if err == nil {
 		r.last, err = main.Snapshot()
 	}
-	if r.lastErr = err; err != nil {
+	r.lastErr = err
+	if err != nil {
 		r.main = nil // it may have moved
 	}
 	return r.last, err
@@ -93,7 +95,8 @@ func (r *Repo) Main() (*Checkout, error) {
 	c, err := r.Open(r.directory)
 	if err == nil && c.Prefix != "" {
 		var ignored bool
-		if ignored, err = c.Test("check-ignore", "--quiet", "--", "./"+strings.TrimSuffix(c.Prefix, "/")); ignored {
+		ignored, err = c.Test("check-ignore", "--quiet", "--", "./"+strings.TrimSuffix(c.Prefix, "/"))
+		if ignored {
 			err = fmt.Errorf("the one at %s ignores it", c.Root)
 		}
 	}
@@ -177,7 +180,8 @@ func (r *Repo) Diff(base string, limit int, hide func(file string) bool) (diff s
 		}
 	}
 	out, err := main.Run(Command{Args: args, Limit: max(limit, 1)})
-	if cut = out.Cut && len(out.Text) >= limit; cut {
+	cut = out.Cut && len(out.Text) >= limit
+	if cut {
 		out.Text = out.Text[:strings.LastIndexByte(out.Text, '\n')+1]
 	}
 	return strings.ToValidUTF8(out.Text, "\uFFFD"), cut, err

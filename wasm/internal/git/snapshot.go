@@ -63,7 +63,8 @@ func (c *Checkout) Snapshot(also ...string) (State, error) {
 	if _, reason, found := strings.Cut("\n"+added.Stderr, "\nerror: "); found {
 		s.Skipped = text.Line(reason, 300)
 	}
-	if s.Links, err = c.findLinks(s.Tree); err == nil {
+	s.Links, err = c.findLinks(s.Tree)
+	if err == nil {
 		s.Nested, err = c.recordNested(index, s.Links)
 	}
 	return s, err
@@ -116,10 +117,12 @@ func copyFile(d disk.Disk, from, to string) (stamp [2]int64, err error) {
 			return stamp, err
 		}
 		stamp = [2]int64{file.Size, file.ModifiedMs}
-		if err = d.Remove(to); err == nil {
+		err = d.Remove(to)
+		if err == nil {
 			err = d.Copy(from, to, false)
 		}
-		if file, _ = d.Stat(from); err != nil || stamp == [2]int64{file.Size, file.ModifiedMs} {
+		file, _ = d.Stat(from)
+		if err != nil || stamp == [2]int64{file.Size, file.ModifiedMs} {
 			return stamp, err
 		}
 	}

@@ -100,7 +100,8 @@ func (r *Route) join(s *Sender, f Failure) {
 		r.probes++
 		r.probe, r.nextProbe = nil, f.At+backoff(r.probes)
 	}
-	if r.latest = f; !slices.Contains(r.failing, s) {
+	r.latest = f
+	if !slices.Contains(r.failing, s) {
 		r.failing = append(r.failing, s)
 	}
 	r.down = r.down || s.blocking && slices.ContainsFunc(r.failing, func(other *Sender) bool { return other != s && other.blocking })
@@ -112,7 +113,8 @@ func backoff(tries int) int64 { return min(int64(firstBackoffMs)<<min(tries-1, 1
 func (r *Route) Leave(s *Sender) {
 	r.Dismiss(s)
 	s.notBefore = 0
-	if r.failing = slices.DeleteFunc(r.failing, func(other *Sender) bool { return other == s }); len(r.failing) == 0 {
+	r.failing = slices.DeleteFunc(r.failing, func(other *Sender) bool { return other == s })
+	if len(r.failing) == 0 {
 		r.episode = episode{}
 	}
 }

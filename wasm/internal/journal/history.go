@@ -220,7 +220,8 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 		if line.Index == nil || line.Status == "" || entry.Succeeded && line.Result == nil {
 			return false
 		}
-		if entry.Index = *line.Index; entry.Succeeded {
+		entry.Index = *line.Index
+		if entry.Succeeded {
 			delete(r.history.Touched, line.ID)
 			r.intents = slices.DeleteFunc(r.intents, func(i intent) bool { return i.ID == line.ID })
 		}

@@ -49,7 +49,8 @@ func (s *Sandbox) read(reply hostabi.Reply) (notes []hostabi.Note, err error) {
 	}
 	for rest := reply.Sandbox.Notes; len(rest) > 0; {
 		var note hostabi.Note
-		if rest, err = note.UnmarshalMsg(rest); err != nil {
+		rest, err = note.UnmarshalMsg(rest)
+		if err != nil {
 			return notes, fmt.Errorf("the script's sandbox sent a damaged message: %w", err)
 		}
 		notes = append(notes, note)

@@ -79,7 +79,8 @@ func summary(w catalog.Workflow) string {
 func Invoke(w catalog.Workflow, line string) string {
 	prompt := fmt.Sprintf("Run the saved workflow %s: call the workflow tool with name %s, then end your turn.\n\nIts description: %s\n\n",
 		w.Name, strconv.Quote(w.Name), summary(w))
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return prompt + "I gave no input, so leave args out. If the description says that input is needed, take it from our conversation or ask me."
 	}
 	return prompt + "My input follows. If the description asks for structured args, shape the input into that JSON value; " +
@@ -88,7 +89,8 @@ func Invoke(w catalog.Workflow, line string) string {
 
 // Authoring gives the prompt for /workflow-authoring and the rest of its line.
 func Authoring(line string) string {
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return authoring + "\n---\n\nKeep this reference in mind and ask me what the workflow should do. Launch nothing yet."
 	}
 	return authoring + "\n---\n\nUse this reference for my request:\n\n" + line

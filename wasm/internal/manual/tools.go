@@ -75,6 +75,7 @@ var drawersTools = []hostabi.Tool{
 	},
 }
 
+// object joins constants. An encoder would sort the properties, and the model reads them in this order.
 func object(required string, properties ...string) string {
 	schema := `{"type":"object","properties":{` + strings.Join(properties, ",") + `},"additionalProperties":true`
 	if required != "" {

@@ -43,7 +43,8 @@ func withEndings(model, text []byte) []byte {
 		if known := endings[string(body)]; len(known) > 0 {
 			last, endings[string(body)] = known[0], known[1:]
 		}
-		if out = append(out, body...); len(ending) > 0 {
+		out = append(out, body...)
+		if len(ending) > 0 {
 			out = append(out, last...)
 		}
 	}

@@ -18,7 +18,8 @@ const maxText = 16 << 20
 // permissions, its line endings, and whatever else that file has and its blob lacks.
 func (t *transaction) fitFile(f, like *file, sameContent, flipsExecutable bool) (err error) {
 	stored := t.folder.New() + "/" + f.Path
-	if f.New, err = t.identify(stored); err != nil || like.Old == absent {
+	f.New, err = t.identify(stored)
+	if err != nil || like.Old == absent {
 		return err
 	}
 	if like.Old.isLink() || f.New.isLink() {

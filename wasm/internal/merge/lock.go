@@ -53,7 +53,8 @@ func (m *Merger) lock(main *git.Checkout, line string, proceed func(waitsFor str
 // claim makes a claim unless it stands, and lists the others.
 func (m *Merger) claim(dir, own, line string) (live, dead []string, err error) {
 	d := m.repo.Disk
-	if err = d.Run(hostabi.FileOp{Verb: hostabi.FileMkdir, Path: dir, Shared: true}); err == nil {
+	err = d.Run(hostabi.FileOp{Verb: hostabi.FileMkdir, Path: dir, Shared: true})
+	if err == nil {
 		err = d.Run(hostabi.FileOp{Verb: hostabi.FileCreate, Path: dir + "/" + own, Data: []byte(line), Shared: true, Sync: line != ""})
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {

@@ -97,7 +97,8 @@ func (m *Merger) attempt(main *git.Checkout, request Request) Outcome {
 	}
 	t.Tree = request.Tree
 	var fingerprint string
-	if err = ready(); err == nil {
+	err = ready()
+	if err == nil {
 		fingerprint, err = t.prepare(request)
 	}
 	if err == nil && len(t.Files) == 0 {

@@ -41,7 +41,8 @@ func (t *transaction) prepare(request Request) (fingerprint string, err error) {
 		return "", err
 	}
 	for _, f := range t.Files {
-		if t.pace(); f.New != absent {
+		t.pace()
+		if f.New != absent {
 			if err := cmp.Or(request.Proceed(""), t.makeDraft(f)); err != nil {
 				return "", err
 			}
@@ -98,7 +99,8 @@ func (p *preparation) list(changes []git.Change) (err error) {
 func (p *preparation) storeOld(changes []git.Change) error {
 	filtered, missing := map[string]git.Entry{}, map[string]git.Change{}
 	for _, c := range changes {
-		if p.pace(); c.Old.Absent() {
+		p.pace()
+		if c.Old.Absent() {
 			continue
 		}
 		f := p.files[c.Path]
@@ -184,7 +186,8 @@ func (p *preparation) storeNew(changes []git.Change) error {
 	exported := map[string]git.Entry{}
 	for _, c := range changes {
 		source, stored := p.request.Source+"/"+c.Path, p.folder.New()+"/"+c.Path
-		switch p.pace(); {
+		p.pace()
+		switch {
 		case c.New.Absent():
 		case !c.Old.Absent() || differs[c.Path] || !p.disk.Exists(source):
 			exported[c.Path] = c.New

@@ -92,7 +92,8 @@ func (t *transaction) survey() bool {
 			return false
 		}
 		if now != f.Old && now != f.New {
-			if f.swapped = t.disk.Exists(t.draft(f, asideOld)) && !t.disk.Exists(t.draft(f, draftNew)); !f.swapped {
+			f.swapped = t.disk.Exists(t.draft(f, asideOld)) && !t.disk.Exists(t.draft(f, draftNew))
+			if !f.swapped {
 				return false
 			}
 		}

@@ -58,7 +58,8 @@ func (t *transaction) swap(f *file, from, to version, aside string, fetch func()
 	}
 	var next string
 	if to != absent {
-		if next, err = fetch(); err != nil {
+		next, err = fetch()
+		if err != nil {
 			return err
 		}
 	}
@@ -70,7 +71,8 @@ func (t *transaction) swap(f *file, from, to version, aside string, fetch func()
 	if to == absent {
 		return nil
 	}
-	if err = t.place(next, f.Path); errors.Is(err, fs.ErrExist) {
+	err = t.place(next, f.Path)
+	if errors.Is(err, fs.ErrExist) {
 		// What was saved while the name was free may not be the whole file.
 		return errors.Join(errSaved, t.rescue(f, t.draft(f, asideOld)))
 	}

@@ -67,7 +67,8 @@ func newTransaction(main *git.Checkout, folder store.Merge, began git.Head, tag 
 }
 
 func (t *transaction) pace() {
-	if t.paced++; t.paced%filesPerStretch == 0 {
+	t.paced++
+	if t.paced%filesPerStretch == 0 {
 		t.main.Sleep(1)
 	}
 }
@@ -89,12 +90,14 @@ func (t *transaction) enter(state store.MergeState) error {
 // finish swaps every file in, and lands.
 func (t *transaction) finish() error {
 	for _, f := range t.Files {
-		if t.pace(); f.swapped {
+		t.pace()
+		if f.swapped {
 			continue
 		}
 		err := t.swapIn(f)
 		for tries := 0; errors.Is(err, errSaved) && t.live && tries < maxRemerges; tries++ {
-			if err = t.remerge(f); err == nil {
+			err = t.remerge(f)
+			if err == nil {
 				err = t.swapIn(f)
 			}
 		}
@@ -143,7 +146,8 @@ func (t *transaction) reverse() error {
 			failed = fmt.Errorf("%s could not be put back: %w", f.Path, err)
 		}
 	}
-	if t.syncFolders(); failed != nil {
+	t.syncFolders()
+	if failed != nil {
 		return failed
 	} else if len(stuck) == 0 {
 		return t.enter(store.MergeReversed)

@@ -153,7 +153,8 @@ func (l *loader) applyVariables(settings []setting) {
 }
 
 func (l *loader) apply(s setting, source, value string) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return
 	}
 	if want := s.set(value); want != "" {

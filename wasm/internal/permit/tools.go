@@ -79,7 +79,8 @@ func (d Dialect) grant(entry string) grant {
 		g.effect = hostabi.Deny
 	}
 	name, scope, _ := strings.Cut(name, "(")
-	if scope = strings.TrimPrefix(strings.TrimSuffix(scope, ")"), "./"); scope != "" {
+	scope = strings.TrimPrefix(strings.TrimSuffix(scope, ")"), "./")
+	if scope != "" {
 		g.resource = scope
 		if command, ok := strings.CutSuffix(scope, ":*"); ok {
 			g.resource = command + " *"

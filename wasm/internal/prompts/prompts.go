@@ -71,7 +71,8 @@ func (t Task) Standing() string {
 
 // First is a child's first message. What its siblings share comes first, for the provider's prompt cache.
 func (t Task) First() (shared, own string) {
-	if shared, own = t.Standing()+"\n\n", t.Prompt; t.Diff != nil {
+	shared, own = t.Standing()+"\n\n", t.Prompt
+	if t.Diff != nil {
 		shared += t.Diff.String() + "\n\n"
 	}
 	if t.Structured {
@@ -101,7 +102,8 @@ func (d *Diff) String() string {
 func fence(language, text string) string {
 	longest, run := 2, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

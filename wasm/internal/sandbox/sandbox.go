@@ -113,7 +113,8 @@ func (o *outlet) Note(note *hostabi.Note) {
 	if err != nil {
 		panic(err)
 	}
-	if o.notes = notes; len(notes) > flushAbove {
+	o.notes = notes
+	if len(notes) > flushAbove {
 		o.Flush()
 	}
 }
@@ -122,7 +123,8 @@ func (o *outlet) Flush() {
 	if len(o.notes) > 0 {
 		o.Send(o.notes)
 	}
-	if o.notes = o.notes[:0]; cap(o.notes) > 4*flushAbove {
+	o.notes = o.notes[:0]
+	if cap(o.notes) > 4*flushAbove {
 		o.notes = nil
 	}
 }

@@ -64,7 +64,8 @@ func (r *Runner) resume(t *task) {
 	r.ready = append(r.ready, func() {
 		r.current = t
 		_, waits := t.next()
-		if r.current = nil; !waits {
+		r.current = nil
+		if !waits {
 			delete(r.live, t)
 			t.done()
 		}
@@ -103,7 +104,8 @@ func (r *Runner) Lock(m *Mutex) (unlock func()) {
 	}
 	m.locked = true
 	return func() {
-		if m.locked = len(m.waiting) > 0; m.locked {
+		m.locked = len(m.waiting) > 0
+		if m.locked {
 			resume := m.waiting[0]
 			m.waiting = m.waiting[1:]
 			resume()

@@ -29,7 +29,8 @@ func Ancestors(dir string) []string {
 		if cut < 0 || strings.HasPrefix(dir, "//") && strings.Count(dir, "/") <= 3 {
 			return dirs
 		}
-		if dir = dir[:cut]; !strings.Contains(dir, "/") {
+		dir = dir[:cut]
+		if !strings.Contains(dir, "/") {
 			dir += "/"
 		}
 		dirs = append(dirs, dir)

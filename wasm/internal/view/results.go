@@ -24,7 +24,8 @@ func Results(dir store.Dir, run *store.Run, agent string, offset int) (string, e
 	if offset < 0 {
 		return "", fmt.Errorf("offset must be 0 or more, not %d", offset)
 	}
-	if agent = text.Line(agent, 1000); agent == ownResult {
+	agent = text.Line(agent, 1000)
+	if agent == ownResult {
 		result, err := dir.Value(store.ResultFile)
 		if err != nil {
 			return "", err

@@ -40,7 +40,8 @@ func List(runs []hostabi.RunView, now int64) string {
 	for i := range runs {
 		run := &runs[i]
 		if !run.Status.Active() {
-			if ended++; ended > runsListed {
+			ended++
+			if ended > runsListed {
 				continue
 			}
 		}

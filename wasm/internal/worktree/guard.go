@@ -87,7 +87,8 @@ func (w *Worktree) Record(c Call) {
 // Overhear records a call that Admit was not asked about. That is so when opencode
 // has not loaded Weft in the worktree, and then commands have no shim either.
 func (w *Worktree) Overhear(c Call) {
-	if w.Record(c); c.Runs() {
+	w.Record(c)
+	if c.Runs() {
 		w.log(call{Blind: true})
 		w.shared = cmp.Or(w.shared, w.first)
 		w.shared.commands += c.Command + "\n"

@@ -35,7 +35,8 @@ func (w *Worktree) readShared() *shared {
 	common := w.own.CommonDir
 	others, _ := w.disk.List(common + "/worktrees") // a move that nothing explains is only reported
 	for _, dir := range append(others, "..") {
-		if dir = path.Join(common, "worktrees", dir); dir != w.own.GitDir {
+		dir = path.Join(common, "worktrees", dir)
+		if dir != w.own.GitDir {
 			log, _ := w.disk.Stat(dir + "/logs/HEAD")
 			s.reflogs[dir+"/logs/HEAD"] = log.Size
 		}
@@ -77,13 +78,15 @@ func (w *Worktree) Watching() bool { return w.hooked && w.shared != nil }
 func (w *Worktree) EndCommands() {
 	defer w.own.Tasks.Lock(&w.turn)()
 	was := w.shared
-	if w.shared = nil; was == nil {
+	w.shared = nil
+	if was == nil {
 		return
 	}
 	now, t := w.readShared(), &trees{checkout: w.main}
 	traced, _ := w.traced(was.traceSize) // it only adds certainty
 	w.compareConfigs(was, now)
-	if t.err = errors.Join(was.err, now.err); t.err == nil {
+	t.err = errors.Join(was.err, now.err)
+	if t.err == nil {
 		w.compareBranches(t, was, now, traced)
 		w.compareStash(t, was, now, traced)
 	}
@@ -183,7 +186,8 @@ func (w *Worktree) changedKeys(was, now []byte) (keys []string) {
 	var settings [2][]string
 	for i, config := range [][]byte{was, now} {
 		out, err := w.main.Run(git.Command{Args: []string{"config", "--file", "-", "--list", "-z"}, Stdin: string(config)})
-		if settings[i] = out.Fields(); err != nil {
+		settings[i] = out.Fields()
+		if err != nil {
 			return []string{"git cannot read it"}
 		}
 	}

@@ -129,7 +129,8 @@ func (t *trees) lines(s span) map[string]int {
 		}
 		added, binary := strconv.Atoi(fields[0])
 		removed, _ := strconv.Atoi(fields[1])
-		if t.distance[s][path] = added + removed; binary != nil {
+		t.distance[s][path] = added + removed
+		if binary != nil {
 			t.distance[s][path] = math.MaxInt32
 		}
 	}
@@ -157,7 +158,10 @@ func (t *trees) history(paths []string, own map[string]bool, tips ...string) map
 			change, ok := git.ReadChange(fields[i], fields[min(i+1, len(fields)-1)])
 			if !ok {
 				commit = strings.TrimSpace(fields[i])
-			} else if i++; !own[commit] {
+				continue
+			}
+			i++
+			if !own[commit] {
 				found[version{change.Path, change.New}] = true
 			}
 		}
@@ -182,7 +186,8 @@ func (t *trees) ground(head string, own map[string]bool, fallback string) string
 func (t *trees) commits(words []string) (commits []string) {
 	var names strings.Builder
 	for _, word := range words {
-		if word = strings.TrimPrefix(word, "--source="); word != "" && word[0] != '-' && !strings.ContainsAny(word, "\n:@") {
+		word = strings.TrimPrefix(word, "--source=")
+		if word != "" && word[0] != '-' && !strings.ContainsAny(word, "\n:@") {
 			names.WriteString(word + "^{commit}\n")
 		}
 	}

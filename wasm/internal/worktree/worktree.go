@@ -98,7 +98,8 @@ func (s *Site) Add(agent Agent) (*Worktree, error) {
 	w := s.worktree(note{Format: store.Format, Agent: agent, Holder: s.Self, Root: main.Root, GitDir: main.GitDir})
 	w.main = main
 	// Should the user commit between these two, their commit only looks uncommitted.
-	if w.Began, err = main.Head(); err != nil {
+	w.Began, err = main.Head()
+	if err != nil {
 		return nil, err
 	}
 	snapshot, err := s.Repo.Snapshot()
@@ -131,7 +132,8 @@ func (w *Worktree) checkOut(tree string) error {
 	if err := cmp.Or(err, git.FilterFailure(out.Stderr)); err != nil {
 		return err
 	}
-	if w.own, err = w.site.Repo.Open(w.Path); err != nil {
+	w.own, err = w.site.Repo.Open(w.Path)
+	if err != nil {
 		return err
 	}
 	w.Path, w.OwnGitDir, w.Directory = w.own.Root, w.own.GitDir, disk.Join(w.own.Root, w.main.Prefix)
@@ -156,7 +158,8 @@ func (w *Worktree) checkOut(tree string) error {
 
 // detach takes HEAD and the index back to the user's commit. The reflog keeps the snapshot from git gc.
 func (w *Worktree) detach() (err error) {
-	if w.Ground = w.Began.Commit; w.Ground == "" {
+	w.Ground = w.Began.Commit
+	if w.Ground == "" {
 		empty, err := w.own.Git("mktree")
 		if err == nil {
 			w.Ground, err = w.own.Commit(empty.Line(), "")

@@ -204,14 +204,16 @@ func (r *Realm) Stringify(value goja.Value, what string, inspect func(*goja.Obje
 		case goja.String:
 			size += member.Length()
 		case *goja.Object:
-			if open = append(open, member); len(open) > hostabi.MaxJSONDepth {
+			open = append(open, member)
+			if len(open) > hostabi.MaxJSONDepth {
 				panic(r.NewError("RangeError", "%s is nested deeper than the limit of %d levels", what, hostabi.MaxJSONDepth))
 			}
 			if inspect != nil {
 				inspect(member)
 			}
 		}
-		if size++; size > hostabi.MaxValueBytes {
+		size++
+		if size > hostabi.MaxValueBytes {
 			panic(tooLarge())
 		}
 		return call.Argument(1)

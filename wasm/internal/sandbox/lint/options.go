@@ -19,7 +19,8 @@ const maxLookups = 50
 func (c *checker) literal(node ast.Expression) (any, bool) {
 	lookups := 0
 	value, computed := source.Literal(node, func(id *ast.Identifier) ast.Expression {
-		if lookups++; lookups > maxLookups {
+		lookups++
+		if lookups > maxLookups {
 			return nil
 		}
 		return c.scope.Constant(id)

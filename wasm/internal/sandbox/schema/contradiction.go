@@ -50,7 +50,8 @@ func (p *prover) examine(s *jsonschema.Schema, path string) string {
 	}
 	reason := ""
 	for _, kind := range commonTypes(s.Types, nil) {
-		if reason = p.impossibleAs(kind, s, path); reason == "" {
+		reason = p.impossibleAs(kind, s, path)
+		if reason == "" {
 			break
 		}
 	}

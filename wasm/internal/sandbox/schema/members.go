@@ -24,7 +24,8 @@ func membersOf(raw json.RawMessage) (all members) {
 	for decoder.More() {
 		key, _ := decoder.Token()
 		next := member{}
-		if next.name, _ = key.(string); decoder.Decode(&next.value) != nil {
+		next.name, _ = key.(string)
+		if decoder.Decode(&next.value) != nil {
 			break
 		}
 		all = append(all, next)

@@ -163,7 +163,8 @@ func (t *outliner) foldChoice(o *outline, choice member) {
 	constants := true
 	for _, part := range elementsOf(choice.value) {
 		one := t.outline(part, o.refs)
-		if possible |= one.kinds; one.kinds != kindNull {
+		possible |= one.kinds
+		if one.kinds != kindNull {
 			others, last, values = append(others, one), part, append(values, one.enum...)
 			constants = constants && one.enum != nil && len(one.keywords) == 0
 		}

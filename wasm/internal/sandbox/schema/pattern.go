@@ -35,7 +35,8 @@ func (p *patterns) get(source string) (*pattern, error) {
 	// Unicode mode is the standard's, but refuses harmless escapes such as \- and \_.
 	regexp, err := p.vm.New(p.vm.Get("RegExp"), p.vm.ToValue(source), p.vm.ToValue("u"))
 	if err != nil {
-		if regexp, err = p.vm.New(p.vm.Get("RegExp"), p.vm.ToValue(source)); err != nil {
+		regexp, err = p.vm.New(p.vm.Get("RegExp"), p.vm.ToValue(source))
+		if err != nil {
 			return nil, fmt.Errorf("the pattern /%s/ is not a valid regular expression", text.Line(source, 200))
 		}
 	}

@@ -76,7 +76,8 @@ func (t *outliner) formOf(o *outline, schema json.RawMessage, depth int, note st
 	var words string
 	if f.quoted {
 		shown.add("type", "string")
-		if words = "Any JSON value, written as JSON text."; len(membersOf(schema)) > 0 {
+		words = "Any JSON value, written as JSON text."
+		if len(membersOf(schema)) > 0 {
 			words = "Write it as JSON text that fits " + string(schema)
 		}
 	} else {
@@ -155,7 +156,8 @@ func (t *outliner) addFields(f *form, o *outline, shown *members, depth int) {
 			notes = append(notes, "Stands for the property "+show(name)+".")
 		}
 		required := slices.Contains(o.required, name)
-		if one.nullIfLeft = required && inner.kinds&kindNull != 0 && inner.kinds.name() != ""; one.nullIfLeft {
+		one.nullIfLeft = required && inner.kinds&kindNull != 0 && inner.kinds.name() != ""
+		if one.nullIfLeft {
 			notes = append(notes, "Leave it out for null.")
 		} else if required {
 			shownRequired[name] = one.shown

@@ -72,7 +72,8 @@ func flatten(list []*jsonschema.Schema, more ...*jsonschema.Schema) []*jsonschem
 
 // choose commits to an alternative of each part from the one at index on.
 func (m *sampler) choose(w want, index int) string {
-	if m.steps--; m.steps < 0 {
+	m.steps--
+	if m.steps < 0 {
 		return ""
 	}
 	if index == len(w.parts) {
@@ -156,7 +157,8 @@ func fits(value string, parts []*jsonschema.Schema) bool {
 func typesOf(parts []*jsonschema.Schema) []string {
 	kinds, likely := allTypes, "string"
 	for _, s := range parts {
-		if kinds = commonTypes(kinds, s.Types); len(kinds) == 0 {
+		kinds = commonTypes(kinds, s.Types)
+		if len(kinds) == 0 {
 			return nil
 		}
 		if len(s.Properties)+len(s.Required) > 0 {
@@ -235,7 +237,8 @@ func (m *sampler) array(w want) string {
 	for index := range count {
 		item := want{name: w.name, variant: w.variant + index, sparse: w.sparse}
 		for _, s := range w.parts {
-			if item.parts = append(item.parts, itemSchema(s, index)); index < s.MinContains {
+			item.parts = append(item.parts, itemSchema(s, index))
+			if index < s.MinContains {
 				item.parts = append(item.parts, s.Contains)
 			}
 		}

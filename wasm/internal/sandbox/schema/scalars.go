@@ -52,7 +52,8 @@ const maxSampleLength = 1 << 20
 func sampleStrings(w want) (candidates []string) {
 	shortest, longest := 0, maxSampleLength
 	for _, s := range w.parts {
-		if shortest = min(max(shortest, s.MinLength), maxSampleLength); s.MaxLength >= 0 {
+		shortest = min(max(shortest, s.MinLength), maxSampleLength)
+		if s.MaxLength >= 0 {
 			longest = min(longest, s.MaxLength)
 		}
 		if example, ok := formats[s.Format]; ok {
@@ -134,7 +135,8 @@ func (s *speller) write(node *syntax.Regexp) {
 	case syntax.OpQuest:
 		times = min(1, s.repeats)
 	case syntax.OpRepeat:
-		if times = max(node.Min, s.repeats); node.Max >= 0 {
+		times = max(node.Min, s.repeats)
+		if node.Max >= 0 {
 			times = min(times, node.Max)
 		}
 	}

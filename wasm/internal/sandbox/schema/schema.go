@@ -109,8 +109,10 @@ func (s *Set) compileDrafts(root map[string]any) (compiled *jsonschema.Schema, f
 		compiler.Draft = draft
 		compiler.LoadURL = refuseURL
 		compiler.RegisterExtension(patternKeyword, nil, &s.patterns)
-		if err = compiler.AddResource(base, bytes.NewReader(adapted)); err == nil {
-			if compiled, err = compiler.Compile(base); err == nil {
+		err = compiler.AddResource(base, bytes.NewReader(adapted))
+		if err == nil {
+			compiled, err = compiler.Compile(base)
+			if err == nil {
 				return compiled, nil
 			}
 		}

@@ -77,7 +77,8 @@ func brokenLength(broken string, offset int) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= 0 && i+1 >= offset {
+			depth--
+			if depth <= 0 && i+1 >= offset {
 				return i + 1
 			}
 		}

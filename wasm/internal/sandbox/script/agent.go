@@ -47,7 +47,8 @@ func (w *workflow) agent(call goja.FunctionCall, pending *wait) {
 	o.Phase = cmp.Or(o.Phase, w.phase)
 	note := &hostabi.Call{Key: digest.Of([]any{compat.Exact(given, wtf8), o.written}), Prompt: prompt, Workflow: w.child, Options: o.AgentOptions}
 	if o.schema != nil {
-		if note.SchemaID = o.schema.ID; !r.announced[o.schema.ID] {
+		note.SchemaID = o.schema.ID
+		if !r.announced[o.schema.ID] {
 			note.Schema, note.Portable = o.schema.Text, o.schema.Portable()
 		}
 	}
@@ -193,7 +194,8 @@ func (o *options) flag(name string, value goja.Value) bool {
 // isolation refuses what it does not know: an agent that was meant to be isolated must not edit the user's tree.
 func (o *options) isolation(value goja.Value) any {
 	var kind string
-	if o.Worktree = o.text("isolation", value, &kind) == "worktree"; !o.Worktree && kind != "none" && kind != "" {
+	o.Worktree = o.text("isolation", value, &kind) == "worktree"
+	if !o.Worktree && kind != "none" && kind != "" {
 		panic(o.run.realm.NewError("TypeError", `agent()'s option isolation must be "worktree", but is %q`, text.Line(kind, 100)))
 	}
 	o.InPlace = kind == "none"
@@ -244,7 +246,8 @@ func (o *options) compile(value goja.Value) any {
 		panic(realm.NewError("SchemaCompileError", "agent()'s schema is not JSON: %s", o.run.headline(thrown.Value())))
 	}
 	var err error
-	if o.schema, err = o.run.schemas.Add(cmp.Or(json, "null")); err != nil {
+	o.schema, err = o.run.schemas.Add(cmp.Or(json, "null"))
+	if err != nil {
 		panic(realm.NewError("SchemaCompileError", "agent()'s schema is invalid: %v", err))
 	}
 	if o.schema.Doubt != "" {

@@ -107,7 +107,8 @@ func (r *Run) setTimeout(call goja.FunctionCall) goja.Value {
 	if !(delay >= 0 && delay <= math.MaxInt32) {
 		delay = 0
 	}
-	if r.timers++; r.timers > hostabi.MaxTimers {
+	r.timers++
+	if r.timers > hostabi.MaxTimers {
 		r.exceed("The script passed the limit of %d timers per run.", hostabi.MaxTimers)
 	}
 	callback, arguments := compat.Direct(call.Argument(0)), slices.Clone(call.Arguments[min(2, len(call.Arguments)):])

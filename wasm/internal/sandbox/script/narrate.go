@@ -53,7 +53,8 @@ func (r *Run) countFlood(values []goja.Value) {
 			r.flood.chars += s.Length()
 		}
 	}
-	if r.flood.lines++; r.flood.lines > floodLines || r.flood.chars > floodChars {
+	r.flood.lines++
+	if r.flood.lines > floodLines || r.flood.chars > floodChars {
 		r.exceed("The script passed the log limit: over %d lines or %d MiB from log() and phase() with no agent result in between. A run keeps %d log lines.",
 			floodLines, floodChars>>20, hostabi.MaxLogLines)
 	}
@@ -61,7 +62,8 @@ func (r *Run) countFlood(values []goja.Value) {
 
 func (r *Run) log(call goja.FunctionCall) {
 	r.countFlood(call.Arguments)
-	if r.logLines++; r.logLines > hostabi.MaxLogLines || r.logBytes > maxLogBytes {
+	r.logLines++
+	if r.logLines > hostabi.MaxLogLines || r.logBytes > maxLogBytes {
 		if !r.warned["log"] {
 			r.warned["log"] = true
 			r.tell(fmt.Sprintf("The log reached its limit of %d lines or %d MiB. Later lines are dropped.", hostabi.MaxLogLines, maxLogBytes>>20))
@@ -107,10 +109,12 @@ func (w *workflow) enterPhase(call goja.FunctionCall) {
 	}
 	r.countFlood(call.Arguments)
 	previous := w.phase
-	if w.phase = clip(title, maxTitleLen); w.phase == previous || strings.TrimSpace(w.phase) == "" {
+	w.phase = clip(title, maxTitleLen)
+	if w.phase == previous || strings.TrimSpace(w.phase) == "" {
 		return
 	}
-	if r.phases++; r.phases <= maxPhases {
+	r.phases++
+	if r.phases <= maxPhases {
 		r.note(&hostabi.Note{Phase: &hostabi.Line{Text: w.phase}})
 	} else if r.phases == maxPhases+1 {
 		r.tell(fmt.Sprintf("phase() reached its limit of %d changes. Later phases show only through their agents.", maxPhases))
@@ -123,7 +127,8 @@ func (r *Run) warn(message string) {
 		return
 	}
 	r.warned[message] = true
-	if r.warnings++; r.warnings > maxWarnings {
+	r.warnings++
+	if r.warnings > maxWarnings {
 		message = fmt.Sprintf("The script reached its limit of %d warnings. Later ones are dropped.", maxWarnings)
 	}
 	r.tell(message)
@@ -135,7 +140,8 @@ func (r *Run) tell(warning string) {
 }
 
 func (r *Run) dropped(thrown goja.Value) {
-	if r.drops++; r.drops <= maxDropped {
+	r.drops++
+	if r.drops <= maxDropped {
 		r.note(&hostabi.Note{Dropped: new(r.problem(thrown))})
 	} else if r.drops == maxDropped+1 {
 		r.tell(fmt.Sprintf("More than %d items were dropped by a throw. Later ones are not recorded.", maxDropped))
@@ -143,13 +149,15 @@ func (r *Run) dropped(thrown goja.Value) {
 }
 
 func (r *Run) refused(thrown goja.Value) {
-	if r.countRefusal(); !r.ended {
+	r.countRefusal()
+	if !r.ended {
 		r.note(&hostabi.Note{Refused: new(r.problem(thrown))})
 	}
 }
 
 func (r *Run) countRefusal() {
-	if r.refusals++; r.refusals > hostabi.MaxRefusals {
+	r.refusals++
+	if r.refusals > hostabi.MaxRefusals {
 		r.exceed("The script passed the limit of %d refused calls per run. It may be catching the error and trying again forever.", hostabi.MaxRefusals)
 	}
 }

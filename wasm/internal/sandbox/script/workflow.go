@@ -35,7 +35,8 @@ func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
 	}
 	arguments := []goja.Value{r.helpers}
 	for _, name := range source.OwnNames {
-		if arguments = append(arguments, own[name]); w.child == "" {
+		arguments = append(arguments, own[name])
+		if w.child == "" {
 			compat.Hide(r.realm.GlobalObject(), name, own[name])
 		}
 	}
@@ -53,7 +54,8 @@ func (w *workflow) nest(call goja.FunctionCall, pending *wait) {
 	load := r.reference(call.Argument(0))
 	// The child gets a copy, as it would from the tool.
 	args := r.realm.Stringify(call.Argument(1), "workflow()'s args", nil)
-	if r.loads++; r.loads > maxLoads {
+	r.loads++
+	if r.loads > maxLoads {
 		r.exceed("The script passed the limit of %d workflow() calls per run.", maxLoads)
 	}
 	pending.accept = func(result *hostabi.Result) {
@@ -73,7 +75,9 @@ func (r *Run) reference(given goja.Value) (load hostabi.Load) {
 	}
 	if object, ok := given.(*goja.Object); !ok {
 		load.Name = read(given)
-	} else if load.Path = read(object.Get("scriptPath")); load.Path == "" {
+	} else if path := read(object.Get("scriptPath")); path != "" {
+		load.Path = path
+	} else {
 		load.Name = read(object.Get("name"))
 	}
 	if load == (hostabi.Load{}) {

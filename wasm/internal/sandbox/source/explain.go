@@ -26,7 +26,8 @@ func spotAt(script string, offset int) spot {
 	var s spot
 	scan := scanner{text: script}
 	for l := scan.next(); l.kind != endOfText && len(s.lexemes) < s.index+reach; l = scan.next() {
-		if s.lexemes = append(s.lexemes, l); l.at+len(l.text) <= offset {
+		s.lexemes = append(s.lexemes, l)
+		if l.at+len(l.text) <= offset {
 			s.lexemes = s.lexemes[max(0, len(s.lexemes)-reach):]
 			s.index = len(s.lexemes)
 		}

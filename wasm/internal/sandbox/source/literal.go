@@ -63,7 +63,8 @@ func arrayLiteral(n *ast.ArrayLiteral, resolve func(*ast.Identifier) ast.Express
 			return nil, n
 		}
 		var computed ast.Node
-		if items[i], computed = Literal(item, resolve); computed != nil {
+		items[i], computed = Literal(item, resolve)
+		if computed != nil {
 			return nil, computed
 		}
 	}
@@ -78,7 +79,8 @@ func objectLiteral(n *ast.ObjectLiteral, resolve func(*ast.Identifier) ast.Expre
 			return nil, property
 		}
 		var computed ast.Node
-		if fields[name], computed = Literal(value, resolve); computed != nil {
+		fields[name], computed = Literal(value, resolve)
+		if computed != nil {
 			return nil, computed
 		}
 	}

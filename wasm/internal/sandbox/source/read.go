@@ -43,7 +43,8 @@ func Read(src hostabi.Source) *Script {
 		return s
 	}
 	var err error
-	if s.File, err = decode(src); err != nil {
+	s.File, err = decode(src)
+	if err != nil {
 		s.refuse(0, "Save it as UTF-8.", "The script is not text: %v.", err)
 		return s
 	}

@@ -111,7 +111,8 @@ func (s *scanner) skipBlank() (newLine bool) {
 			newLine = true
 		case unicode.IsSpace(r) || r == '\ufeff':
 		case strings.HasPrefix(rest, "//"), s.at == 0 && strings.HasPrefix(rest, "#!"):
-			if size = strings.IndexFunc(rest, isLineEnd); size < 0 {
+			size = strings.IndexFunc(rest, isLineEnd)
+			if size < 0 {
 				size = len(rest)
 			}
 		case strings.HasPrefix(rest, "/*"):

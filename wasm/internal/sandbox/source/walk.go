@@ -31,7 +31,8 @@ func (w *Walker) values(slots ...*ast.Expression) {
 		if *slot == nil {
 			continue
 		}
-		if w.Walk(*slot); w.Replace != nil {
+		w.Walk(*slot)
+		if w.Replace != nil {
 			*slot = w.Replace(*slot)
 		}
 	}

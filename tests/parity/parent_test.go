@@ -3,6 +3,7 @@ package parity
 import (
 	"encoding/json"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +57,15 @@ var parentCommands = map[string]command{
 		}
 		s.world.Sleep(time.Second)
 		s.printf("%s\n", latestViews(s.ReadFile(s.Getenv("DIR")+"/feed.jsonl")))
+	},
+	// documented PAGE FILE: the page in docs/ shows this file, and the journal of $RUN in short.
+	"documented": func(s *scenario, _ bool, args []string) {
+		page, err := os.ReadFile("../../docs/" + args[0])
+		s.Check(err)
+		journal := unshown.ReplaceAllString(s.ReadFile(s.Getenv("DIR")+"/journal.jsonl"), "$1")
+		for _, block := range []string{s.ReadFile(args[1]), journal} {
+			s.expect(false, strings.Contains(strings.ReplaceAll(string(page), "\r", ""), "\n"+block+"```"), "docs/%s does not show\n%s", args[0], block)
+		}
 	},
 	// idle: the session is about to go idle.
 	"idle": func(s *scenario, neg bool, _ []string) {
@@ -168,3 +178,6 @@ func (s *scenario) encode(input map[string]any) string {
 	s.Check(err)
 	return string(text)
 }
+
+// unshown is what the docs leave out of a journal: its first line, most of each key, and some fields.
+var unshown = regexp.MustCompile(`\{"type":"run".*\n|("key":".{4})[^"]*|,"(?:occurrence|model|sessionID|error)":(?:\d+|"(?:[^"\\]|\\.)*")`)

@@ -76,7 +76,6 @@ func (m *machine) wake() {
 
 func (m *machine) leaveGate() {
 	if m.at.Held {
-		m.at.Held = false
 		m.do(LeaveGate{})
 	}
 }

@@ -57,14 +57,22 @@ func (l *ledger) possible(s *story, event Event) bool {
 	return true
 }
 
+func shortens(event Event) bool {
+	switch event.(type) {
+	case Stop, TurnEnded, Created:
+		return true
+	}
+	return false
+}
+
 // Any events in any order: Step is pure, takes only the drawn arrows, and leaves nothing open.
 func TestRandomStories(t *testing.T) {
 	names, moments := slices.Sorted(maps.Keys(events)), slices.Sorted(maps.Keys(settings))
 	drawn, _ := readDrawing(t)
-	for seed := range uint64(400) {
+	for seed := range uint64(100) {
 		random, s, l := rand.New(rand.NewPCG(seed, 0)), newStory(), ledger{open: map[int]bool{}, timers: map[Timer]bool{}}
 		var told []string
-		for len(told) < 200 && s.Phase != Closed {
+		for len(told) < 400 && s.Phase != Closed {
 			name := names[random.IntN(len(names))]
 			if random.IntN(20) == 0 {
 				name = moments[random.IntN(len(moments))]
@@ -74,7 +82,7 @@ func TestRandomStories(t *testing.T) {
 			}
 			probe := *s
 			event := events[name](&probe)
-			if _, stops := event.(Stop); !l.possible(s, event) || stops && random.IntN(4) > 0 {
+			if !l.possible(s, event) || shortens(event) && random.IntN(4) > 0 {
 				continue
 			}
 			told = append(told, name)

@@ -145,6 +145,7 @@ var events = map[string]func(*story) Event{
 	"restart":      is(Restart{}),
 	"created":      func(s *story) Event { return Created{Session: "s" + strconv.Itoa(s.turn)} },
 	"not-created":  is(Created{Error: "busy"}),
+	"half-created": is(Created{"s9", "busy"}),
 	"no-id":        is(Created{}),
 	"journaled":    is(Journaled{}),
 	"follows":      is(Journaled{Follows: true}),
@@ -166,6 +167,9 @@ var events = map[string]func(*story) Event{
 	"outage":            ends(hostabi.Turn{Fault: outage}, hostabi.Message{Text: "task"}, said("", "error")),
 	"outage-after-text": ends(hostabi.Turn{Fault: outage}, said("h", "error")),
 	"outage-after-tool": ends(hostabi.Turn{Fault: outage}, said("", "tool-calls", editUse)),
+	"outage-after-all":  ends(hostabi.Turn{Fault: outage}, said("hi", "stop")),
+	"forbidden":         ends(hostabi.Turn{Fault: &hostabi.Fault{Type: "provider", Status: 403, Message: "no"}}),
+	"replies-twice":     ends(hostabi.Turn{}, said("", "tool-calls", hostabi.ToolUse{Name: "read"}), said("hi", "stop")),
 	"refused":           ends(hostabi.Turn{Fault: unknown}),
 	"too-long":          ends(hostabi.Turn{Fault: tooLong}),
 	"no-summary":        ends(hostabi.Turn{Fault: noSummary}),
@@ -194,12 +198,14 @@ var events = map[string]func(*story) Event{
 	"not-json":    checks(&hostabi.Checked{Error: "not JSON"}),
 	"not-checked": checks(nil),
 
-	"message":    is(Steer{store.Message{From: "user", Text: "look"}, "<look>"}),
-	"urgent":     is(Steer{store.Message{From: "user", Text: "now", Urgent: true}, "<now>"}),
-	"landed":     lands(""),
-	"not-landed": lands("gone"),
+	"message":       is(Steer{store.Message{From: "user", Text: "look"}, "<look>"}),
+	"urgent":        is(Steer{store.Message{From: "user", Text: "now", Urgent: true}, "<now>"}),
+	"second-landed": is(Steered{Index: 1, Error: "gone"}),
+	"landed":        lands(""),
+	"not-landed":    lands("gone"),
 
 	"begins":       sees(hostabi.Activity{Kind: hostabi.ActivityStep, Model: &hostabi.Model{Provider: "p", ID: "m"}}),
+	"begins-bare":  sees(hostabi.Activity{Kind: hostabi.ActivityStep}),
 	"begins-blind": sees(hostabi.Activity{Kind: hostabi.ActivityStep, Model: &hostabi.Model{}}),
 	"writes":       sees(hostabi.Activity{Kind: hostabi.ActivityText, Text: "0123456789é"}),
 	"thinks":       sees(hostabi.Activity{Kind: hostabi.ActivityReasoning, Text: "hm"}),
@@ -210,8 +216,10 @@ var events = map[string]func(*story) Event{
 	"names-tool":   sees(hostabi.Activity{Kind: hostabi.ActivityToolInput, ID: "t", Tool: "shell"}),
 	"starts-tool":  sees(hostabi.Activity{Kind: hostabi.ActivityToolStart, ID: "t", Text: `{"command":"ls"}`}),
 	"starts-other": sees(hostabi.Activity{Kind: hostabi.ActivityToolStart, ID: "u", Tool: permit.SubmitTool, Text: `{"path":"secret"}`}),
+	"starts-huge":  sees(hostabi.Activity{Kind: hostabi.ActivityToolStart, Tool: "write", Text: `{"path":"a","text":"` + strings.Repeat("x", 1<<16) + `"}`}),
 	"ends-tool":    sees(hostabi.Activity{Kind: hostabi.ActivityToolEnd, ID: "t"}),
 	"retries":      retries(outage, 2000),
+	"retries-bare": retries(nil, 0),
 	"retries-own":  retries(tooLong, 0),
 	"retries-key":  retries(noCredit, 0),
 	"retries-1m":   retries(outage, 60_000),
@@ -278,7 +286,7 @@ func show(value reflect.Value) string {
 	case reflect.Pointer, reflect.Interface:
 		return show(value.Elem())
 	case reflect.String:
-		return strconv.Quote(text.Clip(value.String(), 110))
+		return strconv.Quote(text.Middle(value.String(), 110))
 	case reflect.Slice:
 		var items []string
 		for i := range value.Len() {

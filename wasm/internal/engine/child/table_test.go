@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,13 +32,16 @@ func play(t *testing.T, row string, arrows map[arrow]bool) (s *story, effects []
 		} else if events[word] == nil {
 			t.Fatalf("%s: there is no event %q", row, word)
 		}
-		from := s.Phase
+		before, was := s.State, show(reflect.ValueOf(s.State))
 		effects = nil
 		for _, effect := range s.take(word) {
 			effects = append(effects, showEffect(effect))
 		}
-		if from != s.Phase {
-			arrows[arrow{from, s.Phase}] = true
+		if show(reflect.ValueOf(before)) != was {
+			t.Errorf("%s: %s changes the state that it was given", row, word)
+		}
+		if before.Phase != s.Phase {
+			arrows[arrow{before.Phase, s.Phase}] = true
 		}
 	}
 	return s, effects

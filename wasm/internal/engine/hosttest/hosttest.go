@@ -43,6 +43,7 @@ type Host struct {
 	effects    []hostabi.Effect
 	own        []hostabi.Effect // those that Settle carries out
 	sandboxes  map[int]func([]byte) []byte
+	driven     func(hostabi.Batch) // in place of At's process
 }
 
 // New opens a location in Project. By default it is opencode 2.2.5 with no options.
@@ -95,6 +96,10 @@ func (h *Host) Settle() {
 }
 
 func (h *Host) handle(events ...hostabi.Event) {
+	if h.driven != nil {
+		h.driven(hostabi.Batch{Now: h.now, Events: events})
+		return
+	}
 	h.At.Process.Handle(hostabi.Batch{Now: h.now, Events: events}, nil, func() { h.Advance() })
 }
 

@@ -43,7 +43,7 @@ function install(spec, env) {
     ["opencode-weft"],
   )
   assert.deepEqual(digests(`${installed}/dist`), digests(`${root}dist`))
-  const rehearsal = [
+  const dryRun = [
     "dry-run",
     `${installed}/examples/review.js`,
     "--args",
@@ -52,7 +52,7 @@ function install(spec, env) {
     `${dir}/data`,
     "--json",
   ]
-  assert.equal(JSON.parse(run(dir, [`${dir}/node_modules/.bin/weft`, ...rehearsal])).status, "completed")
+  assert.equal(JSON.parse(run(dir, [`${dir}/node_modules/.bin/weft`, ...dryRun])).status, "completed")
   return installed
 }
 

@@ -160,7 +160,7 @@ var faults = []hostabi.Fault{
 	{Type: "provider.auth", Status: 403, Message: "forbidden"},
 }
 
-func isCanary(c *harness.Child) bool { return c.Label() == "provider check" }
+func isProviderCheck(c *harness.Child) bool { return c.Label() == "provider check" }
 
 // think makes a child's next move.
 func (s *sim) think(c *harness.Child) {
@@ -173,8 +173,8 @@ func (s *sim) think(c *harness.Child) {
 	case s.outage != nil && !s.calm:
 		s.logf("%s meets the outage", c.ID)
 		pick(s, c.Fail, c.Retry)(*s.outage)
-	case isCanary(c):
-		s.tally["canaries"]++
+	case isProviderCheck(c):
+		s.tally["provider checks"]++
 		c.Reply("OK")
 	case !s.calm && s.chance(s.faults):
 		s.misbehave(c)

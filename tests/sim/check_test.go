@@ -85,14 +85,14 @@ func (s *sim) requested(c *harness.Child) {
 	s.working[c] = false
 	busy := 0
 	for _, other := range s.world.Children {
-		if other.RunID == c.RunID && !isCanary(other) && (other.Thinking() || other.InTool()) {
+		if other.RunID == c.RunID && !isProviderCheck(other) && (other.Thinking() || other.InTool()) {
 			busy++
 		}
 	}
 	if busy > s.concurrency {
 		s.fatalf("%d agents run at once, and the limit is %d", busy, s.concurrency)
 	}
-	if s.children[c.ID] != nil || isCanary(c) {
+	if s.children[c.ID] != nil || isProviderCheck(c) {
 		return
 	}
 	var found []string

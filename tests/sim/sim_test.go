@@ -52,7 +52,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "canaries"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}

@@ -267,7 +267,7 @@ func Self(d disk.Disk, pid int) Owner {
 	return Owner{pid, d(hostabi.FileOp{Verb: hostabi.FileProcess, PID: pid}).Text}
 }
 
-// Alive reports whether the process still runs. Without a start time, its pid decides.
+// Alive reports whether the process still runs. Where the start time is "?", its pid decides.
 func (o Owner) Alive(d disk.Disk) bool {
 	now := Self(d, o.PID).Started
 	return now != "" && (now == o.Started || now == "?" || o.Started == "?")

@@ -158,9 +158,6 @@ func (m *machine) timerFired(timer Timer) {
 	}
 }
 
-// Session is the ID of the current session, or "".
-func (s *State) Session() string { return s.session.id }
-
 // InTurn reports whether a prompt awaits its answer.
 func (s *State) InTurn() bool { return s.Phase == Working || s.Phase == Interrupting }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
-// Request is what to run, and who hears of it.
+// Request is what to run, and who hears of it. It needs all three functions.
 type Request struct {
 	Directory  string
 	Options    string // JSON

@@ -1,7 +1,7 @@
 // Package run is one execution of a script: its status, its pauses and its end.
 //
-// It owns run.json and the result, and puts a sequencer, a queue, an account and a feed
-// to work together. It must not know of sessions or git, or whether its agents are real.
+// It owns the run's record and result, and puts a sequencer, a queue, an account and a feed
+// to work together. It must not know of sessions or git: its Mode makes the calls that do.
 package run
 
 import (

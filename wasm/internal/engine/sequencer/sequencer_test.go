@@ -28,13 +28,16 @@ func TestLiveResults(t *testing.T) {
 		{"carry what has been spent", `await agent("a"); log(budget.spent())`, `
 			run      -> start a
 			finish a -> sync(a); 1; returned`},
-		{"share a request up to a megabyte", `await all(..."abcde".split("").map(ask))`, `
+		{"share a request up to a megabyte, as reused ones do", `await all(...[..."abcdef"].map(name => agent(name)))`, `
 			run -> *
-			finish-large a b, requests -> *
-			requests -> 1 requests
-			finish-large c d, finish e -> sync(c d e); got c; got d; got e; returned
+			finish a b c -> sync(a b c)
+			finish-large d e, finish f -> sync(d e f); returned
 			requests -> 3 requests
-			resume   -> got a; write(a<0); got b; got c; write(b<1 c<2); got d; got e; returned; write(d<3 e<4)`},
+			resume   -> write(a<0); write(b<1 c<2); write(d<3 e<4); returned; write(f<5)`},
+		{"go alone if they are larger", `await all(ask("a"), ask("b"))`, `
+			run -> *
+			finish-huge a, finish b -> sync(a b); got a; got b; returned
+			requests -> 2 requests`},
 	})
 }
 
@@ -75,6 +78,18 @@ func TestReuse(t *testing.T) {
 			run -> *
 			finish a0 a1 a2 a3 a4 a5 a6 -> *
 			resume -> write(a0<0); write(a1<1 a2<2); returned; write(a3<3 a4<4 a5<5 a6<6)`},
+		{"keeps its order when a batch comes back", `await all(...[..."abcdef"].map(name => agent(name).then(() => name == "d" && agent("z"))))`, `
+			run -> *
+			finish a b c d e f -> *
+			resume -> write(a<0); write(b<1 c<2); start z; write(d<3); write(e<4); write(f<5)`},
+		{"holds up live work from the moment that it is granted", `const a = ask("a"); phase("state"); await a`, `
+			run      -> start a; [whole]
+			finish a -> *
+			resume   -> [replaying resumable]; got a; returned; write(a<0)`},
+		{"is not claimed for a live result on its way", `await all(ask("a"), ask("b"))`, `
+			run    -> *
+			resume -> start a; start b
+			finish a, advance, state, write b -> sync(a); [resumable whole]; sync(b!); got a; got b; returned`},
 		{"tells equal calls apart", `await ask("a"); await ask("refused"); await ask("a")`, `
 			run      -> start a
 			finish a -> sync(a); got a; refused threw no; start a
@@ -127,7 +142,7 @@ func TestTimers(t *testing.T) {
 			finish c -> sync(t1 c); got c; returned
 			resume   -> got a; write(a<0); got b; write(b<1); got t1; got c; returned; write(t1<2 c<3)`},
 		{"get ahead of live work that they were ahead of, but not of new work", race, `
-			run, sync -> *
+			run -> *
 			fire t1  -> got t1; start b
 			finish b -> *
 			resume   -> start a; got t1; got b; write(t1<0 b<1)
@@ -157,6 +172,7 @@ func TestTimers(t *testing.T) {
 			finish a, fire t1 -> sync(a); got a; start b; fired
 			sync   -> sync(t1)
 			resume -> got a; cancel t1; start b; write(a<0)
+			sync   -> sync()
 			run    -> start t1; start a
 			fire t1, finish a -> sync(a); got a; cancel t1; start b
 			stop, sync -> stopped; cancel b; 1 unfinished`},

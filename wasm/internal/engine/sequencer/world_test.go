@@ -101,6 +101,8 @@ func (w *world) do(words []string) {
 		w.sandbox.Close()
 	case "meanwhile": // once a replay waits for the sandbox
 		w.meanwhile = append(w.meanwhile, words[1:])
+	case "advance": // and leave the sandbox's answer for later
+		w.advance()
 	case "stop":
 		w.end("stopped")
 	case "sync":
@@ -193,6 +195,8 @@ func (w *world) Note(note *hostabi.Note) {
 		add(note.Timer.ID, call.Wait, fmt.Sprint("t", note.Timer.DelayMs))
 	case note.Load != nil:
 		add(note.Load.ID, call.Lookup, note.Load.Name)
+	case note.Phase != nil: // the script gives a command
+		w.do(strings.Fields(note.Phase.Text))
 	case note.Log != nil:
 		w.say("%s", note.Log.Text)
 	case note.Failed != nil:
@@ -262,13 +266,19 @@ func (f *fake) Cancel() bool {
 	return !strings.HasPrefix(f.name, "paid")
 }
 
+func sized(bytes int) call.Result {
+	return call.Result{Outcome: call.Success(`"` + strings.Repeat("x", bytes-2) + `"`)}
+}
+
 func (f *fake) do(verb string) {
 	result := call.Result{Outcome: call.Success(strconv.Quote(f.name))}
 	switch verb {
 	case "finish":
 		f.done(result)
 	case "finish-large":
-		f.done(call.Result{Outcome: call.Success(strconv.Quote(strings.Repeat("x", maxBatchBytes/2-2)))})
+		f.done(sized(maxBatchBytes / 2))
+	case "finish-huge":
+		f.done(sized(maxBatchBytes + 1))
 	case "write":
 		result.Wrote = true
 		f.done(result)

@@ -1,6 +1,7 @@
 package throttle
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
@@ -30,6 +31,9 @@ func TestSlots(t *testing.T) {
 		{name: "each run has its own", options: oneSlot, steps: `
 			add a b A -> a sends; A sends
 			done A`},
+		{name: "and lends none to another", options: oneSlot, steps: `
+			add a b A:q/m B:q/m -> a sends; A sends
+			refuse A -> A waits (doubt); B sends`},
 		{name: "a pause lets running agents go on, and starts none", options: oneSlot, steps: `
 			add a b -> a sends
 			pause
@@ -135,6 +139,10 @@ func TestRateLimit(t *testing.T) {
 			answer b
 			sleep 10_000 -> a sends; [p is rate limited: 2 at once]
 			sleep 10_000 -> []`},
+		{name: "an agent counts from its start, and not while it is held", steps: `
+			add a b c:p/n slow -> a sends; b sends; c sends; slow begins
+			500 c      -> c waits (provider)
+			retry429 a -> a waits (rate); [p is rate limited: 2 at once]`},
 		{name: "a second refusal of one that waits does not count", steps: `
 			add a b c    -> a sends; b sends; c sends
 			retry429 a a -> a waits (rate); [p is rate limited: 2 at once]`},
@@ -148,6 +156,12 @@ func TestRateLimit(t *testing.T) {
 			add a b A    -> a sends; b sends; A sends
 			retry429 A a -> A waits (rate); a waits (rate); [p is rate limited: 1 at once]
 			done b       -> A sends`},
+		{name: "one that hits only this agent is its own after a minute", steps: `
+			add a -> a sends` + strings.Repeat(`
+			429 a -> a waits (rate); a waits (provider); [p is rate limited: 1 at once]
+			add b -> b sends
+			done b, sleep 20_000 -> a sends; []`, 3) + `
+			429 a -> a waits (rate); a failed: it kept failing while other requests were answered: oops; [p is rate limited: 1 at once]`},
 		{name: "a long Retry-After pauses the run, but a minute never does", options: `{"outageWaitMs": 1000}`, steps: `
 			add a    -> a sends
 			429-1m a -> a waits (rate); a waits (provider); [p is rate limited: 1 at once]
@@ -177,6 +191,30 @@ func TestOutage(t *testing.T) {
 			answer c   -> a sends; b waits (slot); []
 			done c     -> b sends
 			done a     -> d sends`},
+		{name: "one that has its slot back keeps it", options: oneSlot, steps: `
+			add a b    -> a sends
+			500 a      -> a waits (provider)
+			sleep 2000 -> b sends
+			done b     -> a sends
+			add c
+			ask a      -> a sends`},
+		{name: "also while it is held for maxCost", options: oneSlot, limits: spending.Limits{MaxCost: 1}, steps: `
+			add a b    -> a sends
+			500 a      -> a waits (provider)
+			sleep 2000 -> b sends
+			500 b      -> b waits (provider); [p/m is down]
+			sleep 4000 -> a sends
+			answer a   -> b waits (slot); []
+			dollars 1, ask a -> paused: it has spent $1, and maxCost is $1; a waits (cost); b waits (cost)
+			resume     -> b waits (slot); a sends`},
+		{name: "each model is probed at its own time", steps: `
+			add a b:q/m -> a sends; b sends
+			429-1m a    -> a waits (rate); a waits (provider); [p is rate limited: 1 at once]
+			500 b       -> b waits (provider)
+			sleep 1000
+			add c:r/m, sleep 0, 500 c -> c sends; c waits (provider)
+			sleep 1000  -> b sends
+			sleep 1000  -> c sends`},
 		{name: "not past confirmAboveAgents", options: twoSlots, limits: spending.Limits{ConfirmAbove: 2}, steps: `
 			add a b c  -> a sends; b sends
 			500 a b    -> a waits (provider); b waits (provider); [p/m is down]
@@ -195,11 +233,26 @@ func TestOutage(t *testing.T) {
 			add a b c  -> a sends; b sends
 			500 a      -> a waits (provider)
 			sleep 2000 -> a sends`},
+		{name: "whichever of them started first", options: twoSlots, steps: `
+			add a b c  -> a sends; b sends
+			500 b      -> b waits (provider)
+			sleep 2000 -> b sends`},
 		{name: "which a tool call is not", options: twoSlots, steps: `
 			add a b c  -> a sends; b sends
 			tool b
 			500 a      -> a waits (provider)
 			sleep 2000 -> c sends`},
+		{name: "nor is the retry of one that has failed", options: twoSlots, steps: `
+			add a b c  -> a sends; b sends
+			retry500 a -> a sends
+			500 b      -> b waits (provider); [p/m is down]
+			sleep 2000 -> c sends`},
+		{name: "a probe needs a slot, which the last one may still have", options: twoSlots, steps: `
+			add a b c d -> a sends; b sends
+			tool b
+			500 a       -> a waits (provider)
+			sleep 2000  -> c sends
+			tool c, interrupt c -> a waits (slot)`},
 		{name: "a waiting agent that has not failed goes before both", options: `{"maxConcurrentAgents": 3}`, steps: `
 			add a b c d -> a sends; b sends; c sends
 			500 a b    -> a waits (provider); b waits (provider); [p/m is down]
@@ -213,8 +266,23 @@ func TestOutage(t *testing.T) {
 		{name: "the budget refuses those that wait for a model", limits: spending.Limits{Budget: 1}, steps: `
 			add A B  -> A sends; B sends
 			500 A B  -> A waits (provider); B waits (provider)
-			add a    -> [p/m is down]
-			tokens 1 -> a throws BudgetExhaustedError`},
+			sleep 2000 -> A sends
+			interrupt A, add a, tokens 1 -> [p/m is down]; a throws BudgetExhaustedError; B sends`},
+		{name: "a run whose agents all wait probes for another", steps: `
+			add a A B -> a sends; A sends; B sends
+			500 A B   -> A waits (provider); B waits (provider); [p/m is down]
+			ask a     -> a waits (provider)
+			sleep 2000 -> a sends`},
+		{name: "a paused run with only a queue leaves it to the other", steps: `
+			add a A B -> a sends; A sends; B sends
+			done a, pause, add b
+			500 A B    -> A waits (provider); B waits (provider); [p/m is down]
+			sleep 2000 -> A sends`},
+		{name: "a run at maxCost starts no probe", limits: spending.Limits{MaxCost: 1}, steps: `
+			add A B -> A sends; B sends
+			500 A B -> A waits (provider); B waits (provider)
+			add a, dollars 1 -> [p/m is down]
+			sleep 2000 -> A sends`},
 		{name: "an interrupted probe is replaced", steps: `
 			add a b     -> a sends; b sends
 			500 a b     -> a waits (provider); b waits (provider); [p/m is down]
@@ -234,6 +302,11 @@ func TestOutage(t *testing.T) {
 			count      -> 0 queued, 3 active; stuck
 			resume     -> b sends; c sends; a sends
 			500 a      -> a waits (provider)`},
+		{name: "also while opencode is still retrying", options: `{"outageWaitMs": 2000}`, steps: `
+			add a      -> a sends
+			retry500 a -> a sends
+			sleep 2000
+			retry500 a -> a sends; paused: provider p: it is down, for 2s now (outageWaitMs): oops`},
 		{name: "trouble that it has no part in does not pause a run", options: `{"outageWaitMs": 2000}`, steps: `
 			add a A    -> a sends; A sends
 			retry500 A -> A sends
@@ -261,6 +334,16 @@ func TestWaitingForTheUser(t *testing.T) {
 			500 c  -> paused: provider p: it is down: oops; c waits (user)
 			sleep 60_000
 			resume -> a sends; c sends`},
+		{name: "but not for an agent that was failing already", steps: `
+			add a b -> a sends; b sends
+			retry500 a -> a sends
+			402 a -> a waits (provider)`},
+		{name: "a resume lets no more go on than there are slots", options: oneSlot, steps: `
+			add a b    -> a sends
+			500 a      -> a waits (provider)
+			sleep 2000 -> b sends
+			402 b      -> paused: provider p: no credit: oops; a waits (user); b waits (user)
+			resume     -> a sends; b waits (slot)`},
 		{name: "a bare 403 pauses once a second agent gets it", steps: `
 			add a b -> a sends; b sends
 			403 a   -> a waits (provider)
@@ -273,6 +356,11 @@ func TestWaitingForTheUser(t *testing.T) {
 		{name: "or if there is no other to try", steps: `
 			add a -> a sends
 			403 a -> a waits (provider); paused: provider p: forbidden: oops; a waits (user)`},
+		{name: "though not while it is trying again", steps: `
+			add a b    -> a sends; b sends
+			403 a      -> a waits (provider)
+			sleep 2000 -> a sends
+			drop b`},
 		{name: "a model that has served the run is checked first", steps: `
 			add a b -> a sends; b sends
 			done b
@@ -298,6 +386,8 @@ func TestProviderCheck(t *testing.T) {
 			sleep 1    -> a sends
 			500 a      -> a waits (provider)
 			sleep 8000 -> a checks`},
+		{name: "a rate limit is a second failure too", steps: checking + `
+			check 429 -> check ends; [p/m is down]`},
 		{name: "an error of its own tells nothing", steps: checking + `
 			check 413 -> check ends; a sends`},
 		{name: "nor does an interruption", steps: checking + `
@@ -307,6 +397,21 @@ func TestProviderCheck(t *testing.T) {
 			sleep 1    -> a checks`},
 		{name: "nor one that could not be sent", steps: checking + `
 			check unsent -> check ends; a sends`},
+		{name: "a model that has yet to serve the run is not checked", steps: `
+			add a      -> a sends
+			500 a      -> a waits (provider)
+			sleep 2000 -> a sends`},
+		{name: "nor one that another agent is asking", steps: `
+			add a b c -> a sends; b sends; c sends
+			done b
+			500 a      -> a waits (provider)
+			sleep 2000 -> a sends`},
+		{name: "its answers show that an error is the agent's own", steps: checking + `
+			check answered -> check ends; a sends
+			500 a, sleep 2000, check answered -> a waits (provider); a checks; check ends
+			sleep 2000 -> a sends
+			500 a, sleep 8000, check answered -> a waits (provider); a checks; check ends; a sends
+			500 a -> a failed: it kept failing while other requests were answered: oops`},
 		{name: "it has two minutes", steps: checking + `
 			sleep 119_999
 			sleep 1 -> check ends; a sends`},
@@ -354,6 +459,14 @@ func TestFailingAlike(t *testing.T) {
 			add e, sleep 0, refuse e -> e sends; e failed: its own
 			add f  -> paused: provider p: 3 agents in a row failed alike (a resume tries them again): refuse
 			resume -> f sends`},
+		{name: "or pause it with none queued", steps: `
+			add a b c -> a sends; b sends; c sends
+			refuse-midway a b c -> a waits (doubt); b waits (doubt); c waits (doubt); paused: provider p: 3 agents in a row failed alike (a resume tries them again): refuse; a waits (user); b waits (user); c waits (user)`},
+		{name: "a refused probe gives up its post", options: oneSlot, steps: `
+			add a b    -> a sends
+			500 a      -> a waits (provider)
+			sleep 2000 -> b sends
+			refuse-midway b -> b waits (doubt); a sends`},
 		{name: "other words start the count again", options: oneSlot, steps: `
 			add a b c d -> a sends
 			refuse a -> a waits (doubt); b sends
@@ -402,6 +515,10 @@ func TestStagger(t *testing.T) {
 			sleep 1     -> b.x sends`},
 		{name: "which can be off", options: `{"prefixStaggerMs": 0}`, steps: `
 			add a.x b.x -> a.x sends; b.x sends`},
+		{name: "however long that is", options: `{"prefixStaggerMs": 400000}`, steps: `
+			add a.x -> a.x sends
+			sleep 300_001
+			add b.x -> b.x follows`},
 		{name: "a cache stays warm for five minutes from its last use", steps: `
 			add a.x     -> a.x sends
 			sleep 300_000

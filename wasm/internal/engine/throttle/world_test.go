@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/hosttest"
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
 	"github.com/opencode-weft/weft/wasm/internal/fault"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
 )
 
 // scenario is a transcript, with a line "command, command -> event; event" for each step.
@@ -36,7 +37,7 @@ func play(t *testing.T, scenarios []scenario) {
 					words := strings.Fields(command)
 					w.do(words[0], words[1:])
 				}
-				w.host.Settle()
+				w.settle()
 				if got := strings.Join(w.events, "; "); got != strings.TrimSpace(want) {
 					t.Fatalf("step %d: %s\n got: %s", i+1, strings.TrimSpace(line), got)
 				}
@@ -47,11 +48,12 @@ func play(t *testing.T, scenarios []scenario) {
 
 type world struct {
 	t           *testing.T
-	host        *hosttest.Host
+	loop        *loop.Loop
 	shared      *Throttle
 	run, second *run
 	agents      map[string]*agent
 	checked     func(*hostabi.Turn)
+	unsettled   bool // a command has been given since the last advance
 	events      []string
 }
 
@@ -60,18 +62,31 @@ func newWorld(t *testing.T, s scenario) *world {
 	if len(h.At.Problems) > 0 {
 		t.Fatal(h.At.Problems)
 	}
-	w := &world{t: t, host: h, shared: New(h.At.Loop), agents: map[string]*agent{}}
+	w := &world{t: t, loop: h.At.Loop, shared: New(h.At.Loop), agents: map[string]*agent{}}
 	w.run, w.second = &run{say: w.say}, &run{say: func(string, ...any) {}}
 	for _, r := range []*run{w.run, w.second} {
 		r.account, _ = spending.Open(s.limits)
 		r.queue = w.shared.NewQueue(r, r.account, &h.At.Options)
 	}
-	h.Advance = func() {
+	return w
+}
+
+// settle advances only after a command or a timer, so that a wake-up which was never set is missed.
+func (w *world) settle() {
+	for w.unsettled || w.loop.FireNext() {
+		w.unsettled = false
 		w.shared.OpenGates()
 		w.run.queue.Schedule()
 		w.second.queue.Schedule()
 	}
-	return w
+}
+
+func (w *world) sleep(ms int64) {
+	w.settle()
+	for range ms {
+		w.loop.Advance(w.loop.Now()+1, 0)
+		w.settle()
+	}
 }
 
 func (w *world) say(format string, args ...any) {
@@ -83,19 +98,21 @@ var checkTurns = map[string]*hostabi.Turn{
 	"unsent":      nil,
 	"interrupted": {Interrupted: true},
 	"500":         {Fault: &hostabi.Fault{Status: 500, Message: "still down"}},
+	"429":         {Fault: &hostabi.Fault{Status: 429, Message: "slow down"}},
 	"413":         {Fault: &hostabi.Fault{Status: 413, Message: "too large"}},
 }
 
 func (w *world) do(verb string, words []string) {
 	r, meter := w.run, w.run.account.NewMeter()
 	number, _ := strconv.ParseInt(strings.Join(words, ""), 0, 64)
+	w.unsettled = w.unsettled || verb != "sleep"
 	switch verb {
 	case "add":
 		for _, word := range words {
 			w.add(word)
 		}
 	case "sleep":
-		w.host.Sleep(number)
+		w.sleep(number)
 	case "tokens":
 		meter.Charge(hostabi.Usage{Output: number})
 	case "dollars":
@@ -238,14 +255,17 @@ func (a *agent) end() {
 	a.ticket.Return()
 }
 
-// Begin takes what follows a dot in the agent's name for its prefix.
+// Begin takes what follows a dot in the agent's name for its prefix. The agent "slow" asks for nothing yet.
 func (a *agent) Begin() {
 	if _, key, shares := strings.Cut(a.name, "."); shares {
 		a.ticket.SharePrefix(key)
 	}
-	if a.ticket.Follow() {
+	switch {
+	case a.ticket.Follow():
 		a.say("%s follows", a.name)
-	} else {
+	case a.name == "slow":
+		a.say("slow begins")
+	default:
 		a.ticket.EnterGate()
 	}
 }

@@ -74,7 +74,8 @@ func TestAHostThatCannotForceAPromptNeedsTheForcingRule(t *testing.T) {
 	h.None("Ask")
 	who, _ = describe(h, nil, hosttest.Parent(ForcingRule))
 	who.Approve(needs, "", got.add)
-	if action := h.One("Ask").Ask.Action; action != "workflow agent check make test" {
+	action := h.One("Ask").Ask.Action
+	if action != "workflow agent check make test" {
 		t.Errorf("it asks for %q", action)
 	}
 	got.are(t, "["+ErrCannotAsk.Error()+"]")
@@ -114,8 +115,11 @@ func TestHowAQuestionEnds(t *testing.T) {
 				withdraw(errors.New("stopped"))
 			}
 			h.Sleep(c.sleep)
-			if c.want != "<nil>" && h.One("Withdraw").Withdraw.Ask != asked.ID {
-				t.Error("another question was withdrawn")
+			if c.want != "<nil>" {
+				withdrawn := h.One("Withdraw").Withdraw.Ask
+				if withdrawn != asked.ID {
+					t.Error("another question was withdrawn")
+				}
 			}
 			h.Reply(asked, hostabi.Reply{})
 			withdraw(errors.New("too late"))

@@ -107,7 +107,8 @@ func TestARequestIsAnsweredOnce(t *testing.T) {
 		r.Answer("again", nil)
 		h.At.Process.Respond(r.ID, hostabi.Response{})
 		h.At.Process.Abort(r.ID)
-		if got := *h.One("Response").Response; got != c.want || r.Pending() || r.Aborted() {
+		got := *h.One("Response").Response
+		if got != c.want || r.Pending() || r.Aborted() {
 			t.Errorf("%+v from %+v, want %+v", got, r, c.want)
 		}
 	}

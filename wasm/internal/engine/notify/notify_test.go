@@ -31,7 +31,8 @@ func (w *world) do(verb, word string) {
 	notice := store.Notice{Text: word, Summary: "summary"}
 	switch verb {
 	case "expect", "redeliver":
-		if err := w.At.Store.Mark(store.Marker{RunID: record.RunID, Session: session}); err != nil {
+		err := w.At.Store.Mark(store.Marker{RunID: record.RunID, Session: session})
+		if err != nil {
 			w.t.Fatal(err)
 		}
 		if verb == "expect" {
@@ -170,7 +171,8 @@ func TestNotifications(t *testing.T) {
 					verb, word, _ := strings.Cut(strings.TrimSpace(command), " ")
 					w.do(verb, word)
 				}
-				if got := w.takeEvents(); got != strings.TrimSpace(want) {
+				got := w.takeEvents()
+				if got != strings.TrimSpace(want) {
 					t.Fatalf("%s\n got: %s", strings.TrimSpace(line), got)
 				}
 			}

@@ -70,7 +70,8 @@ func (w *world) describe(event *hostabi.Publish) string {
 }
 
 func (w *world) decode(data string, into any) {
-	if err := store.Decode([]byte(data), into); err != nil {
+	err := store.Decode([]byte(data), into)
+	if err != nil {
 		w.t.Fatal(err)
 	}
 }

@@ -26,7 +26,8 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	h, run := hosttest.New(t, hostabi.Open{}), &store.Run{Reruns: map[string]int{}}
 	dir := h.At.Store.Dir("ses", "wf_a")
-	if err := dir.Create(nil, ""); err != nil {
+	err := dir.Create(nil, "")
+	if err != nil {
 		t.Fatal(err)
 	}
 	account, _ := spending.Open(spending.Limits{Budget: 10})
@@ -142,7 +143,8 @@ func TestALargeRunIsWarnedOfOnce(t *testing.T) {
 		w.largeAbove = largeAbove
 		var warnedAt []int
 		for count := 1; count <= 5; count++ {
-			if warning := w.Schedule(); warning != "" && slices.Contains(w.run.Warnings, warning) {
+			warning := w.Schedule()
+			if warning != "" && slices.Contains(w.run.Warnings, warning) {
 				warnedAt = append(warnedAt, count)
 			}
 		}

@@ -84,7 +84,8 @@ func (w *world) do(words []string) {
 	case "run":
 		w.launch(nil)
 	case "resume", "resume-damaged":
-		if err := w.history.Extend(w.dir, "old", false); err != nil {
+		err := w.history.Extend(w.dir, "old", false)
+		if err != nil {
 			w.t.Fatal(err)
 		}
 		for _, entry := range w.history.Entries {
@@ -164,7 +165,8 @@ func (w *world) observe(op hostabi.FileOp) (fails bool) {
 	var lines []string
 	for data := range bytes.Lines(op.Data) {
 		var line journal.Line
-		if err := store.Decode(data, &line); err != nil {
+		err := store.Decode(data, &line)
+		if err != nil {
 			w.t.Fatal(err)
 		}
 		shown := line.Key
@@ -225,7 +227,8 @@ func (w *world) end(how string) {
 	}
 	w.say("%s", how)
 	w.sequencer.Close()
-	if unfinished := w.sequencer.CancelWork(); unfinished > 0 {
+	unfinished := w.sequencer.CancelWork()
+	if unfinished > 0 {
 		w.say("%d unfinished", unfinished)
 	}
 }

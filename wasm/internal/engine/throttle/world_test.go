@@ -120,7 +120,8 @@ func (w *world) do(verb string, words []string) {
 	case "pause":
 		r.paused = true
 	case "resume":
-		if err := r.account.Raise(float64(number), true); err != nil {
+		err := r.account.Raise(float64(number), true)
+		if err != nil {
 			w.t.Fatal(err)
 		}
 		r.queue.Resume()
@@ -230,7 +231,8 @@ func (a *agent) do(verb string) {
 	case "drop":
 		a.end()
 	case "refuse", "refuse-otherwise", "refuse-midway":
-		if t.Refused(&hostabi.Fault{Message: strings.TrimSuffix(verb, "-midway")}, verb == "refuse-midway") {
+		own := t.Refused(&hostabi.Fault{Message: strings.TrimSuffix(verb, "-midway")}, verb == "refuse-midway")
+		if own {
 			a.Stop(call.Failure("its own"))
 		} else {
 			t.EnterGate()

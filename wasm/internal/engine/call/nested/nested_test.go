@@ -101,7 +101,8 @@ func TestACancelledLoadAsksNoMoreAndGivesNothing(t *testing.T) {
 		}
 		cutShort := l.Cancel()
 		w.None("Ask")
-		if withdrawn := len(w.Take("Withdraw")) == 1; withdrawn != asking || cutShort || len(w.events) > 0 {
+		withdrawn := len(w.Take("Withdraw")) == 1
+		if withdrawn != asking || cutShort || len(w.events) > 0 {
 			t.Errorf("asking %v: withdrawn %v, cut short %v, and %q", asking, withdrawn, cutShort, w.events)
 		}
 	}

@@ -25,7 +25,8 @@ func TestTheDelayCountsFromTheCall(t *testing.T) {
 		timer := New(h.At.Loop, &hostabi.Timer{DelayMs: c.delay})
 		h.Sleep(c.before)
 		timer.Start(func(call.Result) { fired = true })
-		if c.cancel && timer.Cancel() {
+		cutShort := c.cancel && timer.Cancel()
+		if cutShort {
 			t.Error("a cancelled timer counts as work cut short")
 		}
 		h.Sleep(c.after)

@@ -66,7 +66,7 @@ func (n *Notifier) Expects(runID string) bool { return n.owed[runID] != nil }
 // Busy reports whether any run has yet to be reported.
 func (n *Notifier) Busy() bool { return len(n.owed) > 0 }
 
-// Await has a tool call answered with an expected run's notification, as render gives it.
+// Await has a tool call answered with an expected run's notification, as render gives it. It must come before Report.
 func (n *Notifier) Await(runID string, request *host.Request, render func(notification string) string) {
 	owed := n.owed[runID]
 	owed.waiters = append(slices.DeleteFunc(owed.waiters, func(w waiter) bool { return !w.request.Pending() }), waiter{request, render})

@@ -39,10 +39,8 @@ func (t *Ticket) Failed(f *hostabi.Fault, verdict fault.Verdict, final bool) {
 	case own:
 		t.holder.Stop(call.Failure("it kept failing while other requests were answered: %s", failed.Message))
 	case l.paused || verdict.Class == fault.WaitForUser && !verdict.Unsure && first:
-		t.awaitsUser = true
 		q.pauseLane(l, verdict.Cause, failed.Message)
 	case verdict.RetryAfterMs > LongestWaitMs(q.options):
-		t.awaitsUser = true
 		q.pauseLane(l, "it asks for a wait of "+view.Duration(verdict.RetryAfterMs), failed.Message)
 	}
 }

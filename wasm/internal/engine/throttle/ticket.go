@@ -28,7 +28,7 @@ type Requester interface {
 	// Busy reports whether it is at something other than a model request, such as a tool.
 	Busy() bool
 	// CheckProvider sends the smallest request there is, on its behalf and at its cost. It calls sent, and
-	// then done with the turn, or only done with nil. end frees the check, after which neither is called.
+	// then done with the turn, or only done with nil, but neither at once. end frees the check, after which neither is called.
 	CheckProvider(sent func(), done func(*hostabi.Turn)) (end func())
 }
 

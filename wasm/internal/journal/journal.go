@@ -62,7 +62,10 @@ type Line struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 }
 
-const maxDeferred = 64 << 10
+const (
+	maxDeferred = 64 << 10
+	maxKept     = 64 << 10 // of the buffer, between writes
+)
 
 // Writer appends to a run's journal.
 type Writer struct {
@@ -83,7 +86,7 @@ func Create(dir store.Dir, runID string) (*Writer, error) {
 // Add queues a line for the next Flush.
 func (w *Writer) Add(line Line) {
 	if w.err == nil {
-		w.buffer = append(w.buffer, store.Encode(&line)...)
+		w.buffer = store.Append(w.buffer, &line)
 		w.due = w.due || line.Type != TypeTimer || len(w.buffer) > maxDeferred
 	}
 }
@@ -96,7 +99,10 @@ func (w *Writer) Flush(sync bool) error {
 		if err := w.dir.Disk.Append(w.dir.File(store.JournalFile), w.buffer, sync); err != nil {
 			w.err = fmt.Errorf("the journal could not be written: %w", err)
 		}
-		w.buffer, w.due, w.dirty = nil, false, !sync
+		w.buffer, w.due, w.dirty = w.buffer[:0], false, !sync
+		if cap(w.buffer) > maxKept {
+			w.buffer = nil
+		}
 	}
 	return w.err
 }

@@ -238,14 +238,25 @@ func CheckFormat(file string, format int) error {
 }
 
 // Encode gives a record as one line of JSON.
-func Encode(record any) []byte {
-	var out bytes.Buffer
+func Encode(record any) []byte { return Append(nil, record) }
+
+// Append adds that line to others.
+func Append(lines []byte, record any) []byte {
+	out := appender(lines)
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(record); err != nil {
 		panic(err) // records hold only finite numbers and checked JSON
 	}
-	return out.Bytes()
+	return out
+}
+
+// appender is an io.Writer that costs less than a bytes.Buffer.
+type appender []byte
+
+func (a *appender) Write(data []byte) (int, error) {
+	*a = append(*a, data...)
+	return len(data), nil
 }
 
 // JSON is Encode without the end of the line.

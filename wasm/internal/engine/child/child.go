@@ -92,10 +92,10 @@ type machine struct {
 	effects []Effect
 }
 
-// Step leaves the given state as it is, and ignores an event that its phase does not wait for.
-// The effects must be carried out in order. One of them may lead to the next Step before the rest are.
-func Step(s State, at Moment, event Event) (State, []Effect) {
-	m := machine{State: s, at: at}
+// Step leaves the given state as it is, and ignores an event that its phase does not wait for. It appends
+// to effects, which must be carried out in order. One of them may lead to the next Step before the rest are.
+func Step(s State, at Moment, event Event, effects []Effect) (State, []Effect) {
+	m := machine{State: s, at: at, effects: effects}
 	switch e := event.(type) {
 	case Open:
 		m.open(e.Task)

@@ -251,7 +251,7 @@ func (s *story) take(name string) (effects []Effect) {
 	if event == (Cleared{}) {
 		s.at.Held = false
 	}
-	s.State, effects = Step(s.State, s.at, event)
+	s.State, effects = Step(s.State, s.at, event, nil)
 	for _, effect := range effects {
 		switch e := effect.(type) {
 		case Validate:

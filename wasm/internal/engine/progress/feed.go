@@ -6,6 +6,7 @@
 package progress
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -21,6 +22,7 @@ import (
 const (
 	maxWarnings = 100
 	maxPhases   = 1000
+	viewBytes   = 512 // about, as a line of the feed
 	recentLogs  = 50
 )
 
@@ -120,7 +122,7 @@ func (f *Feed) Summarize() { view.Summarize(f.run, f.agents) }
 // Log adds a line to the log.
 func (f *Feed) Log(message string) {
 	line := hostabi.LogView{At: f.process.Loop.Now(), Text: text.Clean(message)}
-	f.lines = append(f.lines, store.Encode(hostabi.FeedLine{Type: store.FeedLog, Log: &line})...)
+	f.lines = store.Append(f.lines, hostabi.FeedLine{Type: store.FeedLog, Log: &line})
 	f.logs = append(f.logs[max(0, len(f.logs)-recentLogs+1):], line)
 	f.run.LastLog = text.Line(message, text.PreviewWidth)
 	f.Touch()
@@ -173,14 +175,16 @@ func (f *Feed) collect() []int {
 
 // write appends what has been collected, and then the run's view as a line of this type.
 func (f *Feed) write(closing string) {
-	parts := [][]byte{f.lines}
+	lines := bytes.NewBuffer(f.lines)
+	lines.Grow(len(f.unwritten) * viewBytes)
+	encoder, line := json.NewEncoder(lines), &hostabi.FeedLine{Type: store.FeedAgent}
 	for _, index := range slices.Sorted(maps.Keys(f.unwritten)) {
-		line, _ := json.Marshal(hostabi.FeedLine{Type: store.FeedAgent, Agent: &f.agents[index]}) // a view holds nothing that could fail
-		parts = append(parts, line, []byte{'\n'})
+		line.Agent = &f.agents[index]
+		_ = encoder.Encode(line) // a view holds nothing that could fail
 	}
 	if closing != "" {
-		parts = append(parts, store.Encode(hostabi.FeedLine{Type: closing, Run: f.run}))
+		lines.Write(store.Encode(hostabi.FeedLine{Type: closing, Run: f.run}))
 	}
 	f.lines, f.unwritten, f.major, f.writtenAt = nil, map[int]bool{}, false, f.process.Clock()
-	f.Stored("feed", f.dir.AppendFeed(slices.Concat(parts...), f.unstored["feed"]))
+	f.Stored("feed", f.dir.AppendFeed(lines.Bytes(), f.unstored["feed"]))
 }

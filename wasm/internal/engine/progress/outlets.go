@@ -58,7 +58,9 @@ func (p *Publisher) publish(closing *Feed) {
 	delta := hostabi.Delta{Seq: p.seq + 1, Epoch: p.at.Epoch, Agents: []hostabi.AgentView{}}
 	for _, f := range p.feeds {
 		if f.changed {
-			for _, index := range f.collect() {
+			touched := f.collect()
+			delta.Agents = slices.Grow(delta.Agents, len(touched))
+			for _, index := range touched {
 				delta.Agents = append(delta.Agents, f.agents[index])
 			}
 			delta.Runs = append(delta.Runs, *f.run)

@@ -95,9 +95,9 @@ func (r Recovery) adopt(dir store.Dir, record *store.Run) {
 	if !feed.Ended {
 		var lines []byte
 		for i := range feed.Agents {
-			lines = append(lines, store.Encode(hostabi.FeedLine{Type: store.FeedAgent, Agent: &feed.Agents[i]})...)
+			lines = store.Append(lines, hostabi.FeedLine{Type: store.FeedAgent, Agent: &feed.Agents[i]})
 		}
-		_ = dir.AppendFeed(append(lines, store.Encode(hostabi.FeedLine{Type: store.FeedEnd, Run: &record.RunView})...), true)
+		_ = dir.AppendFeed(store.Append(lines, hostabi.FeedLine{Type: store.FeedEnd, Run: &record.RunView}), true)
 	}
 	// A run that has been resumed since needs no invitation to resume it.
 	_, _, err = r.At.Store.Successor(dir)

@@ -7,6 +7,7 @@ package roster
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
@@ -89,5 +90,5 @@ func (r *Roster) Steering() []string { return r.steering }
 
 // Name is how messages refer to an agent.
 func Name(agent *hostabi.AgentView) string {
-	return fmt.Sprintf("#%d %q", agent.Index, text.Clip(agent.Label, 60))
+	return "#" + strconv.Itoa(agent.Index) + " " + strconv.Quote(text.Clip(agent.Label, 60))
 }

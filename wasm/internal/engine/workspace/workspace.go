@@ -53,15 +53,22 @@ func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions) (*Wor
 
 // Prepare does the git work that the agent's options need before its session. After a Stop it does no more of it.
 func (w *Workspace) Prepare(done func(unfit error)) {
-	w.inTurn(done, w.tree.WithBase, w.noteTree, w.readDiff, w.isolate)
+	steps := preparations
+	var next func()
+	next = func() {
+		if len(steps) == 0 || w.stopped != nil || w.unfit != nil {
+			done(w.unfit)
+			return
+		}
+		step := steps[0]
+		steps = steps[1:]
+		step(w, next)
+	}
+	next()
 }
 
-func (w *Workspace) inTurn(done func(error), steps ...func(next func())) {
-	if len(steps) == 0 || w.stopped != nil || w.unfit != nil {
-		done(w.unfit)
-	} else {
-		steps[0](func() { w.inTurn(done, steps[1:]...) })
-	}
+var preparations = []func(w *Workspace, next func()){
+	func(w *Workspace, next func()) { w.tree.WithBase(next) }, (*Workspace).noteTree, (*Workspace).readDiff, (*Workspace).isolate,
 }
 
 // Stop has the agent's work kept and not merged, and ends its check.

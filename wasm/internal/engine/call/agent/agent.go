@@ -19,7 +19,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/schemas"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
-	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -41,14 +40,15 @@ type Run struct {
 type Group struct {
 	run     Run
 	setting *choose.Setting
-	rules   map[string][]hostabi.Rule
+	grants  map[grantKey]*grant
+	effects []child.Effect // a stack, of the steps that are being carried out
 	live    map[int]*Agent // by index
 }
 
 // NewGroup returns a group with no agents.
 func NewGroup(run Run) *Group {
 	at := run.At
-	return &Group{run: run, rules: map[string][]hostabi.Rule{}, live: map[int]*Agent{}, setting: &choose.Setting{
+	return &Group{run: run, grants: map[grantKey]*grant{}, live: map[int]*Agent{}, setting: &choose.Setting{
 		Disk: at.Disk, Options: &at.Options, Dialect: at.Dialect, Parent: run.Who.Parent, Directory: at.Directory, Home: at.Process.Boot.Home,
 	}}
 }
@@ -68,10 +68,11 @@ type Agent struct {
 	done  func(call.Result)
 
 	choice    choose.Choice
+	grant     *grant
 	ticket    *throttle.Ticket
 	workspace *workspace.Workspace
 	child     child.State
-	timers    map[child.Timer]*loop.Timer
+	timers    []timer
 	relays    map[string]access.Withdraw // by the ID of the child's permission request
 }
 
@@ -124,11 +125,11 @@ func (a *Agent) choose() (err error) {
 // Begin is part of throttle.Holder.
 func (a *Agent) Begin() {
 	a.row.Begin()
-	a.timers = map[child.Timer]*loop.Timer{}
 	a.workspace.Prepare(func(unfit error) {
 		if unfit != nil {
 			a.Stop(call.Failure("%v", unfit))
 		}
+		a.grant = a.group.grantFor(a.permissions())
 		a.step(child.Open{Task: a.task()})
 	})
 }

@@ -3,11 +3,14 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/child"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -16,14 +19,15 @@ import (
 func (a *Agent) step(event child.Event) {
 	clock := a.run.At.Loop
 	at := child.Moment{Now: clock.Now(), Awake: clock.Awake(), DeletedAt: a.run.Sessions.deletedAt, Held: a.ticket.Held()}
-	var effects []child.Effect
-	a.child, effects = child.Step(a.child, at, event)
-	for _, effect := range effects {
+	g, first := a.group, len(a.group.effects)
+	a.child, g.effects = child.Step(a.child, at, event, g.effects)
+	for _, effect := range g.effects[first:] {
 		known := a.record(effect) || a.throttle(effect) || a.send(effect) || a.carry(effect)
 		if !known {
 			panic(fmt.Sprintf("nothing carries out a %T", effect))
 		}
 	}
+	g.effects = slices.Delete(g.effects, first, len(g.effects))
 }
 
 // send carries out an effect if it is for the host.
@@ -119,22 +123,36 @@ func (a *Agent) carry(effect child.Effect) bool {
 		answer := hostabi.Validate{Schema: a.call.SchemaID, Text: e.Answer, Prose: e.Prose, Portable: a.run.At.Traits.ShapesTools}
 		a.run.Schemas.Validate(a.row.Name(), answer, func(checked *hostabi.Checked) { a.step(child.Validated{Validate: e, Checked: checked}) })
 	case child.SetTimer:
-		a.timers[e.Timer] = a.run.At.Loop.After(e.Ms, func() { a.step(e.Timer) })
+		a.stopTimer(e.Timer) // which forgets one that has fired
+		a.timers = append(a.timers, timer{e.Timer, a.run.At.Loop.After(e.Ms, func() { a.step(e.Timer) })})
 	case child.StopTimer:
-		a.timers[e.Timer].Stop()
-		delete(a.timers, e.Timer)
+		a.stopTimer(e.Timer)
 	default:
 		return false
 	}
 	return true
 }
 
+// timer is one that the child has set.
+type timer struct {
+	name  child.Timer
+	alarm *loop.Timer
+}
+
+func (a *Agent) stopTimer(name child.Timer) {
+	if at := slices.IndexFunc(a.timers, func(t timer) bool { return t.name == name }); at >= 0 {
+		a.timers[at].alarm.Stop()
+		a.timers = slices.Delete(a.timers, at, at+1)
+	}
+}
+
 func (a *Agent) create() {
 	a.row.NextSession()
 	if !a.workspace.Isolated() {
-		a.ticket.SharePrefix(fmt.Sprint(a.choice.Model, a.choice.Agent, a.choice.ToolLists, a.call.SchemaID))
+		model := a.choice.Model
+		a.ticket.SharePrefix(strings.Join([]string{model.Provider, model.ID, model.Variant, a.choice.Agent, listsKey(a.choice.ToolLists), a.call.SchemaID}, "\x00"))
 	}
-	create := a.sessionSpec(a.row.Label(), a.group.rulesFor(a.permissions()))
+	create := a.sessionSpec(a.row.Label(), a.grant.rules)
 	create.Standing = a.brief().Standing()
 	create.Directory, create.Env, create.PathFirst = a.workspace.Place()
 	a.run.At.Call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) { a.step(child.Created{Session: reply.Session, Error: reply.Error}) })

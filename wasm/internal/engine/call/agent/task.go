@@ -34,12 +34,10 @@ func (a *Agent) task() *child.Task {
 		Name: a.row.Name(), Structured: a.structured(), MaxAttempts: o.MaxStructuredOutputRetries, Throws: !o.Compat.SchemaFailureNull,
 		MaxTurns: a.choice.MaxTurns, StallMs: cmp.Or(a.call.Options.StallMs, o.StallMs), PermissionWaitMs: o.PermissionWaitMs, LongestWaitMs: throttle.LongestWaitMs(o),
 		Relays: !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
-		Plan:   hostabi.StepPlan{Hide: permit.Hidden(at.Dialect, a.permissions())},
+		Plan:   hostabi.StepPlan{Hide: a.grant.hidden},
 	}
 	if a.structured() {
 		task.Plan.Tools = []hostabi.Tool{{Name: permit.SubmitTool, Description: prompts.SubmitTool, Schema: a.run.Schemas.Get(a.call.SchemaID).Portable}}
-	} else {
-		task.Plan.Hide = append(task.Plan.Hide, permit.SubmitTool)
 	}
 	return task
 }
@@ -70,13 +68,35 @@ func (a *Agent) sessionSpec(title string, rules []hostabi.Rule) *hostabi.Create 
 	return create
 }
 
-// rulesFor gives a child's permission rules. Most agents of a run have the same.
-func (g *Group) rulesFor(c permit.Child) []hostabi.Rule {
-	key := fmt.Sprintf("%#v", c)
-	if g.rules[key] == nil {
-		g.rules[key] = permit.ForChild(g.run.At.Dialect, g.run.Who.Parent, c)
+// grant is a child's permission rules, and the tools that it is not shown. Most agents of a run have the same.
+type grant struct {
+	rules  []hostabi.Rule
+	hidden []string
+}
+
+// grantKey is a permit.Child that can be compared.
+type grantKey struct {
+	agent, fence, tools string
+	submit, neverAsks   bool
+}
+
+func listsKey(lists [][]string) string {
+	if len(lists) == 0 {
+		return ""
 	}
-	return g.rules[key]
+	return fmt.Sprintf("%q", lists)
+}
+
+func (g *Group) grantFor(c permit.Child) *grant {
+	key, dialect := grantKey{c.Agent, c.Fence, listsKey(c.ToolLists), c.Submit, c.NeverAsks}, g.run.At.Dialect
+	if g.grants[key] == nil {
+		hidden := permit.Hidden(dialect, c)
+		if !c.Submit {
+			hidden = append(hidden, permit.SubmitTool)
+		}
+		g.grants[key] = &grant{permit.ForChild(dialect, g.run.Who.Parent, c), hidden}
+	}
+	return g.grants[key]
 }
 
 func (a *Agent) promptFor(p child.Prompt) *hostabi.Prompt {

@@ -6,8 +6,6 @@
 package progress
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +20,6 @@ import (
 const (
 	maxWarnings = 100
 	maxPhases   = 1000
-	viewBytes   = 512 // about, as a line of the feed
 	recentLogs  = 50
 )
 
@@ -41,9 +38,9 @@ type Feed struct {
 	outlet    Outlet // nil unless the feed is open
 	changed   bool
 	major     bool
-	touched   map[int]bool // agents, since their views were last collected
-	unwritten map[int]bool // and those since the last write
-	lines     []byte       // logs, likewise
+	touched   map[int]bool   // agents, since their views were last collected
+	unwritten map[int][]byte // those views, since the last write
+	lines     []byte         // logs, likewise
 	writtenAt int64
 }
 
@@ -59,7 +56,7 @@ type Outlet interface {
 func NewFeed(process *host.Process, dir store.Dir, run *hostabi.RunView) *Feed {
 	return &Feed{
 		process: process, dir: dir, run: run,
-		phases: map[string]bool{}, unstored: map[string]bool{}, touched: map[int]bool{}, unwritten: map[int]bool{},
+		phases: map[string]bool{}, unstored: map[string]bool{}, touched: map[int]bool{}, unwritten: map[int][]byte{},
 	}
 }
 
@@ -164,27 +161,23 @@ func (f *Feed) EnterPhase(phase hostabi.MetaPhase) {
 	f.Touch()
 }
 
-// collect brings the run's view up to date, and gives the agents that have changed since the last time.
-func (f *Feed) collect() []int {
+// collect brings the run's view up to date, and gives those of the agents that have changed since the last time.
+func (f *Feed) collect() (views [][]byte) {
 	f.Summarize()
-	touched := slices.Sorted(maps.Keys(f.touched))
-	maps.Copy(f.unwritten, f.touched)
+	for _, index := range slices.Sorted(maps.Keys(f.touched)) {
+		f.unwritten[index] = encodeView(&f.agents[index])
+		views = append(views, f.unwritten[index])
+	}
 	f.changed, f.touched = false, map[int]bool{}
-	return touched
+	return views
 }
 
 // write appends what has been collected, and then the run's view as a line of this type.
 func (f *Feed) write(closing string) {
-	lines := bytes.NewBuffer(f.lines)
-	lines.Grow(len(f.unwritten) * viewBytes)
-	encoder, line := json.NewEncoder(lines), &hostabi.FeedLine{Type: store.FeedAgent}
-	for _, index := range slices.Sorted(maps.Keys(f.unwritten)) {
-		line.Agent = &f.agents[index]
-		_ = encoder.Encode(line) // a view holds nothing that could fail
-	}
+	lines := appendAgentLines(f.lines, f.unwritten)
 	if closing != "" {
-		lines.Write(store.Encode(hostabi.FeedLine{Type: closing, Run: f.run}))
+		lines = store.Append(lines, hostabi.FeedLine{Type: closing, Run: f.run})
 	}
-	f.lines, f.unwritten, f.major, f.writtenAt = nil, map[int]bool{}, false, f.process.Clock()
-	f.Stored("feed", f.dir.AppendFeed(lines.Bytes(), f.unstored["feed"]))
+	f.lines, f.unwritten, f.major, f.writtenAt = nil, map[int][]byte{}, false, f.process.Clock()
+	f.Stored("feed", f.dir.AppendFeed(lines, f.unstored["feed"]))
 }

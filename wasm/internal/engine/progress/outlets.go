@@ -44,7 +44,7 @@ func (p *Publisher) closing(f *Feed) {
 	f.Touch()
 	p.publish(f)
 	f.write(store.FeedEnd)
-	p.announce("finished", f.run)
+	p.announce("finished", func() string { return store.JSON(f.run) })
 	p.feeds = slices.DeleteFunc(p.feeds, func(other *Feed) bool { return other == f })
 }
 
@@ -55,14 +55,11 @@ func (p *Publisher) Publish() { p.publish(nil) }
 func (p *Publisher) publish(closing *Feed) {
 	p.timer.Stop()
 	now, again := p.at.Loop.Now(), false
-	delta := hostabi.Delta{Seq: p.seq + 1, Epoch: p.at.Epoch, Agents: []hostabi.AgentView{}}
+	delta := deltaHead{Seq: p.seq + 1, Epoch: p.at.Epoch}
+	var views [][]byte
 	for _, f := range p.feeds {
 		if f.changed {
-			touched := f.collect()
-			delta.Agents = slices.Grow(delta.Agents, len(touched))
-			for _, index := range touched {
-				delta.Agents = append(delta.Agents, f.agents[index])
-			}
+			views = append(views, f.collect()...)
 			delta.Runs = append(delta.Runs, *f.run)
 		}
 		if f != closing && (f.major || len(f.unwritten) > 0 && now-f.writtenAt >= minorWriteEveryMs) {
@@ -72,16 +69,16 @@ func (p *Publisher) publish(closing *Feed) {
 	}
 	if len(delta.Runs) > 0 {
 		p.seq, p.publishedAt = delta.Seq, now
-		p.announce("delta", &delta)
+		p.announce("delta", func() string { return encodeDelta(delta, views) })
 	}
 	if again && !p.timer.Pending() {
 		p.timer = p.at.Loop.After(publishEveryMs, p.Publish)
 	}
 }
 
-func (p *Publisher) announce(event string, data any) {
+func (p *Publisher) announce(event string, data func() string) {
 	if p.at.Traits.RPC {
-		p.at.Emit(hostabi.Effect{Publish: &hostabi.Publish{Event: event, Data: store.JSON(data)}})
+		p.at.Emit(hostabi.Effect{Publish: &hostabi.Publish{Event: event, Data: data()}})
 	}
 }
 

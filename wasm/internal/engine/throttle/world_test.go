@@ -15,6 +15,11 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 )
 
+const (
+	oneSlot  = `{"maxConcurrentAgents": 1}`
+	twoSlots = `{"maxConcurrentAgents": 2}`
+)
+
 // scenario is a transcript, with a line "command, command -> event; event" for each step.
 // A command is a verb of world.do and its words, or a verb of agent.do and the agents that it is for.
 //

@@ -38,7 +38,7 @@ package hostabi
 //go:generate go tool msgp -file . -o codec_gen.go -io=false -tests=false
 
 // Version changes whenever a message changes. A host refuses a module of another version.
-const Version = 4
+const Version = 5
 
 // Limits on what one run may hold. A refusal names the limit.
 const (
@@ -46,8 +46,9 @@ const (
 	MaxValueBytes   = 8 << 20   // args, one prompt or one result
 	MaxPendingBytes = 256 << 20 // the prompts and schemas of all unfinished calls
 	MaxJSONDepth    = 200
-	MaxItems        = 4096 // per parallel or pipeline call
+	MaxItems        = 4096 // per parallel, pipeline or glob call
 	MaxTimers       = 100_000
+	MaxErrands      = 100_000
 	MaxRefusals     = 10_000
 	MaxLogLines     = 10_000
 )

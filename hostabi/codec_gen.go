@@ -731,8 +731,8 @@ func (z *AgentInfo) Msgsize() (s int) {
 func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(14)
-	var zb0001Mask uint16 /* 14 bits */
+	zb0001Len := uint32(21)
+	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	if z.Label == "" {
 		zb0001Len--
@@ -790,8 +790,36 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
+	if z.Thread == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4000
+	}
+	if z.Fork == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
+	if z.Retries == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000
+	}
+	if z.TimeoutMs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20000
+	}
+	if z.FallbackModels == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40000
+	}
+	if z.Once == false {
+		zb0001Len--
+		zb0001Mask |= 0x80000
+	}
+	if z.Detail == false {
+		zb0001Len--
+		zb0001Mask |= 0x100000
+	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = msgp.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
@@ -871,6 +899,44 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "stallMs"
 			o = append(o, 0xa7, 0x73, 0x74, 0x61, 0x6c, 0x6c, 0x4d, 0x73)
 			o = msgp.AppendInt64(o, z.StallMs)
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "thread"
+			o = append(o, 0xa6, 0x74, 0x68, 0x72, 0x65, 0x61, 0x64)
+			o = msgp.AppendString(o, z.Thread)
+		}
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+			// string "fork"
+			o = append(o, 0xa4, 0x66, 0x6f, 0x72, 0x6b)
+			o = msgp.AppendString(o, z.Fork)
+		}
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+			// string "retries"
+			o = append(o, 0xa7, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73)
+			o = msgp.AppendInt(o, z.Retries)
+		}
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+			// string "timeoutMs"
+			o = append(o, 0xa9, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x4d, 0x73)
+			o = msgp.AppendInt64(o, z.TimeoutMs)
+		}
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+			// string "fallbackModels"
+			o = append(o, 0xae, 0x66, 0x61, 0x6c, 0x6c, 0x62, 0x61, 0x63, 0x6b, 0x4d, 0x6f, 0x64, 0x65, 0x6c, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.FallbackModels)))
+			for za0002 := range z.FallbackModels {
+				o = msgp.AppendString(o, z.FallbackModels[za0002])
+			}
+		}
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "once"
+			o = append(o, 0xa4, 0x6f, 0x6e, 0x63, 0x65)
+			o = msgp.AppendBool(o, z.Once)
+		}
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+			// string "detail"
+			o = append(o, 0xa6, 0x64, 0x65, 0x74, 0x61, 0x69, 0x6c)
+			o = msgp.AppendBool(o, z.Detail)
 		}
 	}
 	return
@@ -1002,6 +1068,61 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "StallMs")
 				return
 			}
+		case "thread":
+			z.Thread, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Thread")
+				return
+			}
+		case "fork":
+			z.Fork, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Fork")
+				return
+			}
+		case "retries":
+			z.Retries, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Retries")
+				return
+			}
+		case "timeoutMs":
+			z.TimeoutMs, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TimeoutMs")
+				return
+			}
+		case "fallbackModels":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "FallbackModels")
+				return
+			}
+			if cap(z.FallbackModels) >= int(zb0003) {
+				z.FallbackModels = (z.FallbackModels)[:zb0003]
+			} else {
+				z.FallbackModels = make([]string, zb0003)
+			}
+			for za0002 := range z.FallbackModels {
+				z.FallbackModels[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "FallbackModels", za0002)
+					return
+				}
+			}
+		case "once":
+			z.Once, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Once")
+				return
+			}
+		case "detail":
+			z.Detail, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Detail")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1016,7 +1137,7 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *AgentOptions) Msgsize() (s int) {
-	s = 1 + 6 + msgp.StringPrefixSize + len(z.Label) + 6 + msgp.StringPrefixSize + len(z.Phase) + 6 + msgp.StringPrefixSize + len(z.Model) + 7 + msgp.StringPrefixSize + len(z.Effort) + 10 + msgp.StringPrefixSize + len(z.AgentType) + 7 + msgp.BoolSize + 6 + msgp.ArrayHeaderSize
+	s = 3 + 6 + msgp.StringPrefixSize + len(z.Label) + 6 + msgp.StringPrefixSize + len(z.Phase) + 6 + msgp.StringPrefixSize + len(z.Model) + 7 + msgp.StringPrefixSize + len(z.Effort) + 10 + msgp.StringPrefixSize + len(z.AgentType) + 7 + msgp.BoolSize + 6 + msgp.ArrayHeaderSize
 	for za0001 := range z.Tools {
 		s += msgp.StringPrefixSize + len(z.Tools[za0001])
 	}
@@ -1026,7 +1147,11 @@ func (z *AgentOptions) Msgsize() (s int) {
 	} else {
 		s += msgp.BoolSize
 	}
-	s += 11 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Check) + 12 + msgp.BoolSize + 8 + msgp.Int64Size
+	s += 11 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Check) + 12 + msgp.BoolSize + 8 + msgp.Int64Size + 7 + msgp.StringPrefixSize + len(z.Thread) + 5 + msgp.StringPrefixSize + len(z.Fork) + 8 + msgp.IntSize + 10 + msgp.Int64Size + 15 + msgp.ArrayHeaderSize
+	for za0002 := range z.FallbackModels {
+		s += msgp.StringPrefixSize + len(z.FallbackModels[za0002])
+	}
+	s += 5 + msgp.BoolSize + 7 + msgp.BoolSize
 	return
 }
 
@@ -1208,8 +1333,8 @@ func (z *Answer) Msgsize() (s int) {
 func (z *Ask) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Request == 0 {
 		zb0001Len--
@@ -1218,6 +1343,10 @@ func (z *Ask) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Force == false {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Shown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1248,6 +1377,11 @@ func (z *Ask) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "force"
 			o = append(o, 0xa5, 0x66, 0x6f, 0x72, 0x63, 0x65)
 			o = msgp.AppendBool(o, z.Force)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "shown"
+			o = append(o, 0xa5, 0x73, 0x68, 0x6f, 0x77, 0x6e)
+			o = msgp.AppendString(o, z.Shown)
 		}
 	}
 	return
@@ -1320,6 +1454,12 @@ func (z *Ask) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Force")
 				return
 			}
+		case "shown":
+			z.Shown, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Shown")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1338,7 +1478,154 @@ func (z *Ask) Msgsize() (s int) {
 	for za0001 := range z.Resources {
 		s += msgp.StringPrefixSize + len(z.Resources[za0001])
 	}
-	s += 7 + msgp.StringPrefixSize + len(z.Detail) + 6 + msgp.BoolSize
+	s += 7 + msgp.StringPrefixSize + len(z.Detail) + 6 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Shown)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *AskCall) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Options == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Default == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.TimeoutMs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "question"
+		o = append(o, 0xa8, 0x71, 0x75, 0x65, 0x73, 0x74, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Question)
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "options"
+			o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Options)))
+			for za0001 := range z.Options {
+				o = msgp.AppendString(o, z.Options[za0001])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "default"
+			o = append(o, 0xa7, 0x64, 0x65, 0x66, 0x61, 0x75, 0x6c, 0x74)
+			if z.Default == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Default)
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "timeoutMs"
+			o = append(o, 0xa9, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x4d, 0x73)
+			o = msgp.AppendInt64(o, z.TimeoutMs)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AskCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "question":
+			z.Question, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Question")
+				return
+			}
+		case "options":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Options")
+				return
+			}
+			if cap(z.Options) >= int(zb0002) {
+				z.Options = (z.Options)[:zb0002]
+			} else {
+				z.Options = make([]string, zb0002)
+			}
+			for za0001 := range z.Options {
+				z.Options[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Options", za0001)
+					return
+				}
+			}
+		case "default":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Default = nil
+			} else {
+				if z.Default == nil {
+					z.Default = new(string)
+				}
+				*z.Default, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Default")
+					return
+				}
+			}
+		case "timeoutMs":
+			z.TimeoutMs, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TimeoutMs")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *AskCall) Msgsize() (s int) {
+	s = 1 + 9 + msgp.StringPrefixSize + len(z.Question) + 8 + msgp.ArrayHeaderSize
+	for za0001 := range z.Options {
+		s += msgp.StringPrefixSize + len(z.Options[za0001])
+	}
+	s += 8
+	if z.Default == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Default)
+	}
+	s += 10 + msgp.Int64Size
 	return
 }
 
@@ -1633,24 +1920,32 @@ func (z *Boot) Msgsize() (s int) {
 func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
-	if z.Workflow == "" {
+	if z.OldKey == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Stage == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.SchemaID == "" {
+	if z.Workflow == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
+	if z.SchemaID == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
 	if z.Schema == "" {
 		zb0001Len--
-		zb0001Mask |= 0x40
+		zb0001Mask |= 0x100
 	}
 	if z.Portable == "" {
 		zb0001Len--
-		zb0001Mask |= 0x80
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1663,10 +1958,20 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "key"
 		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
 		o = msgp.AppendString(o, z.Key)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "oldKey"
+			o = append(o, 0xa6, 0x6f, 0x6c, 0x64, 0x4b, 0x65, 0x79)
+			o = msgp.AppendString(o, z.OldKey)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "stage"
+			o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x67, 0x65)
+			o = msgp.AppendInt(o, z.Stage)
+		}
 		// string "prompt"
 		o = append(o, 0xa6, 0x70, 0x72, 0x6f, 0x6d, 0x70, 0x74)
 		o = msgp.AppendString(o, z.Prompt)
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "workflow"
 			o = append(o, 0xa8, 0x77, 0x6f, 0x72, 0x6b, 0x66, 0x6c, 0x6f, 0x77)
 			o = msgp.AppendString(o, z.Workflow)
@@ -1678,17 +1983,17 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Options")
 			return
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "schemaID"
 			o = append(o, 0xa8, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61, 0x49, 0x44)
 			o = msgp.AppendString(o, z.SchemaID)
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "schema"
 			o = append(o, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
 			o = msgp.AppendString(o, z.Schema)
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "portable"
 			o = append(o, 0xa8, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x62, 0x6c, 0x65)
 			o = msgp.AppendString(o, z.Portable)
@@ -1725,6 +2030,18 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.Key, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Key")
+				return
+			}
+		case "oldKey":
+			z.OldKey, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "OldKey")
+				return
+			}
+		case "stage":
+			z.Stage, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stage")
 				return
 			}
 		case "prompt":
@@ -1777,7 +2094,7 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Call) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable)
+	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.OldKey) + 6 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable)
 	return
 }
 
@@ -2052,8 +2369,8 @@ func (z CommandCall) Msgsize() (s int) {
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Parent == "" {
 		zb0001Len--
@@ -2082,6 +2399,18 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Standing == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.Marks == false {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.From == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2000
+	}
+	if z.InPlace == false {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2172,6 +2501,21 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "standing"
 			o = append(o, 0xa8, 0x73, 0x74, 0x61, 0x6e, 0x64, 0x69, 0x6e, 0x67)
 			o = msgp.AppendString(o, z.Standing)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "marks"
+			o = append(o, 0xa5, 0x6d, 0x61, 0x72, 0x6b, 0x73)
+			o = msgp.AppendBool(o, z.Marks)
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "from"
+			o = append(o, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
+			o = msgp.AppendString(o, z.From)
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "inPlace"
+			o = append(o, 0xa7, 0x69, 0x6e, 0x50, 0x6c, 0x61, 0x63, 0x65)
+			o = msgp.AppendBool(o, z.InPlace)
 		}
 	}
 	return
@@ -2337,6 +2681,24 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Standing")
 				return
 			}
+		case "marks":
+			z.Marks, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Marks")
+				return
+			}
+		case "from":
+			z.From, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "From")
+				return
+			}
+		case "inPlace":
+			z.InPlace, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "InPlace")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2362,7 +2724,7 @@ func (z *Create) Msgsize() (s int) {
 			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
 		}
 	}
-	s += 10 + msgp.StringPrefixSize + len(z.PathFirst) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing)
+	s += 10 + msgp.StringPrefixSize + len(z.PathFirst) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing) + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.From) + 8 + msgp.BoolSize
 	return
 }
 
@@ -2546,8 +2908,8 @@ func (z Describe) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(24)
-	var zb0001Mask uint32 /* 24 bits */
+	zb0001Len := uint32(25)
+	var zb0001Mask uint32 /* 25 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2644,6 +3006,10 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.EndBackground == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000
+	}
+	if z.Form == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2978,6 +3344,19 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				// string "session"
 				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
 				o = msgp.AppendString(o, z.EndBackground.Session)
+			}
+		}
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+			// string "form"
+			o = append(o, 0xa4, 0x66, 0x6f, 0x72, 0x6d)
+			if z.Form == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Form.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Form")
+					return
+				}
 			}
 		}
 	}
@@ -3746,6 +4125,23 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "form":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Form = nil
+			} else {
+				if z.Form == nil {
+					z.Form = new(Form)
+				}
+				bts, err = z.Form.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Form")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -3892,6 +4288,12 @@ func (z *Effect) Msgsize() (s int) {
 	} else {
 		s += 1 + 8 + msgp.StringPrefixSize + len(z.EndBackground.Session)
 	}
+	s += 5
+	if z.Form == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Form.Msgsize()
+	}
 	return
 }
 
@@ -3944,6 +4346,286 @@ func (z *EndBackground) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z EndBackground) Msgsize() (s int) {
 	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Errand) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
+	_ = zb0001Mask
+	if z.Stage == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Workflow == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.Label == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Phase == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Path == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Text == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Shell == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.Ask == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "id"
+		o = append(o, 0xa2, 0x69, 0x64)
+		o = msgp.AppendInt(o, z.ID)
+		// string "kind"
+		o = append(o, 0xa4, 0x6b, 0x69, 0x6e, 0x64)
+		o = msgp.AppendString(o, string(z.Kind))
+		// string "key"
+		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
+		o = msgp.AppendString(o, z.Key)
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "stage"
+			o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x67, 0x65)
+			o = msgp.AppendInt(o, z.Stage)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "workflow"
+			o = append(o, 0xa8, 0x77, 0x6f, 0x72, 0x6b, 0x66, 0x6c, 0x6f, 0x77)
+			o = msgp.AppendString(o, z.Workflow)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "label"
+			o = append(o, 0xa5, 0x6c, 0x61, 0x62, 0x65, 0x6c)
+			o = msgp.AppendString(o, z.Label)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "phase"
+			o = append(o, 0xa5, 0x70, 0x68, 0x61, 0x73, 0x65)
+			o = msgp.AppendString(o, z.Phase)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "path"
+			o = append(o, 0xa4, 0x70, 0x61, 0x74, 0x68)
+			o = msgp.AppendString(o, z.Path)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "text"
+			o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
+			o = msgp.AppendString(o, z.Text)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "shell"
+			o = append(o, 0xa5, 0x73, 0x68, 0x65, 0x6c, 0x6c)
+			if z.Shell == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Shell.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Shell")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "ask"
+			o = append(o, 0xa3, 0x61, 0x73, 0x6b)
+			if z.Ask == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Ask.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Ask")
+					return
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Errand) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "id":
+			z.ID, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "kind":
+			{
+				var zb0002 string
+				zb0002, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Kind")
+					return
+				}
+				z.Kind = ErrandKind(zb0002)
+			}
+		case "key":
+			z.Key, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Key")
+				return
+			}
+		case "stage":
+			z.Stage, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stage")
+				return
+			}
+		case "workflow":
+			z.Workflow, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Workflow")
+				return
+			}
+		case "label":
+			z.Label, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Label")
+				return
+			}
+		case "phase":
+			z.Phase, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Phase")
+				return
+			}
+		case "path":
+			z.Path, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Path")
+				return
+			}
+		case "text":
+			z.Text, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Text")
+				return
+			}
+		case "shell":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Shell = nil
+			} else {
+				if z.Shell == nil {
+					z.Shell = new(ShellCall)
+				}
+				bts, err = z.Shell.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Shell")
+					return
+				}
+			}
+		case "ask":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Ask = nil
+			} else {
+				if z.Ask == nil {
+					z.Ask = new(AskCall)
+				}
+				bts, err = z.Ask.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Ask")
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Errand) Msgsize() (s int) {
+	s = 1 + 3 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(string(z.Kind)) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.Workflow) + 6 + msgp.StringPrefixSize + len(z.Label) + 6 + msgp.StringPrefixSize + len(z.Phase) + 5 + msgp.StringPrefixSize + len(z.Path) + 5 + msgp.StringPrefixSize + len(z.Text) + 6
+	if z.Shell == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Shell.Msgsize()
+	}
+	s += 4
+	if z.Ask == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Ask.Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ErrandKind) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendString(o, string(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ErrandKind) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 string
+		zb0001, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = ErrandKind(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ErrandKind) Msgsize() (s int) {
+	s = msgp.StringPrefixSize + len(string(z))
 	return
 }
 
@@ -4162,8 +4844,8 @@ func (z *Event) Msgsize() (s int) {
 func (z *Exec) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
 	_ = zb0001Mask
 	if z.Shell == false {
 		zb0001Len--
@@ -4180,6 +4862,18 @@ func (z *Exec) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Cancel == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.KeepsEnd == false {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.KeepsEmpty == false {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.Tethered == false {
+		zb0001Len--
+		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4224,6 +4918,21 @@ func (z *Exec) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "cancel"
 			o = append(o, 0xa6, 0x63, 0x61, 0x6e, 0x63, 0x65, 0x6c)
 			o = msgp.AppendInt(o, z.Cancel)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "keepsEnd"
+			o = append(o, 0xa8, 0x6b, 0x65, 0x65, 0x70, 0x73, 0x45, 0x6e, 0x64)
+			o = msgp.AppendBool(o, z.KeepsEnd)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "keepsEmpty"
+			o = append(o, 0xaa, 0x6b, 0x65, 0x65, 0x70, 0x73, 0x45, 0x6d, 0x70, 0x74, 0x79)
+			o = msgp.AppendBool(o, z.KeepsEmpty)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "tethered"
+			o = append(o, 0xa8, 0x74, 0x65, 0x74, 0x68, 0x65, 0x72, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Tethered)
 		}
 	}
 	return
@@ -4330,6 +5039,24 @@ func (z *Exec) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Cancel")
 				return
 			}
+		case "keepsEnd":
+			z.KeepsEnd, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "KeepsEnd")
+				return
+			}
+		case "keepsEmpty":
+			z.KeepsEmpty, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "KeepsEmpty")
+				return
+			}
+		case "tethered":
+			z.Tethered, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Tethered")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4355,7 +5082,7 @@ func (z *Exec) Msgsize() (s int) {
 			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
 		}
 	}
-	s += 6 + msgp.BytesPrefixSize + len(z.Stdin) + 10 + msgp.Int64Size + 10 + msgp.IntSize + 7 + msgp.IntSize
+	s += 6 + msgp.BytesPrefixSize + len(z.Stdin) + 10 + msgp.Int64Size + 10 + msgp.IntSize + 7 + msgp.IntSize + 9 + msgp.BoolSize + 11 + msgp.BoolSize + 9 + msgp.BoolSize
 	return
 }
 
@@ -4363,8 +5090,8 @@ func (z *Exec) Msgsize() (s int) {
 func (z *ExecResult) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.TimedOut == false {
 		zb0001Len--
@@ -4373,6 +5100,14 @@ func (z *ExecResult) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Truncated == false {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.StdoutCut == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.StderrCut == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4397,6 +5132,16 @@ func (z *ExecResult) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "truncated"
 			o = append(o, 0xa9, 0x74, 0x72, 0x75, 0x6e, 0x63, 0x61, 0x74, 0x65, 0x64)
 			o = msgp.AppendBool(o, z.Truncated)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "stdoutCut"
+			o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x6f, 0x75, 0x74, 0x43, 0x75, 0x74)
+			o = msgp.AppendInt64(o, z.StdoutCut)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "stderrCut"
+			o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x65, 0x72, 0x72, 0x43, 0x75, 0x74)
+			o = msgp.AppendInt64(o, z.StderrCut)
 		}
 	}
 	return
@@ -4450,6 +5195,18 @@ func (z *ExecResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Truncated")
 				return
 			}
+		case "stdoutCut":
+			z.StdoutCut, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "StdoutCut")
+				return
+			}
+		case "stderrCut":
+			z.StderrCut, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "StderrCut")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4464,7 +5221,7 @@ func (z *ExecResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ExecResult) Msgsize() (s int) {
-	s = 1 + 5 + msgp.IntSize + 7 + msgp.BytesPrefixSize + len(z.Stdout) + 7 + msgp.BytesPrefixSize + len(z.Stderr) + 9 + msgp.BoolSize + 10 + msgp.BoolSize
+	s = 1 + 5 + msgp.IntSize + 7 + msgp.BytesPrefixSize + len(z.Stdout) + 7 + msgp.BytesPrefixSize + len(z.Stderr) + 9 + msgp.BoolSize + 10 + msgp.BoolSize + 10 + msgp.Int64Size + 10 + msgp.Int64Size
 	return
 }
 
@@ -5273,6 +6030,104 @@ func (z *FindShell) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z FindShell) Msgsize() (s int) {
 	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Form) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 4
+	// string "session"
+	o = append(o, 0x84, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Session)
+	// string "header"
+	o = append(o, 0xa6, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72)
+	o = msgp.AppendString(o, z.Header)
+	// string "question"
+	o = append(o, 0xa8, 0x71, 0x75, 0x65, 0x73, 0x74, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Question)
+	// string "options"
+	o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Options)))
+	for za0001 := range z.Options {
+		o = msgp.AppendString(o, z.Options[za0001])
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Form) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "session":
+			z.Session, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		case "header":
+			z.Header, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Header")
+				return
+			}
+		case "question":
+			z.Question, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Question")
+				return
+			}
+		case "options":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Options")
+				return
+			}
+			if cap(z.Options) >= int(zb0002) {
+				z.Options = (z.Options)[:zb0002]
+			} else {
+				z.Options = make([]string, zb0002)
+			}
+			for za0001 := range z.Options {
+				z.Options[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Options", za0001)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Form) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session) + 7 + msgp.StringPrefixSize + len(z.Header) + 9 + msgp.StringPrefixSize + len(z.Question) + 8 + msgp.ArrayHeaderSize
+	for za0001 := range z.Options {
+		s += msgp.StringPrefixSize + len(z.Options[za0001])
+	}
 	return
 }
 
@@ -6658,8 +7513,8 @@ func (z *ModelInfo) Msgsize() (s int) {
 func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(14)
-	var zb0001Mask uint16 /* 14 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Inspection == nil {
 		zb0001Len--
@@ -6677,45 +7532,49 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Timer == nil {
+	if z.Errand == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Cancel == 0 {
+	if z.Timer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Load == nil {
+	if z.Cancel == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Phase == nil {
+	if z.Load == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Log == nil {
+	if z.Phase == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Warning == nil {
+	if z.Log == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Refused == nil {
+	if z.Warning == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Dropped == nil {
+	if z.Refused == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Returned == nil {
+	if z.Dropped == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Failed == nil {
+	if z.Returned == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
+	}
+	if z.Failed == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6790,6 +7649,19 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "errand"
+			o = append(o, 0xa6, 0x65, 0x72, 0x72, 0x61, 0x6e, 0x64)
+			if z.Errand == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Errand.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Errand")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "timer"
 			o = append(o, 0xa5, 0x74, 0x69, 0x6d, 0x65, 0x72)
 			if z.Timer == nil {
@@ -6804,12 +7676,12 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt64(o, z.Timer.DelayMs)
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "cancel"
 			o = append(o, 0xa6, 0x63, 0x61, 0x6e, 0x63, 0x65, 0x6c)
 			o = msgp.AppendInt(o, z.Cancel)
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "load"
 			o = append(o, 0xa4, 0x6c, 0x6f, 0x61, 0x64)
 			if z.Load == nil {
@@ -6848,7 +7720,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "phase"
 			o = append(o, 0xa5, 0x70, 0x68, 0x61, 0x73, 0x65)
 			if z.Phase == nil {
@@ -6860,7 +7732,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Phase.Text)
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "log"
 			o = append(o, 0xa3, 0x6c, 0x6f, 0x67)
 			if z.Log == nil {
@@ -6872,7 +7744,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Log.Text)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "warning"
 			o = append(o, 0xa7, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67)
 			if z.Warning == nil {
@@ -6884,7 +7756,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Warning.Text)
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "refused"
 			o = append(o, 0xa7, 0x72, 0x65, 0x66, 0x75, 0x73, 0x65, 0x64)
 			if z.Refused == nil {
@@ -6897,7 +7769,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "dropped"
 			o = append(o, 0xa7, 0x64, 0x72, 0x6f, 0x70, 0x70, 0x65, 0x64)
 			if z.Dropped == nil {
@@ -6910,7 +7782,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "returned"
 			o = append(o, 0xa8, 0x72, 0x65, 0x74, 0x75, 0x72, 0x6e, 0x65, 0x64)
 			if z.Returned == nil {
@@ -6933,7 +7805,7 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "failed"
 			o = append(o, 0xa6, 0x66, 0x61, 0x69, 0x6c, 0x65, 0x64)
 			if z.Failed == nil {
@@ -7051,6 +7923,23 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				bts, err = z.Call.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Call")
+					return
+				}
+			}
+		case "errand":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Errand = nil
+			} else {
+				if z.Errand == nil {
+					z.Errand = new(Errand)
+				}
+				bts, err = z.Errand.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Errand")
 					return
 				}
 			}
@@ -7400,6 +8289,12 @@ func (z *Note) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Call.Msgsize()
+	}
+	s += 7
+	if z.Errand == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Errand.Msgsize()
 	}
 	s += 6
 	if z.Timer == nil {
@@ -8330,8 +9225,8 @@ func (z Release) Msgsize() (s int) {
 func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(9)
-	var zb0001Mask uint16 /* 9 bits */
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -8364,6 +9259,14 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Sandbox == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
+	}
+	if z.Answer == "" {
+		zb0001Len--
+		zb0001Mask |= 0x200
+	}
+	if z.Dismissed == false {
+		zb0001Len--
+		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -8470,6 +9373,16 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "answer"
+			o = append(o, 0xa6, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72)
+			o = msgp.AppendString(o, z.Answer)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "dismissed"
+			o = append(o, 0xa9, 0x64, 0x69, 0x73, 0x6d, 0x69, 0x73, 0x73, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Dismissed)
 		}
 	}
 	return
@@ -8626,6 +9539,18 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "answer":
+			z.Answer, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Answer")
+				return
+			}
+		case "dismissed":
+			z.Dismissed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Dismissed")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -8664,6 +9589,7 @@ func (z *Reply) Msgsize() (s int) {
 	} else {
 		s += 1 + 6 + msgp.BytesPrefixSize + len(z.Sandbox.Notes) + 5 + msgp.StringPrefixSize + len(z.Sandbox.Trap) + 9 + msgp.BoolSize
 	}
+	s += 7 + msgp.StringPrefixSize + len(z.Answer) + 10 + msgp.BoolSize
 	return
 }
 
@@ -10789,6 +11715,216 @@ func (z *Settle) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *ShellCall) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
+	_ = zb0001Mask
+	if z.Line == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Argv == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Cwd == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Env == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Stdin == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.TimeoutMs == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Once == false {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "line"
+			o = append(o, 0xa4, 0x6c, 0x69, 0x6e, 0x65)
+			o = msgp.AppendString(o, z.Line)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "argv"
+			o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x76)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Argv)))
+			for za0001 := range z.Argv {
+				o = msgp.AppendString(o, z.Argv[za0001])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "cwd"
+			o = append(o, 0xa3, 0x63, 0x77, 0x64)
+			o = msgp.AppendString(o, z.Cwd)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "env"
+			o = append(o, 0xa3, 0x65, 0x6e, 0x76)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Env)))
+			for za0002, za0003 := range z.Env {
+				o = msgp.AppendString(o, za0002)
+				o = msgp.AppendString(o, za0003)
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "stdin"
+			o = append(o, 0xa5, 0x73, 0x74, 0x64, 0x69, 0x6e)
+			o = msgp.AppendString(o, z.Stdin)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "timeoutMs"
+			o = append(o, 0xa9, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x4d, 0x73)
+			o = msgp.AppendInt64(o, z.TimeoutMs)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "once"
+			o = append(o, 0xa4, 0x6f, 0x6e, 0x63, 0x65)
+			o = msgp.AppendBool(o, z.Once)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ShellCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "line":
+			z.Line, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Line")
+				return
+			}
+		case "argv":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Argv")
+				return
+			}
+			if cap(z.Argv) >= int(zb0002) {
+				z.Argv = (z.Argv)[:zb0002]
+			} else {
+				z.Argv = make([]string, zb0002)
+			}
+			for za0001 := range z.Argv {
+				z.Argv[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Argv", za0001)
+					return
+				}
+			}
+		case "cwd":
+			z.Cwd, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cwd")
+				return
+			}
+		case "env":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Env")
+				return
+			}
+			if z.Env == nil {
+				z.Env = make(map[string]string, zb0003)
+			} else if len(z.Env) > 0 {
+				clear(z.Env)
+			}
+			for zb0003 > 0 {
+				var za0003 string
+				zb0003--
+				var za0002 string
+				za0002, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env")
+					return
+				}
+				za0003, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env", za0002)
+					return
+				}
+				z.Env[za0002] = za0003
+			}
+		case "stdin":
+			z.Stdin, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stdin")
+				return
+			}
+		case "timeoutMs":
+			z.TimeoutMs, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "TimeoutMs")
+				return
+			}
+		case "once":
+			z.Once, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Once")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *ShellCall) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Line) + 5 + msgp.ArrayHeaderSize
+	for za0001 := range z.Argv {
+		s += msgp.StringPrefixSize + len(z.Argv[za0001])
+	}
+	s += 4 + msgp.StringPrefixSize + len(z.Cwd) + 4 + msgp.MapHeaderSize
+	if z.Env != nil {
+		for za0002, za0003 := range z.Env {
+			_ = za0003
+			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
+		}
+	}
+	s += 6 + msgp.StringPrefixSize + len(z.Stdin) + 10 + msgp.Int64Size + 5 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Show) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// map header, size 2
@@ -10993,8 +12129,8 @@ func (z *Source) Msgsize() (s int) {
 func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Args == "" {
 		zb0001Len--
@@ -11007,6 +12143,10 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.MemoryMB == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.NoAccess == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -11030,6 +12170,11 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "memoryMB"
 			o = append(o, 0xa8, 0x6d, 0x65, 0x6d, 0x6f, 0x72, 0x79, 0x4d, 0x42)
 			o = msgp.AppendInt(o, z.MemoryMB)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "noAccess"
+			o = append(o, 0xa8, 0x6e, 0x6f, 0x41, 0x63, 0x63, 0x65, 0x73, 0x73)
+			o = msgp.AppendBool(o, z.NoAccess)
 		}
 	}
 	return
@@ -11077,6 +12222,12 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "MemoryMB")
 				return
 			}
+		case "noAccess":
+			z.NoAccess, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NoAccess")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -11091,7 +12242,7 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Start) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize + 9 + msgp.BoolSize
 	return
 }
 
@@ -12171,9 +13322,9 @@ func (z ToolUse) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Traits) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 13
+	// map header, size 14
 	// string "family"
-	o = append(o, 0x8d, 0xa6, 0x66, 0x61, 0x6d, 0x69, 0x6c, 0x79)
+	o = append(o, 0x8e, 0xa6, 0x66, 0x61, 0x6d, 0x69, 0x6c, 0x79)
 	o = msgp.AppendInt(o, z.Family)
 	// string "rpc"
 	o = append(o, 0xa3, 0x72, 0x70, 0x63)
@@ -12199,6 +13350,9 @@ func (z *Traits) MarshalMsg(b []byte) (o []byte, err error) {
 	// string "answersWorktrees"
 	o = append(o, 0xb0, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x73, 0x57, 0x6f, 0x72, 0x6b, 0x74, 0x72, 0x65, 0x65, 0x73)
 	o = msgp.AppendBool(o, z.AnswersWorktrees)
+	// string "forms"
+	o = append(o, 0xa5, 0x66, 0x6f, 0x72, 0x6d, 0x73)
+	o = msgp.AppendBool(o, z.Forms)
 	// string "shellTool"
 	o = append(o, 0xa9, 0x73, 0x68, 0x65, 0x6c, 0x6c, 0x54, 0x6f, 0x6f, 0x6c)
 	o = msgp.AppendString(o, z.ShellTool)
@@ -12286,6 +13440,12 @@ func (z *Traits) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "AnswersWorktrees")
 				return
 			}
+		case "forms":
+			z.Forms, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Forms")
+				return
+			}
 		case "shellTool":
 			z.ShellTool, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -12324,7 +13484,7 @@ func (z *Traits) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Traits) Msgsize() (s int) {
-	s = 1 + 7 + msgp.IntSize + 4 + msgp.BoolSize + 12 + msgp.BoolSize + 14 + msgp.BoolSize + 10 + msgp.BoolSize + 13 + msgp.BoolSize + 12 + msgp.BoolSize + 13 + msgp.BoolSize + 17 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.ShellTool) + 13 + msgp.StringPrefixSize + len(z.SubagentTool) + 17 + msgp.BoolSize + 19 + msgp.BoolSize
+	s = 1 + 7 + msgp.IntSize + 4 + msgp.BoolSize + 12 + msgp.BoolSize + 14 + msgp.BoolSize + 10 + msgp.BoolSize + 13 + msgp.BoolSize + 12 + msgp.BoolSize + 13 + msgp.BoolSize + 17 + msgp.BoolSize + 6 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.ShellTool) + 13 + msgp.StringPrefixSize + len(z.SubagentTool) + 17 + msgp.BoolSize + 19 + msgp.BoolSize
 	return
 }
 
@@ -12332,8 +13492,8 @@ func (z *Traits) Msgsize() (s int) {
 func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Interrupted == false {
 		zb0001Len--
@@ -12346,6 +13506,10 @@ func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Model == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Mark == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -12419,6 +13583,11 @@ func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "mark"
+			o = append(o, 0xa4, 0x6d, 0x61, 0x72, 0x6b)
+			o = msgp.AppendString(o, z.Mark)
 		}
 	}
 	return
@@ -12542,6 +13711,12 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "mark":
+			z.Mark, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Mark")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12572,6 +13747,7 @@ func (z *Turn) Msgsize() (s int) {
 	} else {
 		s += 1 + 9 + msgp.StringPrefixSize + len(z.Model.Provider) + 3 + msgp.StringPrefixSize + len(z.Model.ID) + 8 + msgp.StringPrefixSize + len(z.Model.Variant)
 	}
+	s += 5 + msgp.StringPrefixSize + len(z.Mark)
 	return
 }
 

@@ -29,6 +29,7 @@ type Effect struct {
 	KeepAlive *KeepAlive `msg:"keepAlive,omitempty"`
 
 	EndBackground *EndBackground `msg:"endBackground,omitempty"`
+	Form          *Form          `msg:"form,omitempty"`
 }
 
 // Response answers the Request with the same ID.
@@ -98,6 +99,13 @@ type Exec struct {
 	TimeoutMs int64             `msg:"timeoutMs"`
 	MaxOutput int               `msg:"maxOutput"`        // bytes kept from the start of each stream
 	Cancel    int               `msg:"cancel,omitempty"` // if set, only end the Exec effect with this ID
+
+	// KeepsEnd gives half of MaxOutput to the end of a stream that is longer. The two halves are joined as they are.
+	KeepsEnd bool `msg:"keepsEnd,omitempty"`
+	// KeepsEmpty has an empty value in Env set its name, and not remove it.
+	KeepsEmpty bool `msg:"keepsEmpty,omitempty"`
+	// Tethered has the program ended if the host's process dies, even by SIGKILL.
+	Tethered bool `msg:"tethered,omitempty"`
 }
 
 // ExecResult is a program that ran. One that could not start is a Reply.Error.
@@ -107,6 +115,9 @@ type ExecResult struct {
 	Stderr    []byte `msg:"stderr"`
 	TimedOut  bool   `msg:"timedOut,omitempty"`
 	Truncated bool   `msg:"truncated,omitempty"`
+	// StdoutCut and StderrCut count the bytes that were left out.
+	StdoutCut int64 `msg:"stdoutCut,omitempty"`
+	StderrCut int64 `msg:"stderrCut,omitempty"`
 }
 
 // SandboxCall addresses one sandbox instance. Its requests run in order.
@@ -171,6 +182,15 @@ type Create struct {
 	CacheKey string `msg:"cacheKey,omitempty"`
 	// Standing is added to the system prompt once the session has been compacted.
 	Standing string `msg:"standing,omitempty"`
+
+	// Marks asks for a Mark in each Turn that ends.
+	Marks bool `msg:"marks,omitempty"`
+	// From is a Turn's Mark, maybe of an earlier process. The model is given that history before the first
+	// Prompt, but no Turn, Step or Activity has its messages or usage. If it is gone, the Reply says Missing.
+	From string `msg:"from,omitempty"`
+	// InPlace lets the host take up the released session that From marks, if nothing has been added to it
+	// since, and give its ID in place of a copy's. That session was created with the same Rules and Directory.
+	InPlace bool `msg:"inPlace,omitempty"`
 }
 
 // Prompt runs a turn, and is answered with a Turn when the session is idle again.
@@ -212,9 +232,20 @@ type Ask struct {
 	Resources []string `msg:"resources"`
 	Detail    string   `msg:"detail"`          // what is being asked, for clients that show it
 	Force     bool     `msg:"force,omitempty"` // prompt even where the rules allow
+	// Shown is all that the user has to see to decide, such as a command with its folder, environment and input.
+	Shown string `msg:"shown,omitempty"`
 }
 
-// Withdraw takes back the Ask effect with this ID, which then fails.
+// Form puts a question to the user of a session in opencode's own form, on a host with the trait Forms.
+// The Reply has the Answer, or says Dismissed. An Error says that the form could not be shown.
+type Form struct {
+	Session  string   `msg:"session"`
+	Header   string   `msg:"header"` // who asks, in a few words
+	Question string   `msg:"question"`
+	Options  []string `msg:"options"` // the user may also type another answer
+}
+
+// Withdraw takes back the Ask or Form effect with this ID, which then fails.
 type Withdraw struct {
 	Ask int `msg:"ask"`
 }

@@ -121,11 +121,14 @@ type Reply struct {
 	Error   string         `msg:"error,omitempty"`
 	Session string         `msg:"session,omitempty"` // for Create
 	Parent  *Parent        `msg:"parent,omitempty"`  // for Describe
-	Missing bool           `msg:"missing,omitempty"` // for Describe, with an Error: there is no such session
+	Missing bool           `msg:"missing,omitempty"` // for Describe or Create, with an Error: there is no such session
 	Shell   string         `msg:"shell,omitempty"`   // for FindShell
 	Turn    *Turn          `msg:"turn,omitempty"`    // for Prompt
 	Exec    *ExecResult    `msg:"exec,omitempty"`
 	Sandbox *SandboxResult `msg:"sandbox,omitempty"`
+
+	Answer    string `msg:"answer,omitempty"`    // for Form
+	Dismissed bool   `msg:"dismissed,omitempty"` // likewise
 }
 
 // ActivityKind says what a child session did.

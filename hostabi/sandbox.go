@@ -30,21 +30,23 @@ type Start struct {
 	Budget    int64  `msg:"budget,omitempty"` // 0 for none
 	MaxAgents int    `msg:"maxAgents"`
 	MemoryMB  int    `msg:"memoryMB,omitempty"` // the instance's cap, for its garbage collector to stay under
+	// NoAccess leaves out shell, readFile, writeFile, glob and now (option scriptAccess).
+	NoAccess bool `msg:"noAccess,omitempty"`
 }
 
 // Settle hands results to the script one at a time, draining its promise queue
 // after each. A Took note precedes the notes that each result causes. The sandbox
 // leaves the rest untaken once the script ends or asks for a Load and, with
-// Careful, after any result that leads to a Call, Timer or Cancel.
+// Careful, after any result that leads to a Call, Errand, Timer or Cancel.
 type Settle struct {
 	Results []Result `msg:"results"`
 	Careful bool     `msg:"careful,omitempty"`
 }
 
-// Result ends a Call, Timer or Load. One for a cleared timer is taken and ignored.
+// Result ends a Call, Errand, Timer or Load. One for a cleared timer is taken and ignored.
 type Result struct {
 	ID     int     `msg:"id"`
-	Value  string  `msg:"value,omitempty"` // JSON, for a Call
+	Value  string  `msg:"value,omitempty"` // JSON, for a Call or an Errand
 	Source *Source `msg:"source,omitempty"`
 	Throw  *Throw  `msg:"throw,omitempty"`
 	Spent  int64   `msg:"spent"` // budget.spent() from now on
@@ -82,6 +84,7 @@ type Note struct {
 	Checked    *Checked    `msg:"checked,omitempty"`
 	Took       bool        `msg:"took,omitempty"`
 	Call       *Call       `msg:"call,omitempty"`
+	Errand     *Errand     `msg:"errand,omitempty"`
 	Timer      *Timer      `msg:"timer,omitempty"`
 	Cancel     int         `msg:"cancel,omitempty"` // the ID of a cleared Timer
 	Load       *Load       `msg:"load,omitempty"`
@@ -141,12 +144,17 @@ type Checked struct {
 	Error string `msg:"error,omitempty"`
 }
 
-// Call is one agent() call. Calls, Timers and Loads share one series of IDs, from 1.
+// Call is one agent() call. Calls, Errands, Timers and Loads share one series of IDs, from 1.
 type Call struct {
 	ID int `msg:"id"`
 	// Key is the hash of the prompt and the options as written, in canonical order,
-	// without label, phase and stallMs. Journals store it, so it never changes.
-	Key      string       `msg:"key"`
+	// without those that do not change the answer. With a Thread or Fork, it covers
+	// the turns before. Journals store it, so it never changes.
+	Key string `msg:"key"`
+	// OldKey is the key that format 1 gave the call, if that is another: it held each option that it did not know.
+	OldKey string `msg:"oldKey,omitempty"`
+	// Stage is the pipeline stage that makes the call, from 1; those of nested pipelines add up. It is 0 outside any.
+	Stage    int          `msg:"stage,omitempty"`
 	Prompt   string       `msg:"prompt"`
 	Workflow string       `msg:"workflow,omitempty"` // meta.name, inside a nested workflow
 	Options  AgentOptions `msg:"options"`
@@ -171,6 +179,17 @@ type AgentOptions struct {
 	Check       string   `msg:"check,omitempty"` // verifyDiff.check
 	ContextDiff bool     `msg:"contextDiff,omitempty"`
 	StallMs     int64    `msg:"stallMs,omitempty"` // -1 for never
+
+	// Thread and Fork are names that no two workflows of a run share. Fork names a thread that has had a
+	// turn; with both, Thread is new. Such a call has that thread's Model, Effort, AgentType, Tools and isolation.
+	Thread string `msg:"thread,omitempty"`
+	Fork   string `msg:"fork,omitempty"`
+
+	Retries        int      `msg:"retries,omitempty"`
+	TimeoutMs      int64    `msg:"timeoutMs,omitempty"` // of each attempt; -1 for none, whatever agentTimeoutMs says
+	FallbackModels []string `msg:"fallbackModels,omitempty"`
+	Once           bool     `msg:"once,omitempty"`
+	Detail         bool     `msg:"detail,omitempty"` // the Result's Value is then the whole outcome, which the engine makes
 }
 
 // Timer is one setTimeout call.

@@ -87,6 +87,8 @@ type Turn struct {
 	Messages    []Message `msg:"messages"` // those the model has been given or has written, oldest first
 	Usage       Usage     `msg:"usage"`
 	Model       *Model    `msg:"model,omitempty"`
+	// Mark names the session's whole history up to here, for Create.From. Only its host can read it. Journals store it.
+	Mark string `msg:"mark,omitempty"`
 }
 
 // Message is one entry of a session's history.

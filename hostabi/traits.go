@@ -18,6 +18,7 @@ type Traits struct {
 	TakesSkills      bool `msg:"takesSkills"`      // it takes a skill's text; otherwise it reads Skill.Path
 	NestsQuietly     bool `msg:"nestsQuietly"`     // a nested child does not wake its parent
 	AnswersWorktrees bool `msg:"answersWorktrees"` // a one-shot process answers a nested child's permission request from another directory
+	Forms            bool `msg:"forms"`            // it carries out Form
 
 	ShellTool    string `msg:"shellTool"`
 	SubagentTool string `msg:"subagentTool"`
@@ -46,6 +47,6 @@ func TraitsOf(version string) Traits {
 	}
 	return Traits{
 		Family: major, RPC: true, ShapesTools: true, ForcesPrompts: true, HoldsIdle: true, AddsCommands: true, TakesSkills: true,
-		NestsQuietly: major == 2 && minor < 3, AnswersWorktrees: true, ShellTool: "shell", SubagentTool: "subagent",
+		NestsQuietly: major == 2 && minor < 3, AnswersWorktrees: true, Forms: true, ShellTool: "shell", SubagentTool: "subagent",
 	}
 }

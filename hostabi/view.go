@@ -3,7 +3,7 @@ package hostabi
 // The view model travels as JSON: in RPC calls and events, in feed.jsonl and in
 // run.json. Its text is free of control characters and bidi overrides.
 
-//msgp:ignore RunView PhaseView AgentView Counts Spend LogView Delta FeedLine
+//msgp:ignore RunView PhaseView AgentView Counts Spend LogView QuestionView Delta FeedLine
 //msgp:ignore ListInput ListOutput StatusInput StatusOutput ControlInput ControlOutput
 
 // RunStatus is where a run stands.
@@ -73,6 +73,17 @@ type RunView struct {
 	Phases          []PhaseView `json:"phases"`
 	LastLog         string      `json:"lastLog,omitempty"`
 	Warnings        []string    `json:"warnings,omitempty"`
+
+	Errands   Counts         `json:"errands,omitzero"`    // which Agents leaves out
+	Questions []QuestionView `json:"questions,omitempty"` // those that wait for the user, oldest first
+}
+
+// QuestionView is a question of the script's, or one about a call with the option once.
+type QuestionView struct {
+	Index   int      `json:"index"` // of the call
+	Text    string   `json:"text"`  // it may have several lines
+	Options []string `json:"options,omitempty"`
+	Default *string  `json:"default,omitempty"`
 }
 
 // PhaseView is a group of agents. The one with an empty title holds those outside every phase.
@@ -86,9 +97,10 @@ type PhaseView struct {
 	Spend      Spend    `json:"spend"`
 	StartedAt  int64    `json:"startedAt,omitempty"`
 	EndedAt    int64    `json:"endedAt,omitempty"`
+	Errands    Counts   `json:"errands,omitzero"`
 }
 
-// AgentView is one agent() call.
+// AgentView is one agent() call or, with a Kind, one errand. They share one series of indexes.
 type AgentView struct {
 	RunID           string      `json:"runId"`
 	Directory       string      `json:"directory"`
@@ -112,6 +124,12 @@ type AgentView struct {
 	Prompt          string      `json:"prompt"`           // one clipped line
 	Result          string      `json:"result,omitempty"` // one clipped line
 	Error           string      `json:"error,omitempty"`  // one clipped line
+
+	// Kind is set for an errand, whose Prompt is its command, path, pattern or question.
+	Kind    ErrandKind `json:"kind,omitempty"`
+	Thread  string     `json:"thread,omitempty"`  // of which it is a turn
+	Fork    string     `json:"fork,omitempty"`    // the thread from which it starts
+	Retries int        `json:"retries,omitempty"` // the further attempts that it has begun
 }
 
 // LogView is a line from log() or console.
@@ -169,8 +187,9 @@ type StatusOutput struct {
 }
 
 // ControlInput is an action of the RPC's control method, or of a file in a run's inbox.
+// For answer, which takes Text, and dismiss, Agent is a QuestionView's Index, or empty for the oldest.
 type ControlInput struct {
-	Action    string  `json:"action"` // stop, stop_agent, restart_agent, pause, resume, message or save
+	Action    string  `json:"action"` // stop, stop_agent, restart_agent, pause, resume, message, save, answer or dismiss
 	RunID     string  `json:"runId"`
 	Agent     string  `json:"agent,omitempty"` // an index, a label, @phase or *
 	Text      string  `json:"text,omitempty"`

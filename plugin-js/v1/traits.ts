@@ -11,6 +11,7 @@ export const traits: Traits = {
   takesSkills: false,
   nestsQuietly: true,
   answersWorktrees: false,
+  forms: false,
   shellTool: "bash",
   subagentTool: "task",
   readsFromProject: true,

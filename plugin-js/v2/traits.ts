@@ -13,6 +13,7 @@ export function traitsOf(version: string): Traits {
     takesSkills: true,
     nestsQuietly: major === 2 && minor < 3,
     answersWorktrees: true,
+    forms: true,
     shellTool: "shell",
     subagentTool: "subagent",
     readsFromProject: false,

@@ -31,6 +31,7 @@ type Entry struct {
 	Settled                bool // its run completed
 	Waiting                uint32
 	Model, Run             string
+	Facts                  Facts
 
 	value  string
 	dir    store.Dir

@@ -37,6 +37,21 @@ func (id ID) Sum() uint32 {
 	return hash.Sum32() * (2*uint32(id.Occurrence) + 1)
 }
 
+// Terms are what decides on a call's reuse, beside its ID.
+type Terms struct {
+	Kind   hostabi.ErrandKind
+	OldKey string // as in hostabi.Call
+	Once   bool
+}
+
+// Facts are what a result keeps beside its value. A reused result has those of the call that made it.
+type Facts struct {
+	Tokens   int64    `json:"tokens,omitempty"`
+	Cost     float64  `json:"cost,omitempty"`
+	Changed  []string `json:"changed,omitempty"`
+	Worktree string   `json:"worktree,omitempty"` // one that was kept
+}
+
 // Line is a line of journal.jsonl.
 type Line struct {
 	Type   string `json:"type"`

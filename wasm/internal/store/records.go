@@ -109,6 +109,11 @@ type Agent struct {
 	Output     string              `json:"output,omitempty"`   // of its verifyDiff check
 	Prompt     string              `json:"prompt"`
 	Result     json.RawMessage     `json:"result,omitempty"`
+
+	Kind   hostabi.ErrandKind `json:"kind,omitempty"` // of an errand, whose Prompt is its command, path, pattern or question
+	Thread string             `json:"thread,omitempty"`
+	Fork   string             `json:"fork,omitempty"`
+	Failed []string           `json:"failed,omitempty"` // the error of each attempt that another followed
 }
 
 // Message is a steering message that an agent accepted.

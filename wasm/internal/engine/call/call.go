@@ -27,6 +27,21 @@ type Call interface {
 	Cancel() bool
 }
 
+// Termed is Work with more to say of itself than its key.
+type Termed interface{ Terms() journal.Terms }
+
+// Picky is Work that may turn down an old result which the resume rule would let it reuse.
+type Picky interface {
+	// Objects gives the reason why it has to run again, or "". It comes before Admit, and never for a result that is pinned.
+	Objects(old *journal.Entry) (reason string)
+}
+
+// Wrapper is Work that gives the script something else than the value which the journal keeps.
+type Wrapper interface {
+	// Wrap is Result.Given for the value of Place.Old.
+	Wrap(value string) string
+}
+
 // Class is how a call's result is ordered and stored.
 type Class int
 
@@ -68,6 +83,9 @@ type Result struct {
 	Source       *hostabi.Source // of a nested workflow
 	Label, Model string
 	Steered      bool
+	Facts        journal.Facts
+	// Given is the JSON that the script gets in place of the Value or the Throw, if set.
+	Given string
 }
 
 // Impact is what a call did to the working tree.

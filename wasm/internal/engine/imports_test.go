@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"host", "input", "call", "spending", "schemas"},
 	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "hosttest"},
 	{"library", "roster", "recovery"},
-	{"launch", "workspace", "call/nested"},
+	{"launch", "workspace", "question", "call/nested"},
 	{"run", "call/agent"},
 	{"live", "dryrun"},
 	{"control"},

@@ -33,8 +33,8 @@ func TestWhatAHistoryHolds(t *testing.T) {
 		{"result a; result b | result c; result a from=0", "cab", "[]", true},
 	} {
 		h := historyOf(t, c.chain)
-		if got := keys(t, h); got != c.entries || fmt.Sprint(h.Sessions) != c.sessions || h.HasResults() != c.hasResults || h.Damage != nil {
-			t.Errorf("%s: entries %q, sessions %v, results %v, damage %v", c.chain, got, h.Sessions, h.HasResults(), h.Damage)
+		if got := keys(t, h); got != c.entries || fmt.Sprint(h.Sessions) != c.sessions || h.Resumable() != c.hasResults || h.Damage != nil {
+			t.Errorf("%s: entries %q, sessions %v, results %v, damage %v", c.chain, got, h.Sessions, h.Resumable(), h.Damage)
 		}
 	}
 }
@@ -186,8 +186,8 @@ func TestAMergeIsDecidedByItsOwnRecord(t *testing.T) {
 				t.Errorf("entries %q, damage %q", got, h.Damage)
 			}
 			r := h.Replay(Safe)
-			if play(t, r, c.script); r.Unsettled(idOf("a")) != plan || r.HasLeftovers() != c.unsettled {
-				t.Errorf("unsettled %q, leftovers %v", r.Unsettled(idOf("a")), r.HasLeftovers())
+			if play(t, r, c.script); r.unsettledPlan(idOf("a")) != plan || r.HasLeftovers() != c.unsettled {
+				t.Errorf("unsettled %q, leftovers %v", r.unsettledPlan(idOf("a")), r.HasLeftovers())
 			}
 		})
 	}

@@ -14,7 +14,7 @@ import (
 // The types of line. Only results and timers have a position.
 const (
 	TypeRun     = "run"     // the first line
-	TypeResult  = "result"  // an agent call ended
+	TypeResult  = "result"  // an agent or an errand ended
 	TypeTimer   = "timer"   // a timer fired
 	TypeClaim   = "held"    // a call had been granted an old result when a write moved the barrier
 	TypeStart   = "start"   // a child session was created
@@ -22,6 +22,8 @@ const (
 	TypeMerge   = "merge"   // a merge is about to touch the user's files; if it lands, this is the call's result
 	TypeMessage = "message" // an agent accepted a steering message
 	TypeLoad    = "load"    // a nested workflow was loaded
+	TypeOnce    = "once"    // a call with the option once is about to begin, or began in an earlier run
+	TypeAsked   = "asked"   // a question waits for the user
 )
 
 // ID is a call's identity: its key, and which call with that key it is, from 1.
@@ -42,6 +44,7 @@ type Terms struct {
 	Kind   hostabi.ErrandKind
 	OldKey string // as in hostabi.Call
 	Once   bool
+	Free   bool // it has no effect and costs nothing, so its result can wait for the next sync
 }
 
 // Facts are what a result keeps beside its value. A reused result has those of the call that made it.
@@ -68,6 +71,12 @@ type Line struct {
 	Steered bool                `json:"steered,omitempty"`
 	Stale   bool                `json:"stale,omitempty"`   // reused across a write, as only keyed mode does
 	Waiting uint32              `json:"waiting,omitempty"` // for a timer, the XOR of the Sums of the agent calls then unfinished
+
+	Kind    hostabi.ErrandKind `json:"kind,omitempty"`
+	Once    bool               `json:"once,omitempty"`
+	NonZero bool               `json:"nonZero,omitempty"` // a command that ran, and did not exit with 0
+	Was     ID                 `json:"was,omitzero"`      // the call's other ID, under which format 1 stored it
+	Facts   Facts              `json:"facts,omitzero"`
 
 	Label     string          `json:"label,omitempty"`
 	Model     string          `json:"model,omitempty"`

@@ -67,8 +67,7 @@ func (h *History) OpenMerges() (folders []store.Merge) {
 	return folders
 }
 
-// Unsettled gives the plan file of a call's earlier merge, if the user's files may hold a part of it.
-func (r *Replay) Unsettled(id ID) string {
+func (r *Replay) unsettledPlan(id ID) string {
 	if merge, ok := r.unsettled[id]; ok {
 		return merge.folder.Plan(merge.state)
 	}

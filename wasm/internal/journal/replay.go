@@ -1,6 +1,10 @@
 package journal
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // The resume modes.
 const (
@@ -20,26 +24,45 @@ const (
 	ReasonSteered    = "was steered before"
 	ReasonWrite      = "follows a write that its earlier result did not see"
 	ReasonPrefix     = "comes after the first call that changed or ran again"
+	ReasonNonZero    = "exited non-zero or timed out in a run that did not complete"
 )
 
 // Replay hands a history's entries to the calls of the run that resumes it.
 type Replay struct {
 	mode      string
 	unused    map[ID]*Entry
+	legacy    map[ID]*Entry // the unused ones of format 1, where a call may have had another ID
 	started   map[ID]bool
 	touched   map[ID]bool
 	unsettled map[ID]unsettledMerge
-	leads     map[int]bool // the positions whose delivery led to a call that succeeded
-	lastBegan int          // of the last such call
+	begun     map[ID]string
+	unclaimed map[ID]string // the labels of the calls with the option once that no call has claimed
+	leads     map[int]bool  // the positions whose delivery led to a call that succeeded
+	lastBegan int           // of the last such call
+	lastWrite int
 	barrier   int
 	broken    bool // the prefix has ended
 }
 
 // Replay starts a resume in one of the Modes.
 func (h *History) Replay(mode string) *Replay {
-	r := &Replay{mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), started: h.Started, touched: h.Touched, unsettled: h.unsettled, leads: map[int]bool{}, barrier: -1}
+	r := &Replay{
+		mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), legacy: map[ID]*Entry{}, started: h.Started, touched: h.Touched, unsettled: h.unsettled,
+		begun: h.begun, unclaimed: map[ID]string{}, leads: map[int]bool{}, lastWrite: -1, barrier: -1,
+	}
+	maps.Copy(r.unclaimed, h.begun)
 	for _, entry := range slices.Backward(h.Entries) {
-		r.unused[entry.ID] = entry
+		if entry.legacy && !entry.Timer {
+			r.legacy[entry.ID] = entry
+		} else {
+			r.unused[entry.ID] = entry
+		}
+		if entry.Once && entry.pinned() {
+			r.unclaimed[entry.ID] = entry.label
+		}
+		if entry.Wrote {
+			r.lastWrite = max(r.lastWrite, entry.Position)
+		}
 		if entry.Timer && r.leads[entry.Position] || !entry.Timer && entry.Succeeded {
 			r.leads[entry.Began-1], r.lastBegan = true, max(r.lastBegan, entry.Began)
 		}
@@ -47,34 +70,102 @@ func (h *History) Replay(mode string) *Replay {
 	return r
 }
 
-// Claim returns the entry that answers an agent call, or the reason why it must run.
-func (r *Replay) Claim(id ID, index int) (*Entry, string) {
-	entry := r.take(id)
-	var reason string
-	switch {
-	case entry == nil && r.started[id]:
-		reason = ReasonUnfinished
-	case entry == nil || entry.Timer:
-		reason = ReasonNew
-	case !entry.Succeeded:
-		reason = ReasonFailed
-	case entry.Steered:
-		reason = ReasonSteered
-	case r.mode == Prefix && (r.broken || entry.Index != index):
-		reason = ReasonPrefix
-	case !r.current(entry):
-		reason = ReasonWrite
-	default:
-		entry.Stale = r.mode == Keyed && !entry.valid(r.barrier)
-		return entry, ""
-	}
-	r.broken = true
-	return nil, reason
+// Call is an agent or an errand, as it looks for its old result.
+type Call struct {
+	ID    ID
+	Old   ID // its ID in format 1, if that is another
+	Index int
+	Once  bool
+	// Objects, if set, gives a reason of the call's own not to reuse a result.
+	Objects func(*Entry) string
 }
+
+// Grant is what the runs before have left for a call.
+type Grant struct {
+	Entry  *Entry // the result that answers it, if any
+	Reason string // otherwise, why it must run
+	Was    ID     // as in Line
+	// Touched says that an earlier attempt has left changes in the tree.
+	Touched bool
+	// Unsettled is the plan file of an earlier attempt's merge, if the user's files may hold a part of it.
+	Unsettled string
+	// Begun says that it has, or had, the option once, and that an earlier attempt began and did not succeed.
+	Begun bool
+	Label string // of that attempt
+	// NonZero is that attempt's result, if it was a command that ran to its end.
+	NonZero *Entry
+}
+
+// Claim looks a call up. No later call gets the same entry.
+func (r *Replay) Claim(c Call) Grant {
+	old := cmp.Or(c.Old, c.ID)
+	entry := take(r.unused, c.ID)
+	former := take(r.legacy, old)
+	if entry == nil && former == nil {
+		former = take(r.legacy, c.ID)
+	}
+	g := Grant{Touched: r.touched[c.ID] || r.touched[old], Unsettled: cmp.Or(r.unsettledPlan(c.ID), r.unsettledPlan(old))}
+	if former != nil && former.ID != c.ID {
+		g.Was = former.ID
+	} else if former == nil && old != c.ID && len(r.legacy) > 0 {
+		g.Was = old // under its own ID, it would pass for another call's result
+	}
+	delete(r.unclaimed, c.ID)
+	entry = cmp.Or(entry, former)
+	if entry != nil && c.Once && entry.Succeeded && !entry.NonZero {
+		entry.Once = true
+	}
+	if entry != nil && entry.pinned() {
+		g.Entry = entry
+		return g
+	}
+	started := r.started[c.ID] || r.started[old]
+	g.Label, g.Begun = r.begun[c.ID]
+	// An attempt made without the option has no line of TypeOnce.
+	g.Begun = g.Begun || c.Once && (started || entry != nil && entry.NonZero)
+	if g.Begun && entry != nil && entry.NonZero {
+		g.NonZero, g.Reason = entry, ReasonFailed
+	} else {
+		g.Reason = r.objection(c, entry, started || g.Begun)
+	}
+	if g.Reason == "" {
+		g.Entry, g.Begun, entry.Stale = entry, false, r.mode == Keyed && !entry.valid(r.barrier)
+	} else {
+		r.broken = true
+	}
+	return g
+}
+
+// objection gives the reason why an entry that is not pinned cannot answer a call, or "".
+func (r *Replay) objection(c Call, entry *Entry, started bool) string {
+	switch {
+	case entry == nil && started:
+		return ReasonUnfinished
+	case entry == nil || entry.Timer:
+		return ReasonNew
+	case !entry.Succeeded:
+		return ReasonFailed
+	case entry.Steered:
+		return ReasonSteered
+	case r.mode == Prefix && (r.broken || entry.Index != c.Index):
+		return ReasonPrefix
+	case !r.current(entry):
+		return ReasonWrite
+	// It may be why the run did not complete, and what the user has mended since. A write after it has acted on its result.
+	case r.mode == Safe && entry.NonZero && !entry.Settled && entry.Position > r.lastWrite:
+		return ReasonNonZero
+	case c.Objects != nil:
+		return c.Objects(entry)
+	}
+	return ""
+}
+
+// Unclaimed gives the labels of the earlier calls with the option once that began, and that no call of this run has claimed.
+func (r *Replay) Unclaimed() []string { return slices.Sorted(maps.Values(r.unclaimed)) }
 
 // ClaimTimer returns the entry of a timer that need not be waited for again, or nil.
 func (r *Replay) ClaimTimer(id ID) *Entry {
-	if entry := r.take(id); entry != nil && entry.Timer && r.current(entry) {
+	if entry := take(r.unused, id); entry != nil && entry.Timer && r.current(entry) {
 		return entry
 	}
 	return nil
@@ -89,22 +180,21 @@ func (r *Replay) Overtakes(timer *Entry, waiting uint32, novel bool) bool {
 	return waiting == timer.Waiting && (timer.Settled || r.lastBegan > timer.Position) || !novel && r.leads[timer.Position]
 }
 
-// Touched reports whether an earlier attempt at a call left changes in the tree.
-func (r *Replay) Touched(id ID) bool { return r.touched[id] }
-
-// HasLeftovers reports whether a result that no call has claimed could serve a later run, or a merge is unsettled.
+// HasLeftovers reports whether a later run has use for something that no call has claimed, or a merge is unsettled.
 func (r *Replay) HasLeftovers() bool {
-	for _, entry := range r.unused {
-		if !entry.Timer && entry.worthKeeping(r.barrier) {
-			return true
+	for _, entries := range []map[ID]*Entry{r.unused, r.legacy} {
+		for _, entry := range entries {
+			if !entry.Timer && entry.worthKeeping(r.barrier) {
+				return true
+			}
 		}
 	}
-	return len(r.unsettled) > 0
+	return len(r.unsettled)+len(r.unclaimed) > 0
 }
 
-func (r *Replay) take(id ID) *Entry {
-	entry := r.unused[id]
-	delete(r.unused, id)
+func take(from map[ID]*Entry, id ID) *Entry {
+	entry := from[id]
+	delete(from, id)
 	return entry
 }
 

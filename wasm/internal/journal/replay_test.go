@@ -29,7 +29,8 @@ func play(t *testing.T, r *Replay, script string) {
 			entry = r.ClaimTimer(idOf(call))
 			got = map[bool]string{true: "fires", false: "waits"}[entry != nil]
 		default:
-			entry, got = r.Claim(idOf(call), indexOf(call))
+			grant := r.Claim(Call{ID: idOf(call), Index: indexOf(call)})
+			entry, got = grant.Entry, grant.Reason
 			if got = reasons[got]; entry != nil {
 				got = cmp.Or(got, map[bool]string{true: "stale", false: "reused"}[entry.Stale])
 			}
@@ -134,7 +135,7 @@ func TestTouched(t *testing.T) {
 		"edit a; result a":        false,
 		"edit a | result a":       false,
 	} {
-		if got := historyOf(t, chain).Replay(Safe).Touched(idOf("a")); got != want {
+		if got := historyOf(t, chain).Replay(Safe).Claim(Call{ID: idOf("a")}).Touched; got != want {
 			t.Errorf("%s: got %v", chain, got)
 		}
 	}

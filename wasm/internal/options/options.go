@@ -15,10 +15,11 @@ import (
 
 // Options are one location's settings. docs/options.md describes each.
 type Options struct {
-	Disabled   bool
-	RPCControl bool
-	DataDir    string // absolute
-	ConfigDir  string // opencode's, absolute
+	Disabled     bool
+	RPCControl   bool
+	ScriptAccess bool   // scripts have shell, readFile, writeFile, glob and now
+	DataDir      string // absolute
+	ConfigDir    string // opencode's, absolute
 
 	MaxConcurrentAgents        int
 	MaxAgents                  int
@@ -76,7 +77,7 @@ const Prefix = "OPENCODE_WORKFLOW_"
 // Relative paths start at directory.
 func Load(pluginJSON string, boot *hostabi.Boot, directory string) (o Options, problems []string) {
 	o = Options{
-		RPCControl: true, MaxConcurrentAgents: max(1, min(16, boot.CPUs-2)), MaxAgents: 1000,
+		RPCControl: true, ScriptAccess: true, MaxConcurrentAgents: max(4, min(16, boot.CPUs-2)), MaxAgents: 1000,
 		ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5, ScriptTimeoutMs: 30_000,
 		StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: compats["none"],

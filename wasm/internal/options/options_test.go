@@ -19,7 +19,7 @@ func load(plugin string, variables env) (Options, []string) {
 
 func TestDefaults(t *testing.T) {
 	want := Options{
-		RPCControl: true, DataDir: "/home/u/.local/share/opencode-weft", ConfigDir: "/home/u/.config/opencode",
+		RPCControl: true, ScriptAccess: true, DataDir: "/home/u/.local/share/opencode-weft", ConfigDir: "/home/u/.config/opencode",
 		MaxConcurrentAgents: 6, MaxAgents: 1000, ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5,
 		ScriptTimeoutMs: 30_000, StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: Compat{ResumeMode: "safe"},
@@ -29,7 +29,7 @@ func TestDefaults(t *testing.T) {
 			t.Errorf("%q gives %+v, %q", plugin, got, problems)
 		}
 	}
-	for cpus, want := range map[int]int{0: 1, 2: 1, 4: 2, 64: 16} {
+	for cpus, want := range map[int]int{0: 4, 2: 4, 6: 4, 7: 5, 64: 16} {
 		if got, _ := Load("", &hostabi.Boot{CPUs: cpus}, "/p"); got.MaxConcurrentAgents != want {
 			t.Errorf("%d CPUs give %d agents, want %d", cpus, got.MaxConcurrentAgents, want)
 		}
@@ -38,7 +38,7 @@ func TestDefaults(t *testing.T) {
 
 func TestEveryOptionHasAVariableWithTheSameEffect(t *testing.T) {
 	samples := map[string]string{
-		"disabled": "true", "rpcControl": "false", "headless": "false", "dataDir": `"runs"`, "compat": `"drawers"`,
+		"disabled": "true", "rpcControl": "false", "scriptAccess": "false", "headless": "false", "dataDir": `"runs"`, "compat": `"drawers"`,
 		"childSessions": `"root"`, "sizeGuideline": `"large"`, "models": `{"Opus":"a/b#high"}`, "workflowDirs": `{"team":"~/w"}`,
 	}
 	defaults, _ := load("", nil)

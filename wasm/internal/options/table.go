@@ -31,9 +31,10 @@ type setter func(value string) (want string)
 
 func (l *loader) table(o *Options) []setting {
 	return []setting{
-		// Either source can switch these two off, and neither can overrule that.
+		// Either source can switch these off, and neither can overrule that.
 		{"disabled", "DISABLED", "OPENCODE_DISABLE_WORKFLOWS", boolean(func(on bool) { o.Disabled = o.Disabled || on })},
 		{"rpcControl", "RPC_CONTROL", "", boolean(func(on bool) { o.RPCControl = o.RPCControl && on })},
+		{"scriptAccess", "SCRIPT_ACCESS", "", boolean(func(on bool) { o.ScriptAccess = o.ScriptAccess && on })},
 
 		{"dataDir", "DATA_DIR", "", l.folder(&o.DataDir)},
 		{"workflowDirs", "WORKFLOW_DIRS", "", l.workflowDirs(&o.WorkflowDirs)},

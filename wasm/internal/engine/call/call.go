@@ -46,7 +46,7 @@ type Wrapper interface {
 type Class int
 
 const (
-	// Work is paid for. It has an index in the views, and its result is synced before the script sees it.
+	// Work is an agent or an errand. It has an index in the views, and its result is journaled before the script sees it.
 	Work Class = iota
 	// Wait only takes time. It has a position in the journal, but losing that costs only the wait.
 	Wait
@@ -63,6 +63,7 @@ type Place struct {
 	Old       *journal.Entry // the result that it will reuse, if any
 	Rerun     string         // in a resumed run, why there is none
 	Touched   bool           // an earlier attempt has left changes in the tree
+	NonZero   *journal.Entry // for a command with a Doubt, the result of the attempt that did not exit with 0
 	Unsettled string         // the plan of an earlier attempt's merge, of which the user's files may hold a part
 }
 
@@ -74,6 +75,14 @@ type Journal interface {
 	Started(session string, written func())
 	// Intend durably adds the result that the call has if its merge lands.
 	Intend(Result) error
+	// AfterReplay calls next, maybe at once, when no old result is left waiting, and no great mass of new ones.
+	// It does not if the run ends first.
+	AfterReplay(next func())
+	// Doubt says why the call needs the user's yes before it begins, or is "". It is final AfterReplay.
+	Doubt() string
+	// Begin durably notes that a call with the option once is about to have its effect. After an error it must not.
+	// For any other call it does nothing.
+	Begin(label string) error
 }
 
 // Result is how a call ended, and what the journal keeps of that.
@@ -83,6 +92,7 @@ type Result struct {
 	Source       *hostabi.Source // of a nested workflow
 	Label, Model string
 	Steered      bool
+	NonZero      bool // it is a command's, which ran and did not exit with 0
 	Facts        journal.Facts
 	// Given is the JSON that the script gets in place of the Value or the Throw, if set.
 	Given string

@@ -121,7 +121,7 @@ func (r Recovery) closeRecord(dir store.Dir, record *store.Run, feed *store.Feed
 	_ = history.Extend(dir, record.RunID, false)
 	result, _ := dir.Value(store.ResultFile)
 	notice.Text, notice.Summary = view.Notification(view.Ending{
-		Run: record, Dir: dir, Agents: feed.Agents, Result: result, Resumable: history.HasResults() || record.ResumedFrom != "",
+		Run: record, Dir: dir, Agents: feed.Agents, Result: result, Resumable: history.Resumable() || record.ResumedFrom != "",
 	})
 	_ = dir.SaveNotice(notice)
 	_ = dir.SaveRun(record)

@@ -111,7 +111,7 @@ func (from *From) checkHistory(asked string, readErr error) (*From, error) {
 	if readErr != nil {
 		return nil, unreadable(id, readErr)
 	}
-	if !from.History.HasResults() {
+	if !from.History.Resumable() {
 		reasons := append([]string{"no agent of run " + id + " finished"}, from.History.Damage...)
 		return nil, fmt.Errorf("nothing to resume: %s. To start it over, launch scriptPath %s with its args and without resumeFromRunId",
 			strings.Join(reasons, "; "), from.Dir.File(store.ScriptFile))

@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
 	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/question"
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/schemas"
 	"github.com/opencode-weft/weft/wasm/internal/engine/sequencer"
@@ -56,6 +57,7 @@ type Run struct {
 	Roster  *roster.Roster
 	Queue   *throttle.Queue
 	Schemas *schemas.Table
+	Desk    *question.Desk
 
 	at        *host.Location
 	mode      Mode
@@ -89,7 +91,8 @@ func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(
 	}
 	r.sequencer = sequencer.New(script{r}, r.sandbox, writer, replay, !setting.DryRun)
 	r.Feed.Open(setting.Outlet)
-	r.sequencer.Start(&hostabi.Start{Args: plan.Args, Budget: r.Record.Budget, MaxAgents: at.Options.MaxAgents, MemoryMB: at.Options.ScriptMemoryMB})
+	o := &at.Options
+	r.sequencer.Start(&hostabi.Start{Args: plan.Args, Budget: r.Record.Budget, MaxAgents: o.MaxAgents, MemoryMB: o.ScriptMemoryMB, NoAccess: !o.ScriptAccess})
 	r.mode.Began()
 	return r, nil
 }
@@ -105,7 +108,7 @@ func newRun(at *host.Location, plan *launch.Plan, setting Setting) *Run {
 	r.Account, r.Feed = account, progress.NewFeed(at.Process, r.Dir, &record.RunView)
 	r.Roster = roster.New(at, r.Dir, record, r.Feed, account)
 	r.Queue = setting.Throttle.NewQueue(pacing{r}, account, &at.Options)
-	r.Schemas = schemas.New(r.sandbox, r.Fail)
+	r.Schemas, r.Desk = schemas.New(r.sandbox, r.Fail), question.NewDesk(at, &record.RunView, r.Feed)
 	for _, phase := range plan.Meta.Phases {
 		r.Feed.EnterPhase(phase)
 	}
@@ -120,6 +123,7 @@ func (r *Run) Advance() {
 	for again := true; again; again = r.sequencer.Uncommitted() {
 		r.sequencer.Commit()
 		r.sequencer.Deliver()
+		r.sequencer.Release()
 		if !r.over {
 			r.Queue.Schedule()
 			r.stopIfUnattended()

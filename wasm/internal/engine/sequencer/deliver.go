@@ -49,10 +49,17 @@ func takeFront(queue *[]*delivery) []*delivery {
 
 // value is what the script's promise resolves to, as JSON.
 func (d *delivery) value() string {
-	if d.class != call.Work || d.result.Throw != nil {
+	if d.class != call.Work || d.throw() != nil {
 		return ""
 	}
-	return cmp.Or(d.result.Value, "null")
+	return cmp.Or(d.result.Given, d.result.Value, "null")
+}
+
+func (d *delivery) throw() *hostabi.Throw {
+	if d.result.Given != "" {
+		return nil
+	}
+	return d.result.Throw
 }
 
 // takeReused picks the next reused results. Any of them may lead to a call that
@@ -82,6 +89,9 @@ func (s *Sequencer) takeReused() (batch []*delivery) {
 				return nil
 			}
 			d.result.Value = value
+			if wrapper, ok := d.call.(call.Wrapper); ok {
+				d.result.Given = wrapper.Wrap(value)
+			}
 		}
 		batch, size = append(batch, d), size+d.old.Size()
 	}
@@ -106,7 +116,7 @@ func (s *Sequencer) settle(batch []*delivery) {
 	}
 	results, spent := make([]hostabi.Result, len(batch)), s.script.Spent()
 	for i, d := range batch {
-		results[i] = hostabi.Result{ID: d.sandboxID, Value: d.value(), Source: d.result.Source, Throw: d.result.Throw, Spent: spent}
+		results[i] = hostabi.Result{ID: d.sandboxID, Value: d.value(), Source: d.result.Source, Throw: d.throw(), Spent: spent}
 	}
 	s.batch = batch
 	s.send(hostabi.SandboxRequest{Settle: &hostabi.Settle{Results: results, Careful: s.replaying}})
@@ -149,6 +159,7 @@ func (s *Sequencer) took() {
 		delete(s.timers, d.sandboxID)
 	}
 	if d.old == nil {
+		s.backlog -= len(d.result.Value)
 		return
 	}
 	d.result = d.call.Reuse(d.result.Value)

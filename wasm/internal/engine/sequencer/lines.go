@@ -6,6 +6,9 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
+// maxBacklog bounds the live results that the script has yet to take. Files are read faster than it takes them.
+const maxBacklog = 8 << 20
+
 // stage is how far a live call has come.
 type stage int
 
@@ -25,11 +28,14 @@ type delivery struct {
 	id        journal.ID
 	index     int
 	began     int // how many positions the script had received when it made the call
+	terms     journal.Terms
 	novel     bool
 	stage     stage
 	result    call.Result
 
 	old            *journal.Entry // if it is reused
+	was            journal.ID     // as in journal.Line
+	begun          bool           // as in journal.Grant
 	claimJournaled bool
 }
 
@@ -46,6 +52,7 @@ func (d *delivery) resultLine(lineType string, result call.Result) journal.Line 
 	line := d.line(lineType)
 	line.Began, line.Status, line.Label, line.Model, line.Error = &d.began, result.Status, result.Label, result.Model, text.Clip(result.Error, 2000)
 	line.Edited, line.Wrote, line.Steered = result.Edited, result.Edited || result.Wrote, result.Steered
+	line.Kind, line.Once, line.NonZero, line.Was, line.Facts = d.terms.Kind, d.terms.Once, result.NonZero, d.was, result.Facts
 	if result.Value != "" {
 		line.Result = []byte(result.Value)
 	}
@@ -56,6 +63,7 @@ func (d *delivery) Note(lineType, text string) {
 	line := d.line(lineType)
 	line.Text = text
 	d.sequencer.journal.Add(line)
+	d.sequencer.resumable = d.sequencer.resumable || lineType == journal.TypeAsked
 }
 
 func (d *delivery) Started(session string, written func()) {
@@ -73,16 +81,59 @@ func (d *delivery) Intend(result call.Result) error {
 	return s.Sync()
 }
 
+func (d *delivery) AfterReplay(next func()) {
+	switch s := d.sequencer; {
+	case s.closed:
+	case s.holdsBack() || len(s.afterReplay) > 0 || s.replay != nil && s.busy: // the rest of the script's step may yet claim an old result
+		s.afterReplay = append(s.afterReplay, next)
+	default:
+		next()
+	}
+}
+
+func (d *delivery) Doubt() string {
+	replay := d.sequencer.replay
+	switch {
+	case d.begun:
+		return "it began in an earlier run and did not succeed, so it may have had its effect"
+	case !d.terms.Once || replay == nil || len(replay.Unclaimed()) == 0:
+		return ""
+	}
+	return "it is new, but may only be a rewording of what an earlier run has already begun or done: " + text.Clip(text.List(replay.Unclaimed()), 500)
+}
+
+func (d *delivery) Begin(label string) error {
+	if !d.terms.Once {
+		return nil
+	}
+	s, line := d.sequencer, d.line(journal.TypeOnce)
+	line.Label, s.resumable = label, true
+	s.journal.Add(line)
+	return s.Sync()
+}
+
+func (s *Sequencer) holdsBack() bool { return s.Replaying() || s.backlog > maxBacklog }
+
+// Release lets the calls go on that wait in AfterReplay, as far as they may.
+func (s *Sequencer) Release() {
+	for len(s.afterReplay) > 0 && !s.holdsBack() {
+		next := s.afterReplay[0]
+		s.afterReplay = s.afterReplay[1:]
+		next()
+	}
+}
+
 // Commit journals the live results that have come in, with one sync, and lets the calls go on that wait for a line.
 func (s *Sequencer) Commit() {
 	if !s.replaying {
-		done := s.done
+		done, costly := s.done, false
 		s.done = nil
 		for _, d := range done {
 			s.live--
+			costly = costly || !d.terms.Free
 			s.enter(d)
 		}
-		_ = s.flush(len(done) > 0 && s.durable) // a failure closes the sequencer
+		_ = s.flush(costly && s.durable) // a failure closes the sequencer
 		if !s.closed {
 			s.ready = append(s.ready, done...)
 		}
@@ -119,6 +170,7 @@ func (s *Sequencer) enter(d *delivery) {
 		line.From = new(old.Position)
 		if d.class == call.Work {
 			line.Edited, line.Wrote, line.Stale = old.Edited, old.Wrote, old.Stale
+			line.Once, line.NonZero, line.Facts = old.Once, old.NonZero, old.Facts
 		}
 	}
 	if line.Wrote && s.replay != nil {
@@ -132,7 +184,7 @@ func (s *Sequencer) enter(d *delivery) {
 	if d.class == call.Wait {
 		line.Type, line.Waiting = journal.TypeTimer, s.waiting
 	} else {
-		s.waiting, s.hasResults = s.waiting^d.id.Sum(), true
+		s.waiting, s.resumable = s.waiting^d.id.Sum(), true
 	}
 	s.journal.Add(line)
 }
@@ -144,7 +196,7 @@ func (s *Sequencer) journalClaims() {
 		for _, d := range queue {
 			if d.old != nil && !d.claimJournaled {
 				d.claimJournaled = true
-				s.journal.Add(journal.Line{Type: journal.TypeClaim, ID: d.id, Began: &d.began})
+				s.journal.Add(journal.Line{Type: journal.TypeClaim, ID: d.old.ID, Began: &d.began})
 			}
 		}
 	}

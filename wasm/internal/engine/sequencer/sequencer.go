@@ -10,6 +10,7 @@
 package sequencer
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -39,9 +40,11 @@ type Sequencer struct {
 	durable bool
 
 	occurrences map[string]int
+	formerly    map[string]int    // the same by the keys of format 1, in a resume
 	work        []*delivery       // by index; nil once a call has its result
 	timers      map[int]*delivery // by the sandbox's ID
 	afterWrite  []func()
+	afterReplay []func()
 
 	immediate []*delivery // refusals and lookups
 	done      []*delivery // live results that are not in the journal yet
@@ -55,13 +58,14 @@ type Sequencer struct {
 	replaying bool        // they are reused ones, which are journaled as they are taken
 	stride    int         // how many reused results to try at once
 
-	seen       int    // positions that the script has received
-	live       int    // live work without a line
-	novel      int    // unfinished work that no earlier run had started
-	waiting    uint32 // the XOR of the Sums of all work without a line
-	hasResults bool
-	broken     bool // the journal
-	closed     bool
+	seen      int    // positions that the script has received
+	live      int    // live work without a line
+	novel     int    // unfinished work that no earlier run had started
+	waiting   uint32 // the XOR of the Sums of all work without a line
+	resumable bool
+	backlog   int  // bytes of live results that the script has not taken
+	broken    bool // the journal
+	closed    bool
 }
 
 // New returns a sequencer for the script that the sandbox has inspected. replay is nil unless the run
@@ -69,7 +73,7 @@ type Sequencer struct {
 func New(script Script, sandbox *loop.Sandbox, writer *journal.Writer, replay *journal.Replay, durable bool) *Sequencer {
 	return &Sequencer{
 		script: script, sandbox: sandbox, journal: writer, replay: replay, durable: durable,
-		stride: 1, occurrences: map[string]int{}, timers: map[int]*delivery{},
+		stride: 1, occurrences: map[string]int{}, formerly: map[string]int{}, timers: map[int]*delivery{},
 	}
 }
 
@@ -83,6 +87,9 @@ func (s *Sequencer) Add(id int, c call.Call) {
 	if class != call.Lookup {
 		s.occurrences[key]++
 		d.id = journal.ID{Key: key, Occurrence: s.occurrences[key]}
+	}
+	if termed, ok := c.(call.Termed); ok {
+		d.terms = termed.Terms()
 	}
 	place := s.claim(d)
 	refusal := c.Admit(place)
@@ -112,13 +119,29 @@ func (s *Sequencer) claim(d *delivery) call.Place {
 	switch {
 	case s.replay == nil:
 	case d.class == call.Work:
-		place.Old, place.Rerun = s.replay.Claim(d.id, d.index)
-		place.Touched, place.Unsettled = s.replay.Touched(d.id), s.replay.Unsettled(d.id)
+		grant := s.claimWork(d)
+		place.Old, place.Rerun, place.Touched, place.Unsettled, place.NonZero = grant.Entry, grant.Reason, grant.Touched, grant.Unsettled, grant.NonZero
 	case d.class == call.Wait:
 		place.Old = s.replay.ClaimTimer(d.id)
 	}
 	d.old, d.novel = place.Old, place.Rerun == journal.ReasonNew
 	return place
+}
+
+func (s *Sequencer) claimWork(d *delivery) journal.Grant {
+	oldKey := cmp.Or(d.terms.OldKey, d.id.Key)
+	s.formerly[oldKey]++
+	wanted := journal.Call{ID: d.id, Old: journal.ID{Key: oldKey, Occurrence: s.formerly[oldKey]}, Index: d.index, Once: d.terms.Once}
+	if picky, ok := d.call.(call.Picky); ok {
+		wanted.Objects = picky.Objects
+	}
+	grant := s.replay.Claim(wanted)
+	d.was, d.begun = grant.Was, grant.Begun
+	if d.begun { // this journal may become the only one that a later run reads
+		d.terms.Once = true
+		s.journal.Add(journal.Line{Type: journal.TypeOnce, ID: d.id, Label: grant.Label})
+	}
+	return grant
 }
 
 func (s *Sequencer) start(d *delivery) {
@@ -140,6 +163,7 @@ func (s *Sequencer) answered(d *delivery, result call.Result) {
 	switch d.class {
 	case call.Work:
 		s.work[d.index], d.call, s.done = nil, nil, append(s.done, d)
+		s.backlog += len(result.Value)
 	case call.Wait:
 		s.fired = append(s.fired, d)
 	}
@@ -163,8 +187,8 @@ func (s *Sequencer) Replaying() bool {
 // Quiet reports whether the script has all the results there are, and is waiting for more.
 func (s *Sequencer) Quiet() bool { return !s.busy && len(s.done)+len(s.ready)+len(s.immediate) == 0 }
 
-// Resumable reports whether a resume would find any result.
-func (s *Sequencer) Resumable() bool { return s.hasResults || s.replay != nil }
+// Resumable reports whether a resume would find any result, or anything to ask the user.
+func (s *Sequencer) Resumable() bool { return s.resumable || s.replay != nil }
 
 // Whole reports whether this journal holds all that is still of use from the runs before it.
 func (s *Sequencer) Whole() bool {
@@ -184,6 +208,7 @@ func (s *Sequencer) Close() {
 		}
 	}
 	s.immediate, s.ready, s.reused, s.fired, s.batch, s.replaying = nil, nil, nil, nil, nil, false
+	s.afterReplay = nil
 }
 
 // CancelWork follows Close, and counts the live calls that it cuts short. Results that still come are journaled.

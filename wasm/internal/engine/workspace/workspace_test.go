@@ -67,6 +67,12 @@ func (r *rig) exec(command hostabi.Exec) (hostabi.ExecResult, error) {
 func (r *rig) Note(lineType, _ string) { r.lines = append(r.lines, lineType) }
 func (r *rig) Started(string, func())  { panic("a workspace knows of no session") }
 
+func (*rig) AfterReplay(next func()) { next() }
+
+func (*rig) Doubt() string { return "" }
+
+func (*rig) Begin(string) error { return nil }
+
 func (r *rig) Intend(result call.Result) error {
 	r.lines = append(r.lines, "intent "+result.Value)
 	return r.intentErr

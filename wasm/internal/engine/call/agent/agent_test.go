@@ -64,7 +64,13 @@ func (r *rig) Throttled(string)                       {}
 func (r *rig) Warn(warning string)                    { r.Note("warn", warning) }
 func (r *rig) Note(lineType, text string)             { r.events = append(r.events, lineType+":"+text) }
 func (r *rig) Started(session string, written func()) { r.Note("start", session); r.written = written }
-func (r *rig) Intend(call.Result) error               { return nil }
+func (*rig) AfterReplay(next func())                  { next() }
+
+func (*rig) Doubt() string { return "" }
+
+func (*rig) Begin(string) error { return nil }
+
+func (r *rig) Intend(call.Result) error { return nil }
 
 func (r *rig) create() *hostabi.Create {
 	r.created++

@@ -1,0 +1,214 @@
+// Package question puts a run's questions to its user: those of ask(), and whether a
+// call with the option once may begin again.
+//
+// It owns the questions that are open. It must not know which call asks, and must
+// take an answer from nobody but the user.
+package question
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+const (
+	// maxShown is how many questions are before the user at once. A fan-out's others wait their turn.
+	maxShown = 8
+	// maxTextLen is how much of a question the views carry. Its record has all of it.
+	maxTextLen = 8000
+	yes, no    = "Yes", "No"
+)
+
+// Desk is one run's.
+type Desk struct {
+	at   *host.Location
+	run  *hostabi.RunView
+	feed *progress.Feed
+	open []*question // oldest first
+}
+
+type question struct {
+	row      *roster.Row
+	ask      hostabi.AskCall
+	done     func(answer *string)
+	shown    bool
+	form     int // the effect, while opencode shows it
+	patience *loop.Timer
+}
+
+// NewDesk has no question open.
+func NewDesk(at *host.Location, run *hostabi.RunView, feed *progress.Feed) *Desk {
+	return &Desk{at: at, run: run, feed: feed}
+}
+
+// Ask gives done the answer; or the default, which may be nil, if the question is dismissed or runs out of time.
+// With nobody there done gets the default at once. If there is none it is never called, and the question is Unanswerable.
+// It is not called after withdraw either.
+func (d *Desk) Ask(row *roster.Row, ask hostabi.AskCall, done func(answer *string)) (withdraw func()) {
+	if d.at.Headless && ask.Default != nil {
+		done(ask.Default)
+		return func() {}
+	}
+	q := &question{row: row, ask: ask, done: done}
+	row.Place.Journal.Note(journal.TypeAsked, "")
+	row.View(true).Waiting = "your answer"
+	if ask.TimeoutMs > 0 && !d.at.Headless {
+		q.patience = d.at.Loop.After(ask.TimeoutMs, func() {
+			row.Warn(fmt.Sprintf("nobody answered within %d ms (timeoutMs)", ask.TimeoutMs))
+			d.settle(q, ask.Default)
+		})
+	}
+	d.open = append(d.open, q)
+	d.show()
+	return func() { d.close(q) }
+}
+
+// Consent asks whether a call with the option once may begin in spite of a doubt, such as call.Journal.Doubt gives.
+// Only the user's yes grants it. Ask says when done is not called.
+func (d *Desk) Consent(row *roster.Row, doubt string, done func(granted bool)) (withdraw func()) {
+	ask := hostabi.AskCall{Question: fmt.Sprintf("Run %s? It is marked once, and %s.", row.Name(), doubt), Options: []string{no, yes}}
+	return d.Ask(row, ask, func(answer *string) {
+		done(answer != nil && slices.Contains([]string{"yes", "y"}, strings.ToLower(*answer)))
+	})
+}
+
+// Unanswerable gives the oldest question that waits although nobody is there, or "".
+func (d *Desk) Unanswerable() string {
+	if !d.at.Headless || len(d.open) == 0 {
+		return ""
+	}
+	return d.open[0].ask.Question
+}
+
+// Answer takes the user's answer, or with nil their dismissal, and says what it did.
+// target is a question's index, or "" for the oldest.
+func (d *Desk) Answer(target string, answer *string) (string, error) {
+	q, err := d.find(target)
+	switch {
+	case err != nil:
+		return "", err
+	case answer == nil:
+		d.settle(q, q.ask.Default)
+		return "Dismissed: " + text.Line(q.ask.Question, text.PreviewWidth), nil
+	case strings.TrimSpace(*answer) == "":
+		return "", errors.New("give the text of the answer")
+	case len(*answer) > hostabi.MaxValueBytes:
+		return "", fmt.Errorf("the answer is larger than the limit of %d MiB", hostabi.MaxValueBytes>>20)
+	}
+	taken := q.spell(*answer)
+	d.settle(q, &taken)
+	return fmt.Sprintf("Answered %q to: %s", text.Line(taken, text.PreviewWidth), text.Line(q.ask.Question, text.PreviewWidth)), nil
+}
+
+// Has reports whether the call with this index has a question open.
+func (d *Desk) Has(index string) bool {
+	_, err := d.find(index)
+	return err == nil
+}
+
+func (d *Desk) find(target string) (*question, error) {
+	if len(d.open) == 0 {
+		return nil, fmt.Errorf("run %s has no question open", d.run.RunID)
+	}
+	for _, q := range d.open {
+		if target == "" || strings.TrimPrefix(target, "#") == strconv.Itoa(q.row.Place.Index) {
+			return q, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has no question open; /workflows %s lists those that are", text.Line(target, 80), d.run.RunID)
+}
+
+// spell gives the option that an answer is, in whatever letter case, as the script wrote it.
+func (q *question) spell(answer string) string {
+	if slices.Contains(q.ask.Options, answer) {
+		return answer
+	}
+	answer = strings.TrimSpace(answer)
+	for _, option := range q.ask.Options {
+		if strings.EqualFold(answer, strings.TrimSpace(option)) || answer == text.Line(option, maxTextLen) {
+			return option
+		}
+	}
+	return answer
+}
+
+func (d *Desk) settle(q *question, answer *string) {
+	if d.close(q) {
+		q.done(answer)
+	}
+}
+
+// close reports whether the question was open.
+func (d *Desk) close(q *question) bool {
+	at := slices.Index(d.open, q)
+	if at < 0 {
+		return false
+	}
+	d.open = slices.Delete(d.open, at, at+1)
+	q.patience.Stop()
+	q.row.View(true).Waiting = ""
+	if q.form != 0 {
+		d.at.Emit(hostabi.Effect{Withdraw: &hostabi.Withdraw{Ask: q.form}})
+	}
+	d.show()
+	return true
+}
+
+// show puts the oldest questions in the run's view, and before the user those that are new there.
+func (d *Desk) show() {
+	d.run.Questions = nil
+	d.feed.Touch()
+	if !d.run.Status.Active() {
+		return
+	}
+	for _, q := range d.open[:min(len(d.open), maxShown)] {
+		view := hostabi.QuestionView{Index: q.row.Place.Index, Text: text.Clean(text.Clip(q.ask.Question, maxTextLen))}
+		for _, option := range q.ask.Options {
+			view.Options = append(view.Options, text.Line(option, maxTextLen))
+		}
+		if given := q.ask.Default; given != nil {
+			view.Default = new(text.Line(*given, text.PreviewWidth))
+		}
+		d.run.Questions = append(d.run.Questions, view)
+		if !q.shown && !d.at.Headless {
+			q.shown = true
+			d.present(q, view)
+		}
+	}
+}
+
+func (d *Desk) present(q *question, view hostabi.QuestionView) {
+	if !d.at.Traits.Forms {
+		d.announce(view)
+		return
+	}
+	form := &hostabi.Form{Session: d.run.ParentSessionID, Header: d.run.Name, Question: view.Text, Options: view.Options}
+	q.form = d.at.Call(hostabi.Effect{Form: form}, func(reply hostabi.Reply) {
+		q.form = 0
+		switch {
+		case reply.Error != "" && slices.Contains(d.open, q):
+			d.announce(view)
+		case reply.Dismissed || strings.TrimSpace(reply.Answer) == "":
+			d.settle(q, q.ask.Default)
+		default:
+			d.settle(q, new(q.spell(text.Clip(reply.Answer, hostabi.MaxValueBytes/4))))
+		}
+	})
+}
+
+// announce is for where there is no form. The command names the question, so that it cannot answer a later one.
+func (d *Desk) announce(view hostabi.QuestionView) {
+	choices := cmp.Or(strings.Join(view.Options, " | "), "text")
+	d.at.Show(d.run.ParentSessionID, fmt.Sprintf("Workflow %q asks: %s\nAnswer with /workflows answer %s #%d <%s>", d.run.Name, view.Text, d.run.RunID, view.Index, choices))
+}

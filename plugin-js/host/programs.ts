@@ -2,26 +2,30 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type { Readable } from "node:stream"
 import type { Exec, ExecResult } from "../abi.gen.ts"
 import { afterAwake } from "./awake.ts"
+import { Excerpt } from "./excerpt.ts"
 import { messageOf, signalTree, WINDOWS } from "./platform.ts"
+import { Tether } from "./tether.ts"
 
 /** How long a program gets to clean up, as git does its lock files, and its pipes to drain. */
 const GRACE_MS = 250
+/** How much of a command line an error repeats. */
+const MAX_NAME = 200
 
 /** Runs the programs of Exec effects, each in a process group of its own. */
 export class Programs {
   readonly #stoppers = new Map<number, () => void>()
+  readonly #tether = new Tether()
 
   /** `watch` hears of each group, so that another thread can end it if this one dies. */
   constructor(private readonly watch: (pid: number, running: boolean) => void) {}
 
   /** Rejects only if the program could not start. */
   async run(id: number, exec: Exec): Promise<ExecResult> {
+    if (exec.tethered) this.#tether.prepare()
     const child = start(exec)
     const { pid } = child
-    if (pid === undefined) {
-      const error = await new Promise((resolve) => child.on("error", resolve))
-      throw new Error(`cannot run ${exec.argv[0]} in ${exec.dir}: ${messageOf(error)}`)
-    }
+    if (pid === undefined) throw cannotRun(exec, await new Promise((resolve) => child.on("error", resolve)))
+    if (exec.tethered) this.#tether.hold(pid)
     this.watch(pid, true)
     const { stop, result } = supervise(child, pid, exec)
     this.#stoppers.set(id, stop)
@@ -29,6 +33,7 @@ export class Programs {
       return await result
     } finally {
       this.#stoppers.delete(id)
+      this.#tether.drop(pid)
       this.watch(pid, false)
     }
   }
@@ -38,20 +43,33 @@ export class Programs {
   }
 }
 
-function start({ argv: [program = "", ...args], shell = false, dir, env: changes = {} }: Exec) {
+function start(exec: Exec) {
+  const { argv, shell = false, dir, env: changes = {}, keepsEmpty } = exec
+  const [program = "", ...args] = argv
   const env = { ...process.env }
   for (const [name, value] of Object.entries(changes)) {
-    if (value === "") delete env[name]
+    if (value === "" && !keepsEmpty) delete env[name]
     else env[name] = value
   }
-  return spawn(program, args, { cwd: dir || undefined, env, shell, detached: !WINDOWS, windowsHide: true })
+  try {
+    return spawn(program, args, { cwd: dir || undefined, env, shell, detached: !WINDOWS, windowsHide: true })
+  } catch (error) {
+    throw cannotRun(exec, error)
+  }
+}
+
+function cannotRun({ argv: [program = ""], dir }: Exec, error: unknown): Error {
+  const name = program.length > MAX_NAME ? `${program.slice(0, MAX_NAME)}…` : program
+  const tooLong = (error as { code?: string }).code === "E2BIG"
+  const reason = tooLong ? "its arguments and environment are longer than the system allows (E2BIG)" : messageOf(error)
+  return new Error(`cannot run ${name} in ${dir}: ${reason}`)
 }
 
 function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exec) {
   const cancels: (() => void)[] = []
   const after = (ms: number, call: () => void) => cancels.push(afterAwake(ms, call))
-  const stdout = collect(child.stdout, exec.maxOutput)
-  const stderr = collect(child.stderr, exec.maxOutput)
+  const stdout = collect(child.stdout, exec)
+  const stderr = collect(child.stderr, exec)
   let stopped = false
   let timedOut = false
 
@@ -81,20 +99,17 @@ function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exe
     child.on("close", (code) => {
       for (const cancel of cancels) cancel()
       if (stopped) signalTree(pid, "SIGKILL")
-      const truncated = stdout.truncated() || stderr.truncated()
-      resolve({ code: code ?? -1, stdout: stdout.bytes(), stderr: stderr.bytes(), timedOut, truncated })
+      const cuts = { truncated: stdout.cut + stderr.cut > 0, stdoutCut: stdout.cut, stderrCut: stderr.cut }
+      resolve({ code: code ?? -1, stdout: stdout.bytes(), stderr: stderr.bytes(), timedOut, ...cuts })
     })
   })
   return { stop, result }
 }
 
-/** Keeps the start of a stream and drains the rest, so that the writer never blocks. */
-function collect(stream: Readable, limit: number) {
-  const chunks: Buffer[] = []
-  let seen = 0
-  stream.on("data", (chunk: Buffer) => {
-    if (seen < limit) chunks.push(chunk.subarray(0, limit - seen))
-    seen += chunk.length
-  })
-  return { bytes: () => Buffer.concat(chunks), truncated: () => seen > limit }
+/** Drains a stream, so that the writer never blocks. */
+function collect(stream: Readable, { maxOutput, keepsEnd }: Exec): Excerpt {
+  const tail = keepsEnd ? Math.floor(maxOutput / 2) : 0
+  const excerpt = new Excerpt(maxOutput - tail, tail)
+  stream.on("data", (chunk: Buffer) => excerpt.add(chunk))
+  return excerpt
 }

@@ -58,7 +58,7 @@ func (s *standIn) Start(done func(call.Result)) {
 	if o := s.call.Options; o.Merge != nil && *o.Merge && !o.Worktree && o.AgentType == "" {
 		s.row.WarnShared(text.MergeWithoutIsolation)
 	}
-	s.done, s.ticket = done, s.run.Queue.Add(s, hostabi.Model{}, false)
+	s.done, s.ticket = done, s.run.Queue.Add(s, hostabi.Model{}, false, s.call.Stage)
 }
 
 func (s *standIn) Begin() {

@@ -54,6 +54,8 @@ func (p pacing) Paused() bool { return p.run.Paused() }
 
 func (p pacing) Replaying() bool { return p.run.sequencer.Replaying() }
 
+func (p pacing) Settling() bool { return !p.run.sequencer.Quiet() }
+
 func (p pacing) Warn(warning string) { p.run.Feed.Warn(warning) }
 
 func (p pacing) PauseFor(cause string) {

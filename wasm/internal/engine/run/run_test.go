@@ -91,7 +91,7 @@ func (a *agent) Admit(place call.Place) (refusal *hostabi.Throw) {
 }
 
 func (a *agent) Start(done func(call.Result)) {
-	a.done, a.ticket = done, a.rig.run.Queue.Add(a, hostabi.Model{}, false)
+	a.done, a.ticket = done, a.rig.run.Queue.Add(a, hostabi.Model{}, false, 0)
 }
 
 func (a *agent) Stop(o call.Outcome) bool {

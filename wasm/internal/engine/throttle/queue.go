@@ -1,6 +1,7 @@
 package throttle
 
 import (
+	"container/heap"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type Run interface {
 	Paused() bool
 	// Replaying reports whether the journal may still answer a call.
 	Replaying() bool
+	// Settling reports whether the script has yet to act on a result, and so may be about to make a call.
+	Settling() bool
 	// PauseFor pauses it for a cause that the user has to deal with.
 	PauseFor(cause string)
 	// Throttled says which providers are slowed down, or is "".
@@ -36,10 +39,10 @@ type Queue struct {
 	options *options.Options
 
 	lanes    []*lane
+	errands  *lane // its provider and route are its own, and never give trouble
 	prefixes map[string]*prefix
 	issued   int
-	queued   int
-	started  int
+	started  int // agents
 	active   int // tickets that have a slot
 	closed   bool
 }
@@ -50,7 +53,8 @@ type lane struct {
 	unpriced bool
 	provider *provider
 	route    *health.Route
-	queue    []*Ticket
+	queue    line
+	queued   int
 	working  []*Ticket
 
 	openedAt    int64 // by the Awake clock
@@ -64,17 +68,24 @@ type lane struct {
 
 // NewQueue returns a run's queue.
 func (t *Throttle) NewQueue(run Run, account *spending.Account, o *options.Options) *Queue {
-	return &Queue{shared: t, loop: t.loop, run: run, account: account, options: o, prefixes: map[string]*prefix{}}
+	errands := &lane{provider: &provider{}, route: &health.Route{}}
+	return &Queue{shared: t, loop: t.loop, run: run, account: account, options: o, errands: errands, prefixes: map[string]*prefix{}}
 }
 
-// Add queues an agent. unpriced says that opencode counts the model's tokens as free.
-func (q *Queue) Add(holder Holder, model hostabi.Model, unpriced bool) *Ticket {
-	l := q.laneFor(hostabi.Model{Provider: model.Provider, ID: model.ID}, unpriced)
+// Add queues an agent. unpriced says that opencode counts the model's tokens as free, and stage is as in hostabi.Call.
+func (q *Queue) Add(holder Holder, model hostabi.Model, unpriced bool, stage int) *Ticket {
+	return q.issue(holder, q.laneFor(hostabi.Model{Provider: model.Provider, ID: model.ID}, unpriced), stage)
+}
+
+// AddErrand queues work that asks no model. It shares the run's slots, order and pause, and no limit on agents concerns it.
+func (q *Queue) AddErrand(holder Holder, stage int) *Ticket { return q.issue(holder, q.errands, stage) }
+
+func (q *Queue) issue(holder Holder, l *lane, stage int) *Ticket {
 	q.issued++
-	q.queued++
-	t := &Ticket{holder: holder, queue: q, lane: l, number: q.issued}
+	t := &Ticket{holder: holder, queue: q, lane: l, number: q.issued, stage: stage}
 	t.requester, _ = holder.(Requester)
-	l.queue = append(l.queue, t)
+	l.queued++
+	heap.Push(&l.queue, t)
 	return t
 }
 
@@ -95,18 +106,29 @@ func (q *Queue) warnUnpriced(l *lane) {
 }
 
 // Queued counts the agents that have yet to start.
-func (q *Queue) Queued() int { return q.queued }
-
-// Active counts the agents that have started and not ended.
-func (q *Queue) Active() int { return q.active }
-
-// Stuck reports whether there are agents left, and none of them can go on until the run is resumed.
-func (q *Queue) Stuck() bool {
-	held := q.countGated(func(t *Ticket) bool { return t.hold == holdCost || t.hold == holdUser })
-	return q.active == held && q.queued+held > 0
+func (q *Queue) Queued() (count int) {
+	for _, l := range q.lanes {
+		count += l.queued
+	}
+	return count
 }
 
-// Schedule lets waiting agents go on and starts queued ones, oldest first, while there is room.
+// Active counts the agents and errands that have started and not ended.
+func (q *Queue) Active() int { return q.active }
+
+// Stuck reports whether there are tickets left, and none of them can go on until the run is resumed.
+func (q *Queue) Stuck() bool { return q.allHeld() && q.Queued()+q.errands.queued+q.active > 0 }
+
+// Idle reports whether no ticket can go on until the run is resumed, even if that is because none is left.
+func (q *Queue) Idle() bool {
+	return q.allHeld() && (q.run.Paused() || q.Queued()+q.errands.queued == 0)
+}
+
+func (q *Queue) allHeld() bool {
+	return q.active == q.countGated(func(t *Ticket) bool { return t.hold == holdCost || t.hold == holdUser })
+}
+
+// Schedule lets waiting agents go on and starts queued tickets, in their order, while there is room.
 func (q *Queue) Schedule() {
 	for _, l := range q.lanes {
 		q.settleDoubts(l)
@@ -116,16 +138,20 @@ func (q *Queue) Schedule() {
 	q.run.Throttled(q.slowed())
 	for !q.closed && !q.run.Replaying() {
 		spent := q.account.BudgetSpent()
-		t := q.oldest(spent)
+		t := q.firstAgent(spent)
 		if t != nil && spent {
 			refusal := q.account.BudgetRefusal()
 			t.holder.Stop(call.Outcome{Status: hostabi.AgentStopped, Error: refusal.Message, Throw: refusal})
 			continue
 		}
+		t = earlier(t, q.errands.next())
 		if q.run.Paused() || t == nil || !q.hasSlot(func(other *Ticket) bool { return other.doubt != nil }) {
 			return
 		}
-		if cause := q.account.PauseCause(q.started); cause != "" {
+		if t.stage > 0 && q.run.Settling() { // the result that freed the slot may lead to a later stage
+			return
+		}
+		if cause := q.account.PauseCause(q.started); cause != "" && t.lane != q.errands {
 			q.run.PauseFor(cause)
 		} else {
 			t.start()
@@ -133,29 +159,17 @@ func (q *Queue) Schedule() {
 	}
 }
 
-// oldest is the oldest queued ticket whose lane is clear, or the oldest regardless.
-func (q *Queue) oldest(regardless bool) (oldest *Ticket) {
+// firstAgent is the first queued agent whose lane is clear, or the first regardless.
+func (q *Queue) firstAgent(regardless bool) (first *Ticket) {
 	for _, l := range q.lanes {
-		clear := regardless || l.provider.hasRoom() && !l.route.Down() && !l.alike.holds()
-		if t := l.next(); t != nil && clear && (oldest == nil || t.number < oldest.number) {
-			oldest = t
+		if regardless || l.provider.hasRoom() && !l.route.Down() && !l.alike.holds() {
+			first = earlier(first, l.next())
 		}
 	}
-	return oldest
+	return first
 }
 
-// next is the lane's oldest queued ticket, if it has one.
-func (l *lane) next() *Ticket {
-	for len(l.queue) > 0 && l.queue[0].stage != queued {
-		l.queue[0], l.queue = nil, l.queue[1:]
-	}
-	if len(l.queue) == 0 {
-		return nil
-	}
-	return l.queue[0]
-}
-
-// nextToStart is that ticket, if the run is starting any.
+// nextToStart is the lane's first queued ticket, if the run is starting any.
 func (q *Queue) nextToStart(l *lane) *Ticket {
 	if q.run.Paused() || q.run.Replaying() {
 		return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 )
 
-// Holder is an agent, as its ticket sees it.
+// Holder is an agent or an errand, as its ticket sees it.
 type Holder interface {
 	// Begin says that it has a slot.
 	Begin()
@@ -32,24 +32,25 @@ type Requester interface {
 	CheckProvider(sent func(), done func(*hostabi.Turn)) (end func())
 }
 
-// stage is how far a ticket has come.
-type stage int
+// state is how far a ticket has come.
+type state int
 
 const (
-	queued    stage = iota
+	queued    state = iota
 	working         // it has a slot, and makes model requests
 	finishing       // it still has its slot
 	returned
 )
 
-// Ticket is one agent's place in its run's queue.
+// Ticket is one agent's or errand's place in its run's queue.
 type Ticket struct {
 	holder    Holder
 	requester Requester
 	queue     *Queue
 	lane      *lane
 	number    int
-	stage     stage
+	stage     int // of its pipeline, or 0
+	state     state
 	limit     timeLimit
 	prefix    *prefix
 
@@ -65,10 +66,14 @@ type Ticket struct {
 
 func (t *Ticket) start() {
 	q := t.queue
-	t.stage = working
-	q.queued--
-	q.started++
+	t.state = working
+	t.lane.queued--
 	q.active++
+	if t.lane == q.errands {
+		t.holder.Begin()
+		return
+	}
+	q.started++
 	t.lane.provider.enter(t)
 	t.lane.working = append(t.lane.working, t)
 	if ms := q.options.AgentTimeoutMs; ms > 0 {
@@ -79,12 +84,12 @@ func (t *Ticket) start() {
 }
 
 // Queued reports whether the agent has yet to start. One without a ticket has too.
-func (t *Ticket) Queued() bool { return t == nil || t.stage == queued }
+func (t *Ticket) Queued() bool { return t == nil || t.state == queued }
 
 // Finish says that the agent makes no more requests. It keeps its slot until Return.
 func (t *Ticket) Finish(completed bool) {
 	l := t.lane
-	t.stage = finishing
+	t.state = finishing
 	t.LeaveGate()
 	t.limit.lift()
 	t.ReleaseFollowers()
@@ -101,12 +106,12 @@ func (t *Ticket) Return() {
 	switch {
 	case t == nil:
 		return
-	case t.stage == queued:
-		t.queue.queued--
-	case t.stage == finishing:
+	case t.state == queued:
+		t.lane.queued--
+	case t.state == finishing:
 		t.queue.active--
 	}
-	t.stage = returned
+	t.state = returned
 }
 
 // timeLimit is agentTimeoutMs, which stands still while the agent is held. Its zero value never expires.

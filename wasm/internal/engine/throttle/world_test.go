@@ -24,7 +24,7 @@ const (
 // A command is a verb of world.do and its words, or a verb of agent.do and the agents that it is for.
 //
 // An agent uses the model p/m unless it is added as "name:provider/model". Those with
-// capital names belong to a second run, whose own events are left out.
+// capital names belong to a second run, whose own events are left out. "$name" is an errand, and "name@2" is of a pipeline's second stage.
 type scenario struct {
 	name, options string
 	limits        spending.Limits
@@ -133,6 +133,10 @@ func (w *world) do(verb string, words []string) {
 		r.paused = false
 	case "replaying", "replayed":
 		r.replaying = verb == "replaying"
+	case "settling", "settled":
+		r.settling = verb == "settling"
+	case "idle?":
+		w.say("%v", r.queue.Idle())
 	case "close":
 		r.queue.Close()
 	case "check":
@@ -150,14 +154,20 @@ func (w *world) do(verb string, words []string) {
 }
 
 func (w *world) add(word string) {
+	word, suffix, _ := strings.Cut(word, "@")
+	stage, _ := strconv.Atoi(suffix)
 	name, model, _ := strings.Cut(word, ":")
 	provider, id, _ := strings.Cut(cmp.Or(model, "p/m"), "/")
 	a, r := &agent{world: w, name: name}, w.run
 	if name == strings.ToUpper(name) {
 		r = w.second
 	}
+	if name[0] == '$' {
+		w.agents[name], a.ticket = a, r.queue.AddErrand(a, stage)
+		return
+	}
 	// Each has a variant of its own, which must not give it a lane of its own.
-	w.agents[name], a.ticket = a, r.queue.Add(a, hostabi.Model{Provider: provider, ID: id, Variant: name}, id == "free")
+	w.agents[name], a.ticket = a, r.queue.Add(a, hostabi.Model{Provider: provider, ID: id, Variant: name}, id == "free", stage)
 }
 
 type run struct {
@@ -165,10 +175,12 @@ type run struct {
 	queue             *Queue
 	account           *spending.Account
 	paused, replaying bool
+	settling          bool
 	throttled         string
 }
 
 func (r *run) Paused() bool    { return r.paused }
+func (r *run) Settling() bool  { return r.settling }
 func (r *run) Replaying() bool { return r.replaying }
 
 func (r *run) Warn(warning string) {
@@ -270,8 +282,8 @@ func (a *agent) Begin() {
 	switch {
 	case a.ticket.Follow():
 		a.say("%s follows", a.name)
-	case a.name == "slow":
-		a.say("slow begins")
+	case a.name == "slow" || a.name[0] == '$':
+		a.say("%s begins", a.name)
 	default:
 		a.ticket.EnterGate()
 	}

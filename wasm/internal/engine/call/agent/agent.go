@@ -101,7 +101,7 @@ func (a *Agent) Start(done func(call.Result)) {
 		return
 	}
 	a.done, a.group.live[a.row.Place.Index] = done, a
-	a.ticket = a.run.Queue.Add(a, a.choice.Model, a.choice.Unpriced)
+	a.ticket = a.run.Queue.Add(a, a.choice.Model, a.choice.Unpriced, a.call.Stage)
 }
 
 // choose settles the agent's model, type and workspace.

@@ -58,6 +58,7 @@ func start(t *testing.T, settings string, c hostabi.Call) *rig {
 }
 
 func (r *rig) Paused() bool                           { return false }
+func (r *rig) Settling() bool                         { return false }
 func (r *rig) Replaying() bool                        { return false }
 func (r *rig) PauseFor(cause string)                  { r.Note("pause", cause) }
 func (r *rig) Throttled(string)                       {}

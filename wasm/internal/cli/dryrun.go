@@ -83,7 +83,7 @@ func (d *dryRun) start(file string) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Answer = d.rules.answer
+	r.Answer, r.Errand = d.rules.answer, d.rules.errand
 
 	d.next = dryrun.Start(d.host, &d.boot, d.now, r)
 	return nil

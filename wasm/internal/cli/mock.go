@@ -19,6 +19,7 @@ const defaultTokens = 100
 
 type rule struct {
 	prompt, match *string
+	shell, ask    *string // a part of the command or question that it answers, in place of an agent
 	standIn       dryrun.StandIn
 	used          bool
 }
@@ -28,7 +29,7 @@ type mock []rule
 
 func (m mock) answer(prompt string) dryrun.StandIn {
 	for i := range m {
-		if r := &m[i]; (r.prompt == nil || *r.prompt == prompt) && (r.match == nil || strings.Contains(prompt, *r.match)) {
+		if r := &m[i]; r.shell == nil && r.ask == nil && (r.prompt == nil || *r.prompt == prompt) && (r.match == nil || strings.Contains(prompt, *r.match)) {
 			r.used = true
 			return r.standIn
 		}
@@ -36,7 +37,21 @@ func (m mock) answer(prompt string) dryrun.StandIn {
 	return dryrun.StandIn{Tokens: defaultTokens}
 }
 
-// unused gives the numbers of the rules that answered no agent.
+func (m mock) errand(kind hostabi.ErrandKind, subject string) dryrun.StandIn {
+	for i := range m {
+		part := m[i].ask
+		if kind == hostabi.ErrandShell {
+			part = m[i].shell
+		}
+		if part != nil && strings.Contains(subject, *part) {
+			m[i].used = true
+			return m[i].standIn
+		}
+	}
+	return dryrun.StandIn{}
+}
+
+// unused gives the numbers of the rules that answered nothing.
 func (m mock) unused() (numbers []string) {
 	for i, r := range m {
 		if !r.used {
@@ -90,6 +105,8 @@ func (r *rule) parse(item json.RawMessage) error {
 	}{
 		"prompt":  {&r.prompt, "a string"},
 		"match":   {&r.match, "a string"},
+		"shell":   {&r.shell, "a string, a part of the command"},
+		"ask":     {&r.ask, "a string, a part of the question"},
 		"reply":   {&r.standIn.Reply, "JSON"},
 		"fail":    {&r.standIn.Fail, "a string, the error's message"},
 		"wrote":   {&r.standIn.Wrote, "true or false"},
@@ -106,6 +123,24 @@ func (r *rule) parse(item json.RawMessage) error {
 	}
 	if r.standIn.Fail != nil && r.standIn.Reply != nil && string(r.standIn.Reply) != "null" {
 		return errors.New("it has both reply and fail; keep one")
+	}
+	return r.checkErrand()
+}
+
+func (r *rule) checkErrand() error {
+	reply := r.standIn.Reply
+	switch {
+	case r.shell == nil && r.ask == nil:
+	case r.shell != nil && r.ask != nil || r.prompt != nil || r.match != nil:
+		return errors.New("it answers one of a command (shell), a question (ask) or an agent (prompt, match); keep one")
+	case r.shell != nil:
+		if _, err := dryrun.CommandReply(reply); err != nil {
+			return fmt.Errorf(`a command's reply must be its stdout, or an object such as {"exitCode": 1, "stdout": "", "stderr": ""}, not %s`, text.Line(string(reply), 60))
+		}
+	case reply != nil:
+		if _, err := dryrun.AnswerReply(reply); err != nil {
+			return fmt.Errorf("a question's reply must be a string, or null to dismiss it, not %s", text.Line(string(reply), 60))
+		}
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "hosttest"},
 	{"library", "roster", "recovery"},
 	{"launch", "workspace", "question", "call/nested"},
-	{"run", "call/agent"},
+	{"run", "call/agent", "call/errand"},
 	{"live", "dryrun"},
 	{"control"},
 	{"."},

@@ -180,6 +180,9 @@ func (r *Replay) Overtakes(timer *Entry, waiting uint32, novel bool) bool {
 	return waiting == timer.Waiting && (timer.Settled || r.lastBegan > timer.Position) || !novel && r.leads[timer.Position]
 }
 
+// HasUnused reports whether a result that no call has claimed is left, and no live write has outdated it.
+func (r *Replay) HasUnused() bool { return r.barrier < never && len(r.unused)+len(r.legacy) > 0 }
+
 // HasLeftovers reports whether a later run has use for something that no call has claimed, or a merge is unsettled.
 func (r *Replay) HasLeftovers() bool {
 	for _, entries := range []map[ID]*Entry{r.unused, r.legacy} {

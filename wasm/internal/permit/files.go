@@ -41,6 +41,26 @@ func (s Session) toUse(action, asWritten string, trusted []string) (string, []Ne
 	return file, asks, err
 }
 
+// ToSearch decides whether a session may list the files below a folder that match a pattern, as opencode's
+// glob tool would, and gives the folder with its links resolved.
+func (s Session) ToSearch(asWritten, pattern string) (folder string, asks []Need, err error) {
+	folder = s.Disk.Follow(s.Resolve(asWritten))
+	var v verdicts
+	if !s.inside(folder) {
+		v.judge(s.Rules, externalAction, disk.Join(folder, "*"))
+	}
+	v.judge(s.Rules, "glob", pattern)
+	asks, err = v.result()
+	return folder, asks, err
+}
+
+// Hides reports whether a rule denies reading a file, whose folder has its links resolved.
+func (s Session) Hides(file string) bool {
+	var v verdicts
+	v.judge(s.Rules, "read", s.resource(file), file, relative(s.Project, file))
+	return v.denied != nil
+}
+
 // MayRead reports whether a session may read a file of its project unasked. A link stands for itself.
 func (s Session) MayRead(file string) bool {
 	var v verdicts
@@ -82,11 +102,19 @@ func relative(dir, file string) string {
 
 var windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|com\d|lpt\d):?$`)
 
-// CheckPath refuses a path that it is unsafe even to look at: Windows sends the
-// user's credentials to the host of a share, and a device can block forever.
+// CheckPath refuses a script's path if it is Unsafe.
 func CheckPath(asWritten string) error {
+	if kind := Unsafe(asWritten); kind != "" {
+		return fmt.Errorf("%s is %s; a script must be an ordinary local file", text.Line(asWritten, 200), kind)
+	}
+	return nil
+}
+
+// Unsafe says what a path is if it is unsafe even to look at, or gives "": Windows
+// sends the user's credentials to the host of a share, and a device can block forever.
+func Unsafe(asWritten string) (kind string) {
 	slashed := strings.ReplaceAll(strings.TrimSpace(asWritten), `\`, "/")
-	clean, kind := path.Clean(slashed), ""
+	clean := path.Clean(slashed)
 	switch {
 	case strings.ContainsRune(slashed, 0):
 		kind = "a path with a NUL character"
@@ -94,8 +122,6 @@ func CheckPath(asWritten string) error {
 		kind = "a network (UNC) or device path"
 	case windowsDevice.MatchString(path.Base(clean)), disk.Within("/dev", clean) && !disk.Within("/dev/shm", clean):
 		kind = "a device path"
-	default:
-		return nil
 	}
-	return fmt.Errorf("%s is %s; a script must be an ordinary local file", text.Line(asWritten, 200), kind)
+	return kind
 }

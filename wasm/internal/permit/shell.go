@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,19 +13,34 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
+// Command is a command line, and what it is run with.
+type Command struct {
+	Line  string
+	Dir   string // absolute; "" for the session's directory
+	Env   map[string]string
+	Stdin string
+}
+
 // ToRun decides whether a session may run a command line in its directory. It
 // is never laxer than opencode's own shell tool. The error is a denial.
-func (s Session) ToRun(line string) ([]Need, error) {
-	action := s.Dialect.Shell
-	for _, piece := range pieces(line) {
+func (s Session) ToRun(line string) ([]Need, error) { return s.ToRunWith(Command{Line: line}) }
+
+// ToRunWith is ToRun for a line with more to it. Env is judged as assignments before each of
+// its commands, and Stdin as a script if one of them is a shell.
+func (s Session) ToRunWith(c Command) ([]Need, error) {
+	action, assignments := s.Dialect.Shell, shell.Assignments(c.Env)
+	for _, piece := range pieces(c.Line) {
 		if Evaluate(s.Rules, action, piece) == hostabi.Deny {
 			return nil, denial(action, piece)
 		}
 	}
-	parsed, err := shell.Parse(line)
 	var v verdicts
+	if dir := s.Disk.Follow(cmp.Or(c.Dir, s.Directory)); !s.inside(dir) {
+		v.judge(s.Rules, externalAction, disk.Join(dir, "*"))
+	}
+	parsed, err := shell.ParseWith(c.Line, assignments, c.Stdin)
 	for _, command := range parsed.Commands {
-		for _, folder := range s.foldersOf(command) {
+		for _, folder := range s.foldersOf(command, c.Dir) {
 			v.judge(s.Rules, externalAction, disk.Join(folder, "*"))
 		}
 		if command.Quoted {
@@ -35,10 +51,17 @@ func (s Session) ToRun(line string) ([]Need, error) {
 		for _, form := range command.Forms[1:] {
 			v.judge(s.Rules, action, form)
 		}
+		if assignments != "" {
+			v.judge(s.Rules, action, assignments+" "+command.Forms[0])
+		}
+	}
+	whole := strings.TrimSpace(assignments + " " + c.Line)
+	if assignments != "" && len(parsed.Commands) == 0 { // a variable such as BASH_ENV runs something by itself
+		v.judge(s.Rules, action, whole)
 	}
 	// Windows has shells of other grammars, so there text that bash cannot read is no cause for doubt by itself.
 	if err != nil && !s.Windows || (err != nil || parsed.Obscure) && restricts(s.Rules, action) {
-		v.asks = append(v.asks, Need{Action: action, Resource: line, Force: true})
+		v.asks = append(v.asks, Need{Action: action, Resource: whole, Force: true})
 	}
 	return v.result()
 }
@@ -65,23 +88,31 @@ var (
 )
 
 // foldersOf lists the folders outside the project that opencode would see a command use.
-func (s Session) foldersOf(command shell.Command) (folders []string) {
+func (s Session) foldersOf(command shell.Command, dir string) (folders []string) {
 	enters := slices.Contains(folderCommands, command.Name())
 	if !enters && !(s.Dialect.guardsFileCommands && slices.Contains(fileCommands, command.Name())) {
 		return nil
 	}
+	from := s
+	from.Directory = cmp.Or(dir, s.Directory)
 	for _, operand := range command.Operands() {
+		spellings := []string{operand}
 		if at := strings.IndexAny(operand, "*?["); at >= 0 {
-			operand = operand[:at]
+			spellings[0] = operand[:at]
+			if strings.Contains(operand[at:], "..") { // which leads back out of whatever the wildcard matches
+				spellings = append(spellings, operand)
+			}
 		}
-		folder := s.Resolve(operand)
-		if s.inside(folder) || s.inside(s.Disk.Follow(folder)) {
-			continue
+		for _, spelling := range spellings {
+			folder := from.Resolve(spelling)
+			if s.inside(folder) || s.inside(s.Disk.Follow(folder)) {
+				continue
+			}
+			if found, _ := s.Disk.Stat(s.Disk.Follow(folder)); found.Kind != hostabi.KindDir && s.Dialect.guardsFileCommands {
+				folder = disk.Join(folder, "..")
+			}
+			folders = append(folders, folder)
 		}
-		if found, _ := s.Disk.Stat(s.Disk.Follow(folder)); found.Kind != hostabi.KindDir && s.Dialect.guardsFileCommands {
-			folder = disk.Join(folder, "..")
-		}
-		folders = append(folders, folder)
 	}
 	return folders
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +20,9 @@ const (
 	maxDepth   = 300
 	maxHandoff = 3 // shells within shells
 )
+
+// MaxLineBytes is the longest argument that Linux passes to a program, and so the longest line.
+const MaxLineBytes = 128<<10 - 1
 
 var errTooDeep = errors.New("it is nested too deeply")
 
@@ -52,6 +56,10 @@ func (c Command) Name() string {
 	return path.Base(c.Words[0].Text)
 }
 
+func (c Command) isShell() bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, c.Name())
+}
+
 // Operands are the arguments that are no options and whose text is certain.
 func (c Command) Operands() (operands []string) {
 	options := true
@@ -80,6 +88,22 @@ func Parse(text string) (Line, error) {
 	err := line.read(text, 0)
 	return line, err
 }
+
+// ParseWith is Parse for a line that runs with these Assignments, and is given input.
+func ParseWith(text, assignments, input string) (Line, error) {
+	line, err := Parse(text)
+	if input != "" && slices.ContainsFunc(line.Commands, Command.isShell) {
+		line.Obscure = len(input) > MaxLineBytes || line.read(input, 1) != nil || line.Obscure
+	}
+	if assignments != "" {
+		var set Line
+		line.Obscure = set.read(assignments, 1) != nil || set.Obscure || startup.MatchString(assignments) || line.Obscure
+	}
+	return line, err
+}
+
+// startup matches the variables that have a shell run something as it starts.
+var startup = regexp.MustCompile(`(^| )(BASH_ENV|ZDOTDIR)=`)
 
 func (l *Line) read(text string, handoffs int) error {
 	file, err := syntax.NewParser().Parse(&shallow{rest: text}, "")

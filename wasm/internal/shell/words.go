@@ -105,7 +105,7 @@ func handedOn(c Command, redirects []*syntax.Redirect) (scripts []string) {
 		return spellings(c.Words[1:])[:1]
 	case len(c.Words) > 1 && name == "trap":
 		return []string{c.Words[1].Text}
-	case !slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, name):
+	case !c.isShell():
 		return nil
 	}
 	for i, word := range c.Words[1:] {

@@ -66,7 +66,7 @@ func (d Dir) Create(script []byte, args string) error {
 	return nil
 }
 
-// Kept is the folder for copies of what an agent changed outside its worktree.
+// Kept is the folder for copies of what an agent changed outside its worktree, and of what a writeFile replaced.
 func (d Dir) Kept(index int) string { return d.File("kept/" + strconv.Itoa(index)) }
 
 // AddRecovered notes what was done for the run after its process had died.

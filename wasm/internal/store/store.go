@@ -169,6 +169,7 @@ func (d Dir) Run() (*Run, error) {
 
 // Interrupt marks a run as having lost its process.
 func (r *Run) Interrupt() {
+	r.Questions = nil
 	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, InterruptedReason, ""
 }
 

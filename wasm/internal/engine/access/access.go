@@ -39,6 +39,7 @@ type Session struct {
 	rules   []hostabi.Rule
 	request *host.Request
 	asking  func(Withdraw)
+	shown   string
 }
 
 // Describe asks the host what a session is. A tool call knows its agent better than the session does.
@@ -66,6 +67,12 @@ func (s Session) Withdrawable(asking func(Withdraw)) Session {
 	return s
 }
 
+// Showing is the session for one act, of which the user has to see this much to decide.
+func (s Session) Showing(shown string) Session {
+	s.shown = shown
+	return s
+}
+
 // Permits gives the verdicts of the session's rules.
 func (s Session) Permits() permit.Session { return PermitsAt(s.at, s.rules) }
 
@@ -83,7 +90,7 @@ func (s Session) Approve(needs []permit.Need, detail string, done func(error)) {
 		done(nil)
 		return
 	}
-	question := hostabi.Ask{Action: needs[0].Action, Detail: detail}
+	question := hostabi.Ask{Action: needs[0].Action, Detail: detail, Shown: s.shown}
 	var rest []permit.Need
 	for _, need := range needs {
 		if need.Action == question.Action {

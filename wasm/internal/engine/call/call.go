@@ -80,8 +80,7 @@ type Journal interface {
 	AfterReplay(next func())
 	// Doubt says why the call needs the user's yes before it begins, or is "". It is final AfterReplay.
 	Doubt() string
-	// Begin durably notes that a call with the option once is about to have its effect. After an error it must not.
-	// For any other call it does nothing.
+	// Begin says that the call is about to have its effect, which is noted durably where a resume needs to know. After an error it must not.
 	Begin(label string) error
 }
 

@@ -2,6 +2,7 @@ package control
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,13 +22,19 @@ const usage = `/workflows                              list this session's runs
 /workflows resume <runId> [dollars]
 /workflows stop|restart <runId> <agent>
 /workflows msg|msg! <runId> <agent> <text>
+/workflows answer <runId> [#question] <text>
+/workflows dismiss <runId> [#question]
 /workflows save <runId> [name] [--personal] [--overwrite]
 An agent is its index, its "label", @phase, or * for all.`
 
 var verbs = map[string]string{
 	"status": "status", "stop": "stop", "stop_agent": "stop_agent", "restart": "restart_agent", "restart_agent": "restart_agent",
 	"pause": "pause", "resume": "resume", "msg": "message", "msg!": "message", "message": "message", "save": "save",
+	"answer": "answer", "dismiss": "dismiss",
 }
+
+// questionNumber begins an answer that names its question. Alone, it is the answer.
+var questionNumber = regexp.MustCompile(`^#\d+$`)
 
 // Command serves a slash command. A refusal is shown to the user like any other output.
 func (c *Control) Command(request *host.Request, command *hostabi.CommandCall) {
@@ -116,7 +123,12 @@ func parseOrder(line string) (order, error) {
 	case "message":
 		o.Agent, o.Text = nextWord(rest)
 		o.Urgent, rest = verb == "msg!", ""
-	case "stop", "stop_agent", "restart_agent":
+	case "answer":
+		o.Text, rest = rest, ""
+		if first, text := nextWord(o.Text); questionNumber.MatchString(first) && text != "" {
+			o.Agent, o.Text = first, text
+		}
+	case "stop", "stop_agent", "restart_agent", "dismiss":
 		o.Agent, rest = strings.Trim(rest, `"`), ""
 		if o.Action == "stop" && o.Agent != "" {
 			o.Action = "stop_agent"

@@ -21,7 +21,7 @@ func (c *Control) PollInbox() {
 		}
 		for _, left := range c.at.Store.TakeOrders(f.dir, id) {
 			in := input.Read(left.Input)
-			o := readOrder(in, actions, "user", "inbox")
+			o := readOrder(in, userActions, "user", "inbox")
 			o.RunID = id
 			// A viewer that gets no reply says so itself.
 			c.remoteControl(in, o, func(output hostabi.ControlOutput) { _ = c.at.Disk.Replace(left.ReplyFile, store.Encode(output)) })

@@ -3,6 +3,8 @@ package control
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -18,6 +20,9 @@ import (
 
 // The actions that change something. Every surface offers them.
 var actions = []string{"stop", "stop_agent", "restart_agent", "pause", "resume", "message", "save"}
+
+// userActions adds those that no model is offered.
+var userActions = slices.Concat(actions, []string{"answer", "dismiss"})
 
 // order is an action, and who gave it.
 type order struct {
@@ -53,6 +58,8 @@ func (c *Control) act(f found, o order, done func(string, error)) {
 		done(fmt.Sprintf("Run %s has already ended: it is %s.", id, f.record.Status), nil)
 	case ended && o.Action == "resume":
 		done("", fmt.Errorf("run %s is not running: it is %s. To relaunch it and reuse its finished agents, use /workflows resume %s or the workflow tool's resumeFromRunId", id, f.record.Status, id))
+	case ended && (o.Action == "answer" || o.Action == "dismiss"):
+		done("", fmt.Errorf("run %s is not running: it is %s. /workflows resume %s asks again whatever it had left unanswered", id, f.record.Status, id))
 	case ended:
 		done("", fmt.Errorf("run %s is not running: it is %s", id, f.record.Status))
 	default:
@@ -79,6 +86,10 @@ func actOnRun(r *live.Run, o order) (string, error) {
 			return fmt.Sprintf("Run %s is running again, until it has spent $%.4g.", id, ceiling), nil
 		}
 		return fmt.Sprintf("Run %s is running again.", id), nil
+	case "answer":
+		return r.Desk.Answer(o.Agent, &o.Text)
+	case "dismiss":
+		return r.Desk.Answer(o.Agent, nil)
 	case "message":
 		if err := child.CheckMessage(o.Text); err != nil {
 			return "", err
@@ -100,7 +111,7 @@ func actOnAgents(r *live.Run, o order) (string, error) {
 	var lines []string
 	took := 0
 	for _, index := range targets {
-		line, ok := actOnAgent(r.Agent(index), o)
+		line, ok := actOnCall(r, index, o)
 		if ok {
 			took++
 		}
@@ -113,6 +124,23 @@ func actOnAgents(r *live.Run, o order) (string, error) {
 		return "", errors.New(strings.Join(lines, "\n"))
 	}
 	return strings.Join(lines, "\n"), nil
+}
+
+func actOnCall(r *live.Run, index int, o order) (outcome string, took bool) {
+	switch e := r.Errand(index); {
+	case e == nil:
+		return actOnAgent(r.Agent(index), o)
+	case o.Action != "stop_agent":
+		return fmt.Sprintf("refused (it is a call of %s(), not an agent)", e.Call.Kind), false
+	case e.Call.Ask != nil && o.from == "user":
+		outcome, err := r.Desk.Answer(strconv.Itoa(index), nil)
+		if err != nil {
+			return "it has not been asked yet", false
+		}
+		return outcome, true
+	default:
+		return e.Dismiss(o.from)
+	}
 }
 
 func actOnAgent(a *agent.Agent, o order) (outcome string, took bool) {

@@ -22,7 +22,7 @@ func (c *Control) RPC(request *host.Request, asked *hostabi.RPCCall) {
 	case "status":
 		reply(c.rpcStatus(in))
 	case "control":
-		c.remoteControl(in, readOrder(in, actions, "user", "rpc"), func(output hostabi.ControlOutput) { reply(output) })
+		c.remoteControl(in, readOrder(in, userActions, "user", "rpc"), func(output hostabi.ControlOutput) { reply(output) })
 	default:
 		reply(hostabi.ControlOutput{Message: fmt.Sprintf("there is no method %q", text.Line(asked.Method, 80))})
 	}

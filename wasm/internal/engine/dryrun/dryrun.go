@@ -1,12 +1,13 @@
 // Package dryrun is `weft dry-run`: the real sequencer, queue and journal, with
-// stand-ins for agents, in virtual time. Package live is the other way to run.
+// stand-ins for agents and errands, in virtual time. Package live is the other way to run.
 //
-// It owns its one run. It must not make a session, run git, or change a real run.
+// It owns its one run. It must not make a session, run a script's command, or change a file or a real run.
 package dryrun
 
 import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/nested"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/input"
@@ -20,7 +21,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
-// Request is what to run, and who hears of it. It needs all three functions.
+// Request is what to run, and who hears of it. It needs all its functions.
 type Request struct {
 	Directory  string
 	Options    string // JSON
@@ -30,7 +31,9 @@ type Request struct {
 	ResumeMode string // one of journal.Modes, or ""
 	Budget     int64
 
-	Answer   func(prompt string) StandIn
+	Answer func(prompt string) StandIn
+	// Errand gives the stand-in of a command or a question, which is its subject.
+	Errand   func(kind hostabi.ErrandKind, subject string) StandIn
 	Progress func(hostabi.RunView)
 	// Done gets the stored run, also when its script was refused, or else why there is none.
 	Done func(store.Dir, *store.Run, error)
@@ -43,6 +46,8 @@ type dryRun struct {
 	scripts  *library.Library
 	throttle *throttle.Throttle
 	run      *run.Run
+	errands  *errand.Group
+	reader   *errand.Machine
 }
 
 // Start begins a dry run at this time, and returns what takes the host's batches from then on.
@@ -72,7 +77,7 @@ func (d *dryRun) launch() {
 		var r *run.Run
 		if err == nil {
 			setting := run.Setting{Throttle: d.throttle, Outlet: progress.Viewer(asked.Progress), DryRun: true}
-			r, err = run.Launch(at, plan, setting, func(*run.Run) run.Mode { return d })
+			r, err = run.Launch(at, plan, setting, d.begin)
 		}
 		switch {
 		case err != nil:
@@ -85,6 +90,12 @@ func (d *dryRun) launch() {
 	})
 }
 
+func (d *dryRun) begin(r *run.Run) run.Mode {
+	d.reader = errand.NewReader(d.at)
+	d.errands = errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: d.do})
+	return d
+}
+
 func (d *dryRun) advance() {
 	if d.run != nil && !d.run.Gone() {
 		d.run.Advance()
@@ -95,6 +106,8 @@ func (d *dryRun) NewAgent(c *hostabi.Call) call.Call {
 	return &standIn{at: d.at, run: d.run, answer: d.request.Answer, call: c}
 }
 
+func (d *dryRun) NewErrand(c *hostabi.Errand) call.Call { return d.errands.New(c) }
+
 func (d *dryRun) NewLoad(load *hostabi.Load) call.Call { return nested.Unchecked(d.scripts, load) }
 
 func (*dryRun) Mark() error { return nil }
@@ -103,9 +116,10 @@ func (*dryRun) Began() {}
 
 func (*dryRun) Ended() {}
 
-func (*dryRun) Pending() (merges, removals int) { return 0, 0 }
+func (*dryRun) Pending() (results, removals int) { return 0, 0 }
 
 func (d *dryRun) Report(ending view.Ending) {
+	d.reader.Close()
 	err := ending.Dir.SaveEnd(ending.Run)
 	d.run.Feed.Close()
 	d.request.Done(ending.Dir, ending.Run, err)

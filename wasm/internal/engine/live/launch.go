@@ -2,6 +2,7 @@ package live
 
 import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
 	"github.com/opencode-weft/weft/wasm/internal/engine/library"
@@ -63,6 +64,9 @@ func (l Launcher) begin(plan *launch.Plan) (r *Run, err error) {
 
 // Agent gives the agent with this index, or nil if it has ended or is reused.
 func (r *Run) Agent(index int) *agent.Agent { return r.mode.agents.Live(index) }
+
+// Errand is Agent for an errand.
+func (r *Run) Errand(index int) *errand.Errand { return r.mode.errands.Live(index) }
 
 // Await has a tool call answered with the notification, as render gives it, of a run that has not finished.
 func (r *Run) Await(request *host.Request, render func(notification string) string) {

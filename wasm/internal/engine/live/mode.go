@@ -4,6 +4,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/nested"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
@@ -22,6 +23,8 @@ type mode struct {
 	at       *host.Location
 	run      *run.Run
 	agents   *agent.Group
+	errands  *errand.Group
+	machine  *errand.Machine
 	loader   *nested.Loader
 	tree     *workspace.Tree
 	notifier *notify.Notifier
@@ -34,7 +37,9 @@ type mode struct {
 func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 	who := plan.Who.Detached()
 	tree := l.Repository.NewTree(workspace.Run{Record: r.Record, Dir: r.Dir, Who: who, Warn: r.Feed.Warn, Save: r.Save})
+	machine := errand.NewMachine(l.At, who, l.Repository, tree, r.Dir)
 	return &mode{
+		machine: machine, errands: errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: machine.Do}),
 		at: l.At, run: r, tree: tree, notifier: l.Notifier, usedUp: l.Runs.usedUp,
 		loader: nested.NewLoader(l.At, l.Library, who, r.Record.Name, plan.Approved),
 		agents: agent.NewGroup(agent.Run{
@@ -44,6 +49,8 @@ func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 }
 
 func (m *mode) NewAgent(c *hostabi.Call) call.Call { return m.agents.New(c) }
+
+func (m *mode) NewErrand(c *hostabi.Errand) call.Call { return m.errands.New(c) }
 
 func (m *mode) NewLoad(load *hostabi.Load) call.Call { return m.loader.New(load) }
 
@@ -67,7 +74,10 @@ func (m *mode) stayAlive() {
 
 func (m *mode) Ended() { m.keepAlive.Stop() }
 
-func (m *mode) Pending() (merges, removals int) { return m.tree.Pending() }
+func (m *mode) Pending() (results, removals int) {
+	merges, removals := m.tree.Pending()
+	return merges + m.machine.Pending(), removals
+}
 
 func (m *mode) Report(ending view.Ending) {
 	r := m.run

@@ -111,12 +111,6 @@ func (d *Desk) Answer(target string, answer *string) (string, error) {
 	return fmt.Sprintf("Answered %q to: %s", text.Line(taken, text.PreviewWidth), text.Line(q.ask.Question, text.PreviewWidth)), nil
 }
 
-// Has reports whether the call with this index has a question open.
-func (d *Desk) Has(index string) bool {
-	_, err := d.find(index)
-	return err == nil
-}
-
 func (d *Desk) find(target string) (*question, error) {
 	if len(d.open) == 0 {
 		return nil, fmt.Errorf("run %s has no question open", d.run.RunID)

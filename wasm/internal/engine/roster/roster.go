@@ -1,4 +1,4 @@
-// Package roster keeps the record of each of a run's agents, from its call to agents/<index>.json.
+// Package roster keeps the record of each of a run's agents and errands, from its call to agents/<index>.json.
 //
 // It owns those records and their totals in the run's. It must not know how an
 // agent comes by its answer, so that a stand-in is recorded as a real one is.
@@ -44,13 +44,23 @@ func (r *Roster) Admit(c *hostabi.Call, place call.Place) (*Row, *hostabi.Throw)
 	if place.Old == nil && r.account.BudgetSpent() {
 		return nil, r.account.BudgetRefusal()
 	}
-	row := &Row{Place: place, roster: r, meter: r.account.NewMeter(), Record: &store.Agent{
-		Format: store.Format, Index: place.Index, Status: hostabi.AgentQueued, QueuedAt: r.loop.Now(), Rerun: place.Rerun,
+	return r.add(place, &store.Agent{
 		Prompt: c.Prompt, Workflow: c.Workflow, Label: cmp.Or(c.Options.Label, text.Line(c.Prompt, 60)), Phase: c.Options.Phase,
-	}}
+	}), nil
+}
+
+// AdmitErrand gives an errand its row. subject is its command, path, pattern or question.
+func (r *Roster) AdmitErrand(e *hostabi.Errand, subject string, place call.Place) *Row {
+	label := cmp.Or(e.Label, text.Line(subject, 60), string(e.Kind))
+	return r.add(place, &store.Agent{Kind: e.Kind, Prompt: subject, Workflow: e.Workflow, Label: label, Phase: e.Phase})
+}
+
+func (r *Roster) add(place call.Place, record *store.Agent) *Row {
+	record.Format, record.Index, record.Status, record.QueuedAt, record.Rerun = store.Format, place.Index, hostabi.AgentQueued, r.loop.Now(), place.Rerun
+	row := &Row{Place: place, roster: r, meter: r.account.NewMeter(), Record: record}
 	r.rows = append(r.rows, row)
-	r.feed.AddAgent(row.Record)
-	return row, nil
+	r.feed.AddAgent(record)
+	return row
 }
 
 // Schedule counts a call that is not reused. At the one that makes the run large, it gives the warning that it has added.

@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -40,7 +41,7 @@ func (r *Row) Ended() bool { return !r.Record.Status.Active() }
 func (r *Row) Warn(warning string) {
 	if !slices.Contains(r.Record.Warnings, warning) {
 		r.Record.Warnings = append(r.Record.Warnings, warning)
-		r.roster.feed.Warn("Agent " + r.Name() + ": " + warning)
+		r.roster.feed.Warn(cmp.Or(string(r.Record.Kind), "Agent") + " " + r.Name() + ": " + warning)
 	}
 }
 

@@ -40,9 +40,21 @@ func (r *Run) setStatus(status hostabi.RunStatus, reason string) {
 	r.Feed.Touch()
 }
 
+// pauseIfUnanswerable starts nothing more once the run is bound to stop over a question.
+func (r *Run) pauseIfUnanswerable() {
+	if r.Desk.Unanswerable() != "" && r.sequencer.Quiet() {
+		r.Pause("it has a question, and nobody is there to answer")
+	}
+}
+
 // stopIfUnattended ends a paused run that nobody could resume, once no paid work is under way.
 func (r *Run) stopIfUnattended() {
-	if r.Paused() && r.at.Headless && !r.sequencer.Replaying() && r.sequencer.Quiet() && r.Queue.Stuck() {
+	if !r.Paused() || !r.at.Headless || r.sequencer.Replaying() || !r.sequencer.Quiet() {
+		return
+	}
+	if question := r.Desk.Unanswerable(); question != "" && r.Queue.Idle() {
+		r.Stop("nobody is there to answer its question: " + question)
+	} else if r.Queue.Stuck() {
 		r.Stop("it paused with nobody there to resume it: " + r.Record.Reason)
 	}
 }

@@ -26,16 +26,17 @@ import (
 
 // Mode is what makes a run a real one, or a dry one.
 type Mode interface {
-	// NewAgent and NewLoad give the calls that the script makes.
+	// NewAgent, NewErrand and NewLoad give the calls that the script makes.
 	NewAgent(*hostabi.Call) call.Call
+	NewErrand(*hostabi.Errand) call.Call
 	NewLoad(*hostabi.Load) call.Call
 	// Mark stores what must be there before run.json is.
 	Mark() error
 	// Began and Ended frame the time in which the script runs.
 	Began()
 	Ended()
-	// Pending counts what goes on beside the calls. The run's end waits for merges however long they take.
-	Pending() (merges, removals int)
+	// Pending counts what goes on beside the calls. The run's end waits for what holds a result, such as a merge, however long it takes.
+	Pending() (results, removals int)
 	// Report stores the final record, closes the feed, and tells whoever waits.
 	Report(view.Ending)
 }
@@ -125,12 +126,13 @@ func (r *Run) Advance() {
 		r.sequencer.Deliver()
 		r.sequencer.Release()
 		if !r.over {
+			r.pauseIfUnanswerable()
 			r.Queue.Schedule()
 			r.stopIfUnattended()
 		}
 	}
 	r.Roster.Save()
-	if merges, _ := r.mode.Pending(); r.over && !r.finished && merges == 0 && (r.idle() || !r.grace.Pending()) {
+	if results, _ := r.mode.Pending(); r.over && !r.finished && results == 0 && (r.idle() || !r.grace.Pending()) {
 		r.finish()
 	}
 	r.Feed.Advanced()

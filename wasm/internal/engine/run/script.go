@@ -17,6 +17,8 @@ func (s script) Note(note *hostabi.Note) {
 	case note.Call != nil:
 		r.Schemas.Add(note.Call)
 		r.sequencer.Add(note.Call.ID, r.mode.NewAgent(note.Call))
+	case note.Errand != nil:
+		r.sequencer.Add(note.Errand.ID, r.mode.NewErrand(note.Errand))
 	case note.Timer != nil:
 		r.sequencer.Add(note.Timer.ID, timer.New(r.at.Loop, note.Timer))
 	case note.Load != nil:

@@ -103,12 +103,19 @@ func (d *delivery) Doubt() string {
 }
 
 func (d *delivery) Begin(label string) error {
-	if !d.terms.Once {
+	s := d.sequencer
+	// Were it cut off, its next attempt might find nothing left to change, and leave older results standing.
+	outdates := d.terms.Kind != "" && s.replay != nil && s.replay.HasUnused()
+	if outdates {
+		s.journal.Add(d.line(journal.TypeEdit))
+	}
+	if d.terms.Once {
+		line := d.line(journal.TypeOnce)
+		line.Label, s.resumable = label, true
+		s.journal.Add(line)
+	} else if !outdates {
 		return nil
 	}
-	s, line := d.sequencer, d.line(journal.TypeOnce)
-	line.Label, s.resumable = label, true
-	s.journal.Add(line)
 	return s.Sync()
 }
 

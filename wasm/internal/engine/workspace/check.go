@@ -3,12 +3,9 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -27,7 +24,7 @@ func (w *Workspace) verify(o call.Outcome, changed bool, done func(call.Outcome)
 		done(o)
 	case w.options.Check != "":
 		w.approveCheck(func(err error) {
-			w.tree.withShell(func() { w.beginCommand(worktree.CommandCall(w.options.Check), func() { w.runCheck(o, err, done) }) })
+			w.tree.WithShell(func() { w.beginCommand(worktree.CommandCall(w.options.Check), func() { w.runCheck(o, err, done) }) })
 		})
 	case w.needsChange() && !changed:
 		w.row.Record.Attempt = o.Value
@@ -50,34 +47,6 @@ func (w *Workspace) approveCheck(done func(error)) {
 		w.cancel, w.row.View(true).Waiting = nil, ""
 		done(err)
 	})
-}
-
-// withShell calls next once the run knows the shell that opencode's own tool uses.
-func (t *Tree) withShell(next func()) {
-	p := t.at.Process
-	if t.shell != "" || p.Windows() {
-		next()
-		return
-	}
-	t.at.Call(hostabi.Effect{FindShell: &hostabi.FindShell{Session: t.run.Who.ID}}, func(reply hostabi.Reply) {
-		t.shell = firstShell(p.Disk, p.Boot.Env["PATH"], reply.Shell, p.Boot.Env["SHELL"], "bash")
-		next()
-	})
-}
-
-// firstShell gives the first of these that is installed and reads the grammar that commands are judged by.
-func firstShell(d disk.Disk, searchPath string, candidates ...string) string {
-	for _, name := range candidates {
-		if !slices.Contains([]string{"sh", "ash", "bash", "dash", "ksh", "mksh", "zsh"}, path.Base(name)) {
-			continue
-		}
-		for dir := range strings.SplitSeq(searchPath, ":") {
-			if file := disk.Resolve(dir, name); (disk.IsAbs(dir) || disk.IsAbs(name)) && d.Exists(file) {
-				return file
-			}
-		}
-	}
-	return "/bin/sh"
 }
 
 func (w *Workspace) runCheck(o call.Outcome, refusal error, done func(call.Outcome)) {
@@ -116,10 +85,8 @@ func (w *Workspace) runCheck(o call.Outcome, refusal error, done func(call.Outco
 
 func (w *Workspace) checkCommand() hostabi.Exec {
 	t, check := w.tree, w.options.Check
-	command := hostabi.Exec{Argv: []string{t.shell, "-c", check}, Dir: t.at.Directory, TimeoutMs: checkTimeoutMs, MaxOutput: maxCheckOutput}
-	if t.shell == "" {
-		command.Argv, command.Shell = []string{check}, true
-	}
+	command := t.ShellCommand(check)
+	command.Dir, command.TimeoutMs, command.MaxOutput, command.Tethered = t.at.Directory, checkTimeoutMs, maxCheckOutput, true
 	if w.worktree != nil {
 		env, pathFirst := w.worktree.Environment()
 		if pathFirst != "" {

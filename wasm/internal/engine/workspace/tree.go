@@ -31,8 +31,11 @@ type Tree struct {
 	baseErr     error  // the same, of the first one
 	based       bool
 	awaitBase   []func()
+	writes      int // that Weft has made itself
+	seen        int // how many of them the fingerprint has
 
-	shell      string // that checks run in; "" until the first, and on Windows
+	shell      string // that commands run in; "" until the first, and on Windows
+	awaitShell []func()
 	toldOfWait bool
 	merges     int
 	removals   int
@@ -51,17 +54,38 @@ func (t *Tree) snapshot(done func()) {
 		done()
 		return
 	}
+	writes := t.writes
 	t.tasks.Go(func() {
 		state, err := t.repo.git.Snapshot()
-		t.fingerprint, t.err = "", err
+		t.fingerprint, t.err, t.seen = "", err, max(t.seen, writes)
 		if err == nil {
 			t.fingerprint = state.Fingerprint()
 		}
 	}, done)
 }
 
-// WithBase calls next once the run has its first fingerprint, which is contextDiff's base.
+// Fingerprint is the last one taken, or "" if that failed.
+func (t *Tree) Fingerprint() string { return t.fingerprint }
+
+// Measure takes a fingerprint.
+func (t *Tree) Measure(done func()) { t.snapshot(done) }
+
+// Written says that Weft itself has changed a file. The next call to begin must not be taken for its writer.
+func (t *Tree) Written() { t.writes++ }
+
+// WithBase is AfterBase for a call that may write, which needs a fingerprint that has all that was Written.
 func (t *Tree) WithBase(next func()) {
+	t.AfterBase(func() {
+		if t.seen < t.writes {
+			t.snapshot(next)
+		} else {
+			next()
+		}
+	})
+}
+
+// AfterBase calls next once the run has its first fingerprint, which is contextDiff's base.
+func (t *Tree) AfterBase(next func()) {
 	if t.based {
 		next()
 		return

@@ -1,0 +1,119 @@
+package errand
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/files"
+	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
+)
+
+// approvePath is approve for a verdict on a path, which may have led somewhere else than it says.
+func (m *Machine) approvePath(e *Errand, asWritten, resolved string, needs []permit.Need, denial error, next func()) {
+	if denial != nil && m.permits.Resolve(asWritten) != resolved {
+		denial = fmt.Errorf("a symlink leads it to %s, and %w", resolved, denial)
+	}
+	m.approve(e, needs, denial, resolved, next)
+}
+
+// moved rejects an errand whose path has come to lead somewhere else while it waited.
+func (m *Machine) moved(e *Errand, file string) bool {
+	now := m.at.Disk.Follow(file)
+	if now != file {
+		e.Reject(refused, fmt.Errorf("a symlink has come to lead it to %s since it was allowed", now))
+	}
+	return now != file
+}
+
+func (m *Machine) readFile(e *Errand) {
+	file, needs, denial := m.permits.ToRead(e.Call.Path)
+	m.approvePath(e, e.Call.Path, file, needs, denial, func() {
+		if len(needs) > 0 && m.moved(e, file) {
+			return
+		}
+		content, err := files.Read(m.at.Disk, file)
+		if err != nil {
+			e.Reject("Error", err)
+		} else {
+			e.Give(content)
+		}
+	})
+}
+
+func (m *Machine) writeFile(e *Errand) {
+	file, needs, denial := m.permits.ToWrite(e.Call.Path)
+	m.approvePath(e, e.Call.Path, file, needs, denial, func() {
+		m.tree.AfterBase(e.unlessEnded(func() {
+			if !m.moved(e, file) {
+				m.write(e, file)
+			}
+		}))
+	})
+}
+
+func (m *Machine) write(e *Errand, file string) {
+	place := e.Row.Place
+	change := files.Write{File: file, Data: []byte(e.Call.Text), Draft: fmt.Sprintf("%08x", place.ID.Sum()), Keep: m.dir.Kept(place.Index)}
+	result := call.Result{Outcome: call.Success("null"), Impact: call.Impact{Edited: place.Touched}}
+	if change.Needed(m.at.Disk) {
+		if place.Journal.Begin(e.Row.Label()) != nil {
+			return // the journal's failure has ended the run, and stopped the errand
+		}
+		kept, err := change.Do(m.at.Disk)
+		if err != nil {
+			e.Reject("Error", err)
+			return
+		}
+		m.tree.Written()
+		e.Row.Record.Replaced, result.Edited = kept, true
+		if kept != "" && place.Rerun != "" && place.Rerun != journal.ReasonNew {
+			e.Row.Warn("it wrote the file again, over other content, of which there is a copy in " + kept)
+		}
+	}
+	e.Finish(result)
+}
+
+func (m *Machine) glob(e *Errand) {
+	pattern, err := files.ParsePattern(e.Call.Path)
+	if err != nil {
+		e.Reject("Error", err)
+		return
+	}
+	dir, needs, denial := m.permits.ToSearch(pattern.Base, e.Call.Path)
+	m.approvePath(e, pattern.Base, dir, needs, denial, func() {
+		own := m.at.Disk.Follow(m.at.Store.Root)
+		search := files.Search{Disk: m.at.Disk, Dir: dir, List: m.repository.Files, Hides: func(file string) bool {
+			return m.permits.Hides(file) || strings.HasPrefix(path.Base(file), git.DraftPrefix) || disk.Within(own, file) && !disk.Within(own, dir)
+		}}
+		var found []string
+		m.at.Process.Tasks.Go(func() { found, err = search.Find(pattern) }, func() {
+			switch {
+			case errors.Is(err, files.ErrTooMany):
+				e.Reject("ItemCapError", err)
+			case err != nil:
+				e.Reject("Error", err)
+			default:
+				e.Give(m.named(pattern.Base, found))
+			}
+		})
+	})
+}
+
+// named gives the paths by which the script reaches the files found below base.
+func (m *Machine) named(base string, found []string) []string {
+	inside := strings.TrimSuffix(m.permits.Directory, "/") + "/"
+	if dir := m.permits.Resolve(base); strings.HasPrefix(dir+"/", inside) {
+		base = "./" + strings.TrimPrefix(dir+"/", inside)
+	}
+	names := make([]string, len(found))
+	for i, file := range found {
+		names[i] = disk.Join(base, file)
+	}
+	return names
+}

@@ -1,0 +1,43 @@
+package shell
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// plain matches an argument that people, and so their rules, write without quotes.
+var plain = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Quote gives the line that runs a program with exactly these arguments. None may hold a NUL.
+func Quote(argv []string) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i] = word
+		if i == 0 || !plain.MatchString(word) {
+			words[i] = quote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Assignments writes variables as they would stand before a command, in the order of their names.
+func Assignments(env map[string]string) string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		value := env[name]
+		if !plain.MatchString(value) {
+			value = quote(value)
+		}
+		words = append(words, name+"="+value)
+	}
+	return strings.Join(words, " ")
+}
+
+func quote(word string) string {
+	quoted, _ := syntax.Quote(word, syntax.LangBash) // it fails only on a NUL
+	return quoted
+}

@@ -137,7 +137,11 @@ func (l *Location) perform(e hostabi.Effect) {
 	case e.Ask != nil:
 		l.ask(e.ID, *e.Ask)
 		return
+	case e.Form != nil:
+		w.Forms = append(w.Forms, &Form{*e.Form, l.Process, e.ID})
+		return
 	case e.Withdraw != nil:
+		l.Process.withdrawForm(e.Withdraw.Ask)
 		w.decide(func(p *Prompt) bool { return p.process == l.Process && p.effect == e.Withdraw.Ask }, false, "withdrawn")
 	case e.Answer != nil:
 		w.child(e.Answer.Session).answer(e.Answer.Request, e.Answer.Allow, e.Answer.Message)

@@ -69,6 +69,7 @@ func (p *Process) Kill() {
 	w := p.world
 	p.dead, w.processes = true, slices.DeleteFunc(slices.Clone(w.processes), func(other *Process) bool { return other == p })
 	w.Prompts = slices.DeleteFunc(w.Prompts, func(prompt *Prompt) bool { return prompt.process == p })
+	w.Forms = slices.DeleteFunc(w.Forms, func(form *Form) bool { return form.process == p })
 	for _, child := range w.Children {
 		if child.process == p {
 			child.abandon()

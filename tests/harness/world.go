@@ -63,6 +63,7 @@ type World struct {
 	Shown     []hostabi.Show
 	Published []hostabi.Publish
 	Prompts   []*Prompt       // the permission prompts that the user sees now
+	Forms     []*Form         // and the questions
 	Deleted   map[string]bool // sessions
 
 	sessions  map[string]*hostabi.Parent

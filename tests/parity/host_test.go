@@ -124,6 +124,18 @@ var hostCommands = map[string]command{
 	// approve, reject: answer the oldest prompt.
 	"approve": func(s *scenario, _ bool, _ []string) { s.decide(true) },
 	"reject":  func(s *scenario, _ bool, _ []string) { s.decide(false) },
+	// forms: print the questions that opencode's own form shows.
+	"forms": func(s *scenario, neg bool, _ []string) {
+		for _, form := range s.world.Forms {
+			s.printf("%s: %s %q\n", form.Header, form.Question, form.Options)
+		}
+		s.expect(neg, len(s.world.Forms) > 0, "the user sees no form")
+	},
+	// fill TEXT: answer the oldest form, or with no text dismiss it.
+	"fill": func(s *scenario, _ bool, args []string) {
+		s.needV2("form")
+		s.world.Forms[0].Answer(strings.Join(args, " "))
+	},
 	// shown: print and forget what was put before the user without a turn.
 	"shown": func(s *scenario, neg bool, _ []string) {
 		for _, show := range s.world.Shown {

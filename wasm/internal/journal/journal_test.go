@@ -64,6 +64,10 @@ func stored(t *testing.T, lines string) store.Dir {
 	dir := newDir()
 	_, err := Create(dir, "wf_test")
 	must(t, err)
+	return withLines(t, dir, lines)
+}
+
+func withLines(t *testing.T, dir store.Dir, lines string) store.Dir {
 	for line := range strings.SplitSeq(lines, ";") {
 		must(t, dir.Disk.Append(dir.File(store.JournalFile), lineOf(line), false))
 	}

@@ -8,6 +8,7 @@ import (
 
 var reasons = map[string]string{
 	ReasonNew: "new", ReasonUnfinished: "unfinished", ReasonFailed: "failed", ReasonSteered: "steered", ReasonWrite: "unseen", ReasonPrefix: "prefix",
+	ReasonNonZero: "red",
 }
 
 // play makes a script's calls, one after another, and checks what becomes of each:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/tests/harness/machine"
+	"github.com/opencode-weft/weft/wasm/internal/shell"
 )
 
 func verdictOf(asks []Need, err error) hostabi.Verdict {
@@ -73,9 +74,44 @@ func TestToRun(t *testing.T) {
 		{v2, outside, "cd ~", hostabi.AskUser},
 		{v2, outside, "cd sub && cat /etc/passwd", hostabi.Allow},
 		{v1, outside, "cat /etc/pass*", hostabi.Deny},
+		{v1, outside, "rm */../../etc/a", hostabi.Deny},
+		{v1, outside, "rm */../a", hostabi.Allow},
 	} {
 		if got := verdictOf(session(c.dialect, c.rules...).ToRun(c.line)); got != c.want {
 			t.Errorf("%.60q is %s, want %s", c.line, got, c.want)
+		}
+	}
+}
+
+func TestToRunWith(t *testing.T) {
+	type env = map[string]string
+	listed := [][3]string{{"bash", "*", "ask"}, {"bash", "npm *", "allow"}, {"bash", "CI=1 npm *", "allow"}}
+	denied := [][3]string{{"bash", "touch *", "deny"}, {"external_directory", "/etc/*", "deny"}}
+	for _, c := range []struct {
+		rules   [][3]string
+		command Command
+		want    hostabi.Verdict
+	}{
+		{listed, Command{Line: "npm ci && npm test", Env: env{"CI": "1"}}, hostabi.Allow},
+		{listed, Command{Line: "npm test", Env: env{"PATH": "/tmp"}}, hostabi.AskUser},
+		{listed, Command{Line: "npm test", Env: env{"CI": "1 npm x", "Z": "z"}}, hostabi.AskUser},
+		{listed, Command{Line: "# nothing", Env: env{"A": "1"}}, hostabi.AskUser},
+		{listed, Command{Line: shell.Quote([]string{"npm", "test", "--grep=a", "a b; ls"})}, hostabi.Allow},
+		{listed, Command{Line: shell.Quote([]string{"npm test"})}, hostabi.AskUser},
+		{listed, Command{Line: shell.Quote([]string{"CI=1", "npm", "test"})}, hostabi.AskUser},
+		{denied, Command{Line: "touch f", Env: env{"A": "1"}}, hostabi.Deny},
+		{denied, Command{Line: "true", Env: env{"A": "touch f"}}, hostabi.Allow},
+		{denied, Command{Line: "true", Env: env{"BASH_ENV": "$(touch f)"}}, hostabi.AskUser},
+		{denied, Command{Line: "true", Env: env{"PS4": "$(touch f)"}}, hostabi.AskUser},
+		{denied, Command{Line: "env bash -s", Stdin: "true\ntouch f"}, hostabi.Deny},
+		{denied, Command{Line: "cat", Stdin: "touch f"}, hostabi.Allow},
+		{denied, Command{Line: "sh", Stdin: strings.Repeat("true\n", 30_000) + "touch f"}, hostabi.AskUser},
+		{denied, Command{Line: "ls", Dir: "/etc"}, hostabi.Deny},
+		{denied, Command{Line: "rm ../etc/a", Dir: "/p/sub"}, hostabi.Allow},
+		{denied, Command{Line: "rm ../../etc/a", Dir: "/p/sub"}, hostabi.Deny},
+	} {
+		if got := verdictOf(session(v1, c.rules...).ToRunWith(c.command)); got != c.want {
+			t.Errorf("%.40q with %v in %q is %s, want %s", c.command.Line, c.command.Env, c.command.Dir, got, c.want)
 		}
 	}
 }

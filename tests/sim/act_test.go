@@ -22,10 +22,11 @@ type job struct {
 	bought  map[string]bool // prompts whose result the script has had, and that a resume can reuse
 	wrote   bool            // any of its agents may have changed the tree
 	attempt *attempt
+	errands
 }
 
 func (s *sim) newJob(n int) *job {
-	j := &job{session: fmt.Sprint("ses_", n), letter: string(rune('A' + n)), mode: pick(s, "safe", "safe", "safe", "keyed", "prefix"), bought: map[string]bool{}}
+	j := &job{session: fmt.Sprint("ses_", n), letter: string(rune('A' + n)), mode: pick(s, "safe", "safe", "safe", "keyed", "prefix"), bought: map[string]bool{}, errands: newErrands()}
 	j.script = (&generator{sim: s, job: j}).script()
 	s.logf("%s, %s:\n%s", j.session, j.mode, strings.TrimPrefix(j.script, prelude))
 	return j
@@ -54,6 +55,8 @@ func (s *sim) act() {
 		s.outage = pick(s, nil, &faults[s.IntN(len(faults))])
 	case len(s.world.Prompts) > 0 && s.chance(0.3):
 		pick(s, s.world.Prompts...).Decide(s.chance(0.6))
+	case s.chance(s.errandRate / 2):
+		s.answerSome()
 	case len(active) > 0 && s.chance(0.9):
 		s.think(pick(s, active...))
 	default:
@@ -84,6 +87,8 @@ func (s *sim) launch(j *job) {
 	input := map[string]any{"script": j.script}
 	if len(j.runs) > 0 {
 		input = map[string]any{"resumeFromRunId": pick(s, j.runs...), "resumeMode": j.mode}
+	} else {
+		j.errands = newErrands()
 	}
 	if s.calm {
 		input["budget"], input["maxCost"] = 1e9, 1e6
@@ -103,7 +108,7 @@ func (s *sim) launch(j *job) {
 			j.runs, s.launched = append(j.runs, output.RunID), append(s.launched, output.RunID)
 			s.location.Request(hostabi.Request{Session: j.session, Idle: &hostabi.Idle{}})
 		case strings.Contains(output.Error, "nothing to resume"):
-			if len(j.bought) > 0 && j.mode != "prefix" && (!j.wrote || j.mode == "keyed") {
+			if len(j.began) > 0 || len(j.bought) > 0 && j.mode != "prefix" && (!j.wrote || j.mode == "keyed") {
 				s.fatalf("%s, though the script had results", output.Error)
 			}
 			j.runs = nil
@@ -268,6 +273,7 @@ func (s *sim) openRuns() (open [][2]string) {
 
 func (s *sim) wait(open [][2]string, round int) {
 	for _, run := range open {
+		s.answer(run[0], run[1], "Yes")
 		s.location.Request(hostabi.Request{RPC: &hostabi.RPCCall{Method: "control", Input: fmt.Sprintf(`{"action":"resume","runId":%q,"maxCost":1e6}`, run[1])}})
 	}
 	if s.world.Settle(); len(s.activeChildren()) == 0 {

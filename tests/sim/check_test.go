@@ -15,17 +15,18 @@ import (
 
 // ledger is what the checks know. It comes from the host's side of the ABI alone.
 type ledger struct {
-	children map[string]*facts
-	working  map[*harness.Child]bool // in a tool that the simulator will end
-	attempts map[harness.Sandbox]*attempt
-	journals []string // in the order they were made
-	started  []started
-	launched []string            // runs that the tool's output named
-	ended    map[string]bool     // by run ID
-	notices  map[string][]string // by run ID
-	read     [2]int              // of the world's deliveries and events
-	moments  int
-	messages int
+	children  map[string]*facts
+	working   map[*harness.Child]bool // in a tool that the simulator will end
+	attempts  map[harness.Sandbox]*attempt
+	journals  []string // in the order they were made
+	started   []started
+	launched  []string            // runs that the tool's output named
+	ended     map[string]bool     // by run ID
+	notices   map[string][]string // by run ID
+	read      [2]int              // of the world's deliveries and events
+	answering map[int]*job        // by request
+	moments   int
+	messages  int
 }
 
 // facts are what a child really did.
@@ -48,6 +49,7 @@ type attempt struct {
 	runID     string
 	calls     map[int]call
 	lastWrite *facts // of the agents whose results it has had, the last to finish changing the tree
+	version   int    // of the tree, after the last of the commands whose changes it has had
 	flawed    bool   // some call cannot be reused
 	result    string
 }
@@ -57,6 +59,8 @@ func (a *attempt) flawless() bool { return a != nil && a.result != "" && !a.flaw
 type call struct {
 	prompt    string
 	lastWrite *facts
+	version   int
+	errand    *hostabi.Errand
 }
 
 var (
@@ -68,7 +72,7 @@ var (
 func newLedger() ledger {
 	return ledger{
 		children: map[string]*facts{}, working: map[*harness.Child]bool{}, attempts: map[harness.Sandbox]*attempt{},
-		ended: map[string]bool{}, notices: map[string][]string{},
+		ended: map[string]bool{}, notices: map[string][]string{}, answering: map[int]*job{},
 	}
 }
 
@@ -143,7 +147,10 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 			taken++
 		case note.Call != nil:
 			s.logf("the script calls %d: %s", note.Call.ID, note.Call.Prompt)
-			a.calls[note.Call.ID] = call{strings.TrimSpace(note.Call.Prompt), a.lastWrite}
+			a.calls[note.Call.ID] = call{prompt: strings.TrimSpace(note.Call.Prompt), lastWrite: a.lastWrite}
+		case note.Errand != nil:
+			s.logf("the script calls %d: %s %s %+v %+v", note.Errand.ID, note.Errand.Kind, note.Errand.Path, note.Errand.Shell, note.Errand.Ask)
+			a.calls[note.Errand.ID] = call{errand: note.Errand, version: a.version}
 		case note.Refused != nil:
 			a.flawed = true
 		case note.Returned != nil:
@@ -168,6 +175,10 @@ func (s *sim) begin(a *attempt) {
 // took checks a result as the script receives it.
 func (s *sim) took(a *attempt, result hostabi.Result) {
 	made, isAgent := a.calls[result.ID]
+	if made.errand != nil {
+		s.tookErrand(a, made, result)
+		return
+	}
 	source := s.children[valueOf.FindString(result.Value)]
 	s.logf("the script gets %d: %s %v", result.ID, result.Value, result.Throw)
 	if source == nil {
@@ -265,8 +276,8 @@ func (s *sim) checkAtRest() {
 			s.fatalf("%s was left running or unreleased", c.ID)
 		}
 	}
-	if process.Sandboxes() > 0 || len(s.world.Prompts) > 0 {
-		s.fatalf("%d sandboxes and %d prompts were left open", process.Sandboxes(), len(s.world.Prompts))
+	if process.Sandboxes() > 0 || len(s.world.Prompts)+len(s.world.Forms) > 0 {
+		s.fatalf("%d sandboxes, %d prompts and %d forms were left open", process.Sandboxes(), len(s.world.Prompts), len(s.world.Forms))
 	}
 	if s.world.Skip(s.world.Now+time.Hour.Milliseconds()) && s.open.HostVersion != harness.V1 {
 		s.fatalf("the engine still sets alarms with nothing to do")

@@ -11,6 +11,7 @@ const prelude = `export const meta = { name: "sim", description: "A generated sc
 const schema = { type: "object", required: ["v"], properties: { v: { type: "string" } } }
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms, "late"))
 const seen = []
+const question = globalThis.ask
 const ask = async (prompt, options) => { const r = await agent(prompt, options); seen.push(r?.v ?? r); return r?.v ?? r }
 `
 
@@ -57,6 +58,9 @@ func (g *generator) expression(depth int, mayNest bool) string {
 }
 
 func (g *generator) call() string {
+	if g.chance(g.errandRate) {
+		return g.errand()
+	}
 	g.sites++
 	prompt := fmt.Sprintf(`"%s%d " + input`, g.letter, g.sites)
 	switch g.IntN(10) {

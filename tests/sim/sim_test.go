@@ -52,7 +52,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}
@@ -78,8 +78,9 @@ type sim struct {
 
 	concurrency, maxAgents int
 	// Each kind of trouble has a rate of its own, often zero, so that one does not hide another.
-	faults, meddling, crashes, diskErrors, refusals, writes float64
+	faults, meddling, crashes, diskErrors, refusals, writes, errandRate float64
 
+	shared  bool // two jobs work on the tree
 	calm    bool // no more trouble
 	crashed bool
 	outage  *hostabi.Fault // what every request meets
@@ -94,10 +95,11 @@ func newSim(seed uint64, total tally) *sim {
 	s.world.Trailing = s.chance(0.5)
 	s.world.Random, s.world.Model, s.world.Watch, s.world.Heard, s.world.Refuse = s.Rand, s.requested, s.emitted, s.heard, s.refuse
 	if s.chance(0.8) {
-		s.world.Exec = s.trees.On(s.disk)
+		s.world.Exec = s.exec(s.trees.On(s.disk))
 	}
 	s.faults, s.meddling, s.crashes = pick(s, 0, 0.1, 0.4), pick(s, 0, 0.05, 0.2), pick(s, 0, 0.03, 0.1)
 	s.diskErrors, s.refusals, s.writes = pick(s, 0, 0, 0.04), pick(s, 0, 0, 0.05), pick(s, 0, 0, 0.3)
+	s.errandRate, s.shared = pick(s, 0, 0.2, 0.6), s.chance(0.25)
 	s.concurrency, s.maxAgents = pick(s, 1, 2, 4, 16), pick(s, 6, 1000, 1000, 1000)
 	options := map[string]any{"maxConcurrentAgents": s.concurrency, "maxAgents": s.maxAgents, "childSessions": pick(s, "nested", "root"), "maxStructuredOutputRetries": 2}
 	for _, option := range []struct {
@@ -124,8 +126,9 @@ func (s *sim) run() (reason failure) {
 	}()
 	defer s.world.Close()
 	s.logf("%+v", s.open)
-	for n := range pick(s, 1, 1, 1, 2) {
-		s.jobs = append(s.jobs, s.newJob(n))
+	s.jobs = []*job{s.newJob(0)}
+	if s.shared {
+		s.jobs = append(s.jobs, s.newJob(1))
 	}
 	s.start()
 	for steps := 20 + s.IntN(120); steps > 0 && slices.ContainsFunc(s.jobs, func(j *job) bool { return !j.over() || s.running(j) }); steps-- {

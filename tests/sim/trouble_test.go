@@ -62,6 +62,7 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 
 func (s *sim) emitted(_ *harness.Process, e hostabi.Effect) {
 	s.record(e)
+	s.watchQuestions(e)
 	surface := e.Surface != nil || e.Response != nil && e.Response.Surface != nil
 	if s.trace != nil && !surface && e.Sandbox == nil && e.Exec == nil && e.Publish == nil && e.Alarm == nil {
 		text, _ := json.Marshal(e)
@@ -75,7 +76,7 @@ func (s *sim) refuse(e hostabi.Effect) string {
 		s.crash()
 		return "the process is gone"
 	}
-	canFail := e.Describe != nil || e.Create != nil || e.Prompt != nil || e.Steer != nil || e.Deliver != nil || e.Exec != nil || e.Ask != nil
+	canFail := e.Describe != nil || e.Create != nil || e.Prompt != nil || e.Steer != nil || e.Deliver != nil || e.Exec != nil || e.Ask != nil || e.Form != nil
 	if canFail && !s.calm && s.chance(s.refusals) {
 		s.logf("effect %d fails", e.ID)
 		return "the host failed"

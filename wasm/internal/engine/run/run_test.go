@@ -53,6 +53,8 @@ func (r *rig) NewAgent(c *hostabi.Call) call.Call {
 	r.agents[c.Prompt] = &agent{rig: r, call: c}
 	return r.agents[c.Prompt]
 }
+func (*rig) NewErrand(*hostabi.Errand) call.Call { return nil }
+
 func (r *rig) NewLoad(*hostabi.Load) call.Call { panic("no script here loads another") }
 func (r *rig) Mark() error                     { r.note("mark"); return r.markErr }
 func (r *rig) Began()                          { r.note("began") }

@@ -91,11 +91,21 @@ func (d *driver) run(script string) []hostabi.Note {
 	return slices.DeleteFunc(notes, func(note hostabi.Note) bool { return note.Took })
 }
 
+var errandValues = map[hostabi.ErrandKind]string{
+	hostabi.ErrandShell: `{"exitCode":0,"stdout":"out"}`, hostabi.ErrandReadFile: `"text"`, hostabi.ErrandWriteFile: "null",
+	hostabi.ErrandGlob: `["a.js"]`, hostabi.ErrandNow: "1700000000000", hostabi.ErrandAsk: `"yes"`,
+}
+
 // answer gives a prompt back in capitals, unless it is "fail", "throw" or "broke", or has a schema.
 func (d *driver) answer(note hostabi.Note) (result hostabi.Result, asks bool) {
 	switch {
 	case note.Timer != nil:
 		result.ID = note.Timer.ID
+	case note.Errand != nil:
+		result = hostabi.Result{ID: note.Errand.ID, Value: errandValues[note.Errand.Kind]}
+		if note.Errand.Path == ".env" {
+			result.Throw = &hostabi.Throw{Name: "PermissionError", Message: "denied"}
+		}
 	case note.Load != nil:
 		name := note.Load.Name + strings.TrimSuffix(note.Load.Path, ".js")
 		result = hostabi.Result{ID: note.Load.ID, Source: &hostabi.Source{File: name + ".js", Text: []byte(children[name])}}

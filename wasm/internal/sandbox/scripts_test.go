@@ -99,7 +99,12 @@ func (tr *transcript) add(note hostabi.Note) {
 	switch {
 	case note.Call != nil:
 		tr.keys = append(tr.keys, note.Call.Key)
-		say("call %q%s%s", note.Call.Prompt, setFields(note.Call.Options), setFields(struct{ Workflow, Schema string }{note.Call.Workflow, note.Call.Schema}))
+		say("call %q%s%s", note.Call.Prompt, setFields(note.Call.Options), setFields(hostabi.Call{Stage: note.Call.Stage, Workflow: note.Call.Workflow, Schema: note.Call.Schema}))
+	case note.Errand != nil:
+		rest := *note.Errand
+		rest.ID, rest.Kind, rest.Key = 0, "", ""
+		tr.keys = append(tr.keys, note.Errand.Key)
+		say("%s%s", note.Errand.Kind, setFields(rest))
 	case note.Timer != nil:
 		say("timer %d", note.Timer.DelayMs)
 	case note.Cancel != 0:
@@ -125,8 +130,10 @@ func (tr *transcript) add(note hostabi.Note) {
 
 func setFields(record any) (out string) {
 	for field, value := range reflect.ValueOf(record).Fields() {
-		if !value.IsZero() {
-			out += fmt.Sprintf(" %s=%v", field.Name, reflect.Indirect(value))
+		if inner := reflect.Indirect(value); inner.Kind() == reflect.Struct {
+			out += setFields(inner.Interface())
+		} else if !value.IsZero() {
+			out += fmt.Sprintf(" %s=%v", field.Name, inner)
 		}
 	}
 	return out

@@ -50,7 +50,7 @@ func New() *Realm {
 
 // Why the clock and the random source throw.
 const (
-	ClockMessage  = "Date.now(), Date() and new Date() without an argument are not available: a script must be deterministic to resume. Pass the time in through args."
+	ClockMessage  = "Date.now(), Date() and new Date() without an argument are not available: a script must be deterministic to resume. Use `await now()`, which gives the same time again on resume, or pass the time in through args."
 	RandomMessage = "Math.random() is not available: a script must be deterministic to resume. Vary prompts by index, or pass a seed in through args."
 )
 

@@ -37,7 +37,7 @@ type checker struct {
 
 // Check returns the findings for a script that was read without a problem, in the order of its text.
 func Check(read *source.Script) []hostabi.Problem {
-	c := &checker{script: read, globals: script.Globals(), said: map[string]bool{}}
+	c := &checker{script: read, globals: append(script.Globals(), read.Assigns...), said: map[string]bool{}}
 	source.WalkScoped(read.Body, c.noteOptionalGlobals)
 	c.certain = alwaysEvaluated(read.Body.Body.List)
 	source.WalkScoped(read.Body, c.visit)
@@ -70,7 +70,7 @@ func (c *checker) warn(node ast.Node, fix, message string) {
 	}
 }
 
-// noteOptionalGlobals accepts the globals that the script tests with typeof or defines on globalThis.
+// noteOptionalGlobals accepts the globals that the script tests with typeof.
 func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
 	switch n := node.(type) {
 	case *ast.Identifier:
@@ -78,10 +78,6 @@ func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
 	case *ast.UnaryExpression:
 		if name := scope.Global(n.Operand); name != "" && n.Operator == token.TYPEOF {
 			c.globals = append(c.globals, name)
-		}
-	case *ast.AssignExpression:
-		if target, ok := n.Left.(*ast.DotExpression); ok && scope.Global(target.Left) == "globalThis" {
-			c.globals = append(c.globals, target.Identifier.Name.String())
 		}
 	}
 	return true

@@ -43,8 +43,8 @@ func (c *checker) checkOptions(node ast.Expression) {
 			c.checkPhase(value)
 		case name == "schema":
 			c.checkSchema(value)
-		case !slices.Contains(script.OptionNames, name):
-			c.warn(property, "", script.UnknownOption(name))
+		case !slices.Contains(script.Options["agent"], name):
+			c.warn(property, "", script.UnknownOption("agent", name))
 		}
 	}
 	c.checkMerge(object)

@@ -1,7 +1,6 @@
 package script
 
 import (
-	_ "embed"
 	"math"
 	"slices"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 )
-
-//go:embed combinators.js
-var combinators string
 
 // Globals lists every global that a script has.
 func Globals() []string {
@@ -36,7 +32,8 @@ func (r *Run) installGlobals() {
 	realm := r.realm
 	define := func(name string, value goja.Value) { compat.Hide(realm.GlobalObject(), name, value) }
 	drop := r.procedure("drop", func(call goja.FunctionCall) { r.dropped(call.Argument(0)) })
-	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)), realm.ToValue(r.list), drop).(*goja.Object)
+	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)),
+		realm.ToValue(r.list), realm.ToValue(r.concurrency), r.procedure("shift", r.shiftStage), drop).(*goja.Object)
 	define("parallel", made.Get("parallel"))
 	define("pipeline", made.Get("pipeline"))
 	define("log", r.procedure("log", r.log))
@@ -50,6 +47,7 @@ func (r *Run) installGlobals() {
 			panic(realm.NewError("DeterminismError", "%s() is not available. %s", name, TimerFix))
 		}))
 	}
+	r.installErrands()
 	r.rewordRejections()
 	r.helpers = realm.CreateObject(nil)
 	compat.Hide(r.helpers, source.HelperThrown, realm.ToValue(r.noteThrow))
@@ -78,24 +76,6 @@ func (r *Run) budget() *goja.Object {
 		return r.realm.ToValue(max(0, ceiling-float64(r.spent)))
 	})))
 	return budget
-}
-
-// list copies the list given to parallel or pipeline.
-func (r *Run) list(call goja.FunctionCall) goja.Value {
-	given, caller := call.Argument(0), call.Argument(1).String()
-	object, ok := given.(*goja.Object)
-	if !ok || object.ClassName() == "String" || !isFunction(object.GetSymbol(goja.SymIterator)) {
-		panic(r.realm.NewError("TypeError", "%s() takes an array, but got %s", caller, describe(given)))
-	}
-	var items []any
-	r.realm.ForOf(object, func(item goja.Value) bool {
-		items = append(items, item)
-		return len(items) <= hostabi.MaxItems
-	})
-	if len(items) > hostabi.MaxItems {
-		panic(r.realm.NewError("ItemCapError", "%s() takes at most %d items; split the list", caller, hostabi.MaxItems))
-	}
-	return r.realm.NewArray(items...)
 }
 
 func (r *Run) setTimeout(call goja.FunctionCall) goja.Value {

@@ -21,7 +21,7 @@ const (
 	maxWarnings   = 100
 )
 
-// What a script may write between two agent results. Past these it is taken to be in an endless loop.
+// What a script may write between two results of agents or errands. Past these it is taken to be in an endless loop.
 const (
 	floodLines = 200_000
 	floodChars = 256 << 20

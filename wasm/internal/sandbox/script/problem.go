@@ -139,11 +139,11 @@ func (r *Run) headline(thrown goja.Value) string {
 func UndefinedFix(name string, known []string) string {
 	switch name {
 	case "process", "require", "module", "exports", "__dirname", "__filename", "Bun", "Deno", "fs", "path", "global", "window", "document":
-		return "A script has no Node API, files or shell. Ask an agent to do it, or pass the value in through args."
+		return "A script has no Node API. Use shell(), readFile(), writeFile() or glob(), or pass the value in through args."
 	case "fetch", "XMLHttpRequest", "WebSocket":
-		return "A script has no network. Ask an agent to fetch it."
+		return "A script has no network. Ask an agent to fetch it, or run a command with shell()."
 	case "performance", "crypto", "Temporal":
-		return "A script has no clock or random source, so that it can resume. Pass such values in through args."
+		return "A script must be deterministic to resume. Use `await now()` for the time, and pass a seed in through args."
 	case "Buffer":
 		return "Use TextEncoder, TextDecoder, btoa or atob."
 	}

@@ -28,6 +28,8 @@ func (r *Run) reword(thrown goja.Value) {
 		better := ""
 		if name.String() == "TypeError" {
 			better = r.inNodesWords(thrown, message.String())
+		} else if name.String() == "ReferenceError" && r.withheld(strings.TrimSuffix(message.String(), " is not defined")) {
+			better = message.String() + ", because the option scriptAccess is off"
 		} else if name.String() == "AggregateError" && message.String() == "" && !r.inScript(r.siteOf(thrown)) {
 			better = "All promises were rejected"
 		}

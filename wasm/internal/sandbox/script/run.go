@@ -2,6 +2,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -28,6 +29,7 @@ type Compiled struct {
 	File    *source.File
 	Name    string // meta.name
 	Program *goja.Program
+	Assigns []string // the properties of globalThis that it assigns to
 }
 
 // Run is one script, with the workflows nested in it, from its start to its end.
@@ -44,25 +46,32 @@ type Run struct {
 	main  *goja.Promise
 	ended bool
 	spent int64
+	tracker
 
 	waiting      map[int]*wait
 	lastID       int
-	asked        bool // a Call, Timer or Cancel was noted since the last result
+	asked        bool // a Call, Errand, Timer or Cancel was noted since the last result
 	loading      bool // a Load was noted since the last result
 	pendingBytes int
 	announced    map[string]bool // schema IDs
 	children     map[childKey]Compiled
 
-	agents, timers, loads, refusals int
+	errandGlobals map[string]goja.Value // as they were installed
+	instances     map[string]int        // the calls of each nested workflow with the same args
+	threadNames   map[string]bool       // as they were sent
+
+	agents, errands, timers, loads, refusals int
 
 	places
 	narration
 }
 
-// wait is a Call, Timer or Load without a result.
+// wait is a Call, Errand, Timer or Load without a result.
 type wait struct {
-	agent           bool
-	bytes           int // toward MaxPendingBytes
+	work            bool // a Call or an Errand
+	strand          *strand
+	undo            func() // if set, called when the engine refuses the call
+	bytes           int    // toward MaxPendingBytes
 	site            site
 	accept          func(*hostabi.Result)
 	resolve, reject func(any) error // nil for a timer
@@ -73,6 +82,7 @@ func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet
 	r := &Run{
 		realm: compat.New(), out: out, schemas: schemas, start: start, root: script.File,
 		waiting: map[int]*wait{}, announced: map[string]bool{}, children: map[childKey]Compiled{},
+		instances: map[string]int{}, threadNames: map[string]bool{},
 		places:    places{files: map[string]*source.File{script.File.Name: script.File}, sites: map[*goja.Object]site{}},
 		narration: narration{warned: map[string]bool{}},
 	}
@@ -84,6 +94,8 @@ func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet
 		return goja.Undefined()
 	})))
 	r.realm.SetPromiseRejectionTracker(r.trackRejection)
+	r.strand = &strand{}
+	r.realm.SetAsyncContextTracker(&r.tracker)
 	out.Lap()
 	r.step(func() {
 		r.installGlobals()
@@ -112,7 +124,8 @@ func (r *Run) Settle(settle *hostabi.Settle) {
 
 func (r *Run) deliver(w *wait, result *hostabi.Result) {
 	throw := result.Throw
-	if w.agent && (throw == nil || !throw.Refusal) {
+	r.strand = w.strand
+	if w.work && (throw == nil || !throw.Refusal) {
 		r.out.Lap()
 		r.flood = flood{}
 	}
@@ -130,6 +143,9 @@ func (r *Run) deliver(w *wait, result *hostabi.Result) {
 		return
 	}
 	if throw != nil && throw.Refusal {
+		if w.undo != nil {
+			w.undo()
+		}
 		r.refused(failure)
 	}
 	compat.Must(w.reject(failure))
@@ -146,9 +162,20 @@ func (r *Run) parse(json string) goja.Value {
 // await registers a wait and returns its ID.
 func (r *Run) await(w *wait) int {
 	r.lastID++
-	r.waiting[r.lastID] = w
+	r.waiting[r.lastID], w.strand = w, r.strand
 	r.pendingBytes += w.bytes
 	return r.lastID
+}
+
+// admit completes the wait of a Call or an Errand, or throws if too much text is waiting already.
+func (r *Run) admit(w *wait, bytes int) {
+	if r.pendingBytes+bytes > hostabi.MaxPendingBytes {
+		panic(r.realm.NewError("RangeError", "the prompts and other texts of unfinished calls would pass the limit of %d MiB; await some before starting more", hostabi.MaxPendingBytes>>20))
+	}
+	w.work, w.bytes, r.asked = true, bytes, true
+	w.accept = func(result *hostabi.Result) {
+		compat.Must(w.resolve(r.parse(cmp.Or(result.Value, "null"))))
+	}
 }
 
 // promised makes an async function of begin, which completes a wait and registers it.

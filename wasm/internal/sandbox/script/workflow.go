@@ -1,12 +1,14 @@
 package script
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/dop251/goja"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/digest"
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -21,6 +23,9 @@ type workflow struct {
 	run   *Run
 	child string // meta.name, if nested
 	phase string
+
+	instance string // tells it from the run's other workflows; empty for the script itself
+	threads  map[string]*thread
 }
 
 type childKey struct{ file, text string }
@@ -40,6 +45,8 @@ func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
 			compat.Hide(r.realm.GlobalObject(), name, own[name])
 		}
 	}
+	r.giveWay(script.Assigns)
+	r.strand = &strand{workflow: w, stage: r.strand.stage}
 	outer, err := r.realm.RunProgram(script.Program)
 	compat.Must(err)
 	return compat.Call(compat.Direct(compat.Call(compat.Direct(outer), arguments...)))
@@ -60,10 +67,22 @@ func (w *workflow) nest(call goja.FunctionCall, pending *wait) {
 	}
 	pending.accept = func(result *hostabi.Result) {
 		child := r.child(result.Source)
-		compat.Must(pending.resolve(r.launch(child, &workflow{run: r, child: child.Name}, r.parse(args))))
+		compat.Must(pending.resolve(r.launch(child, &workflow{run: r, child: child.Name, instance: r.instance(child.Name, args)}, r.parse(args))))
 	}
 	load.ID, r.loading = r.await(pending), true
 	r.note(&hostabi.Note{Load: &load})
+}
+
+// instance names one call of a nested workflow. It goes by the args, since a resume may reorder the calls.
+func (r *Run) instance(name, args string) string {
+	if args != "" {
+		name += "@" + digest.Of(args)[:6]
+	}
+	r.instances[name]++
+	if n := r.instances[name]; n > 1 {
+		return fmt.Sprintf("%s#%d", name, n)
+	}
+	return name
 }
 
 func (r *Run) reference(given goja.Value) (load hostabi.Load) {
@@ -116,5 +135,5 @@ func Compile(script *source.Script) (Compiled, bool) {
 		return Compiled{}, false
 	}
 	program := script.Compile()
-	return Compiled{File: script.File, Name: script.Meta.Name, Program: program}, program != nil
+	return Compiled{File: script.File, Name: script.Meta.Name, Program: program, Assigns: script.Assigns}, program != nil
 }

@@ -29,6 +29,8 @@ type Script struct {
 	hostabi.Inspection
 	// Body is the script as a function, until Compile changes it. It is nil after an error.
 	Body *ast.FunctionLiteral
+	// Assigns lists the properties of globalThis that the script assigns to by name.
+	Assigns []string
 
 	tree *ast.Program
 }
@@ -37,7 +39,7 @@ type Script struct {
 func Read(src hostabi.Source) *Script {
 	s := &Script{File: &File{Name: src.File}}
 	if len(src.Text) > hostabi.MaxScriptBytes {
-		s.refuse(0, "Pass large data through args, or let an agent read it from a file.",
+		s.refuse(0, "Pass large data through args, or read it with readFile().",
 			"The script is too large: its size is %d bytes and the limit is %d MiB.", len(src.Text), hostabi.MaxScriptBytes>>20)
 		s.Problems[0].Excerpt = ""
 		return s
@@ -164,6 +166,10 @@ func (s *Script) checkTree() (shallow bool) {
 			if scope.Global(n.Callee) == "require" {
 				s.refuse(At(n), importFix, "A script cannot use require(): there are no modules to import.")
 			}
+		case *ast.AssignExpression:
+			if name := globalProperty(n.Left, scope); name != "" {
+				s.Assigns = append(s.Assigns, name)
+			}
 		case *ast.RegExpLiteral:
 			if strings.ContainsAny(n.Flags, "dv") {
 				s.refuse(At(n), FlagsFix, "SyntaxError: %s", FlagsMessage)
@@ -176,6 +182,21 @@ func (s *Script) checkTree() (shallow bool) {
 		return shallow
 	})
 	return shallow
+}
+
+// globalProperty gives the name in globalThis.name or globalThis["name"], or "".
+func globalProperty(node ast.Expression, scope *Scope) string {
+	switch n := node.(type) {
+	case *ast.DotExpression:
+		if scope.Global(n.Left) == "globalThis" {
+			return n.Identifier.Name.String()
+		}
+	case *ast.BracketExpression:
+		if name, ok := n.Member.(*ast.StringLiteral); ok && scope.Global(n.Left) == "globalThis" {
+			return name.Value.String()
+		}
+	}
+	return ""
 }
 
 // typeArgument finds the T of f<T>(x), which JavaScript reads as two comparisons.

@@ -31,7 +31,7 @@ log(shared)
 // --- options
 const options = { modle: 'a' } //! warning 19 Unknown agent() option "modle" is ignored. Did you mean "model"?
 await agent('a', options)
-await agent('a', { ...options, label: 'b', retries: 2 }) //! warning 44 Unknown agent() option "retries" is ignored.
+await agent('a', { ...options, label: 'b', priority: 2 }) //! warning 44 Unknown agent() option "priority" is ignored.
 
 // --- phases
 export const meta = { name: 'a', description: 'b', phases: ['Review'] }

@@ -101,7 +101,7 @@ const log = 1, args = 2
 function phase() { return 3 }
 let budget = 4, parallel = 5
 return [log, args, phase(), budget, parallel, await pipeline(['a'], (x) => agent(x))]
-//> call "a"
+//> call "a" Stage=1
 //> returned [1,2,3,4,5,["A"]]
 
 // --- a script may wreck the built-ins

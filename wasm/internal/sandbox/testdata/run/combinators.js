@@ -24,17 +24,17 @@ return await parallel(['a']) //! dropped 14 TypeError: parallel() takes function
 
 // --- pipeline has no barrier
 return await pipeline(['a', 'b'], (x) => x === 'a' ? agent(x) : x, (previous, item, index) => agent(previous + item + index))
-//> call "a"
-//> call "bb1"
-//> call "Aa0"
+//> call "a" Stage=1
+//> call "bb1" Stage=2
+//> call "Aa0" Stage=2
 //> returned ["AA0","BB1"]
 
 // --- null goes on to the next stage, and a throw skips the rest
 return await pipeline(['fail', 'b'], (x) => agent(x),
   (reply) => reply.length, //! dropped 20 TypeError: Cannot read propert… Fix: A failed agent gives null…
   (n) => { log(n); return n })
-//> call "fail"
-//> call "b"
+//> call "fail" Stage=1
+//> call "b" Stage=1
 //> log 1
 //> returned [null,1]
 

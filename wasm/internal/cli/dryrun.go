@@ -113,8 +113,8 @@ func (d *dryRun) progress(run hostabi.RunView) {
 	if !d.term.StderrTTY || d.dumb() || d.exited || d.now-d.startedAt < progressAfterMs || d.now-d.drawnAt < progressEveryMs {
 		return
 	}
-	line := view.Counts(run.Agents)
-	if at := slices.IndexFunc(run.Phases, func(p hostabi.PhaseView) bool { return p.Agents.Running > 0 && p.Title != "" }); at >= 0 {
+	line := view.Progress(run.Agents, run.Errands)
+	if at := slices.IndexFunc(run.Phases, func(p hostabi.PhaseView) bool { return p.Agents.Running+p.Errands.Running > 0 && p.Title != "" }); at >= 0 {
 		line += " · " + text.Line(run.Phases[at].Title, 40)
 	}
 	d.drawnAt = d.now

@@ -23,6 +23,7 @@ type outcome struct {
 	Logs     []string          `json:"logs"`
 	Warnings []string          `json:"warnings"`
 	Agents   []call            `json:"agents"`
+	Errands  []errand          `json:"errands"`
 
 	run   *store.Run
 	views []hostabi.AgentView
@@ -37,6 +38,16 @@ type call struct {
 	Cached bool                `json:"cached"`
 }
 
+type errand struct {
+	Index   int                 `json:"index"`
+	Kind    hostabi.ErrandKind  `json:"kind"`
+	Label   string              `json:"label"`
+	Phase   *string             `json:"phase"`
+	Subject string              `json:"subject"`
+	Status  hostabi.AgentStatus `json:"status"`
+	Cached  bool                `json:"cached"`
+}
+
 func orNull(s string) *string {
 	if s == "" {
 		return nil
@@ -45,7 +56,7 @@ func orNull(s string) *string {
 }
 
 func newOutcome(status hostabi.RunStatus, problem string) *outcome {
-	return &outcome{Status: status, Error: orNull(problem), Logs: []string{}, Warnings: []string{}, Agents: []call{}}
+	return &outcome{Status: status, Error: orNull(problem), Logs: []string{}, Warnings: []string{}, Agents: []call{}, Errands: []errand{}}
 }
 
 // loadOutcome reads back what the engine stored. Only JSON needs the agents' whole records.
@@ -75,7 +86,11 @@ func loadOutcome(dir store.Dir, run *store.Run, withRecords bool) (*outcome, err
 		if err != nil {
 			return nil, err
 		}
-		o.Agents = append(o.Agents, call{a.Index, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+		if a.Kind == "" {
+			o.Agents = append(o.Agents, call{a.Index, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+		} else {
+			o.Errands = append(o.Errands, errand{a.Index, a.Kind, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+		}
 	}
 	return o, nil
 }
@@ -109,7 +124,7 @@ const (
 func (o *outcome) render(p palette) string {
 	var out strings.Builder
 	run := o.run
-	fmt.Fprintf(&out, "%s %s · %s", p.paint(bold, cmp.Or(text.Line(run.Name, 80), "The script")), p.paint(statusColour(run.Status), string(run.Status)), view.Counts(run.Agents))
+	fmt.Fprintf(&out, "%s %s · %s", p.paint(bold, cmp.Or(text.Line(run.Name, 80), "The script")), p.paint(statusColour(run.Status), string(run.Status)), view.Progress(run.Agents, run.Errands))
 	if run.EndedAt > run.StartedAt {
 		out.WriteString(" · " + view.Duration(run.EndedAt-run.StartedAt) + " of virtual time")
 	}
@@ -129,6 +144,7 @@ func (o *outcome) render(p palette) string {
 		}
 	}
 	section(bold, "Phases", o.phases(), logsShown)
+	section(bold, "Errands", o.errands(), othersShown)
 	section(bold, "Log", o.Logs, logsShown)
 	section(red, "Agents without a result", o.failures(), othersShown)
 	section(yellow, "Warnings", o.Warnings, othersShown)
@@ -142,14 +158,28 @@ func (o *outcome) render(p palette) string {
 
 func (o *outcome) phases() (lines []string) {
 	for _, phase := range o.run.Phases {
-		lines = append(lines, cmp.Or(text.Line(phase.Title, 80), view.NoPhase)+": "+view.Counts(phase.Agents))
+		lines = append(lines, cmp.Or(text.Line(phase.Title, 80), view.NoPhase)+": "+view.Progress(phase.Agents, phase.Errands))
+	}
+	return lines
+}
+
+// errands puts in the script's order the lines that will be shown, which are those that most need a reader.
+func (o *outcome) errands() (lines []string) {
+	errands := view.Errands(o.views)
+	view.ByIndex(errands[:min(othersShown, len(errands))])
+	for _, a := range errands {
+		line := fmt.Sprintf("#%d %s %s", a.Index, a.Kind, text.Line(a.Label, 60))
+		if a.Status != hostabi.AgentCompleted {
+			line += " " + string(a.Status)
+		}
+		lines = append(lines, strings.TrimSuffix(line+": "+text.Line(cmp.Or(a.Error, a.Result), 120), ": "))
 	}
 	return lines
 }
 
 func (o *outcome) failures() (lines []string) {
 	for _, a := range o.views {
-		if a.Status != hostabi.AgentCompleted {
+		if a.Kind == "" && a.Status != hostabi.AgentCompleted {
 			line := fmt.Sprintf("#%d %s %s: %s", a.Index, text.Line(a.Label, 60), a.Status, a.Error)
 			lines = append(lines, strings.TrimSuffix(line, ": "))
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func defineRuns(c *Command, flags *pflag.FlagSet) func([]string) error {
 		case len(runs) == 0:
 			c.print(c.out.paint(plain, "No runs in "+s.Root+"\n"))
 		default:
-			c.print(c.table(runs))
+			c.print(c.table(runs) + c.questions(runs))
 		}
 		c.exit(exitOK)
 		return nil
@@ -77,9 +78,15 @@ func list(entry store.Entry) listed {
 
 // table puts the name last, so that the other columns line up whatever its script.
 func (c *Command) table(runs []listed) string {
-	rows := [][]string{{"RUN", "STATUS", "STARTED (UTC)", "TIME", "AGENTS", "TOKENS", "COST", "NAME"}}
+	rows := [][]string{{"RUN", "STATUS", "STARTED (UTC)", "TIME", "AGENTS", "ERRANDS", "TOKENS", "COST", "NAME"}}
 	for _, run := range runs {
 		rows = append(rows, c.cells(run))
+	}
+	if !slices.ContainsFunc(runs, func(run listed) bool { return run.Errands.Total > 0 }) {
+		column := slices.Index(rows[0], "ERRANDS")
+		for n := range rows {
+			rows[n] = slices.Delete(rows[n], column, column+1)
+		}
 	}
 	widths := make([]int, len(rows[0])-1)
 	for _, row := range rows {
@@ -106,9 +113,25 @@ func (c *Command) table(runs []listed) string {
 	return out.String()
 }
 
+func completed(c hostabi.Counts) string { return fmt.Sprintf("%d/%d", c.Completed, c.Total) }
+
+// questions lists what the runs wait to hear from their users.
+func (c *Command) questions(runs []listed) (out string) {
+	for _, run := range runs {
+		for _, q := range view.Questions(&run.RunView) {
+			out += "\n" + c.out.paint(yellow, run.RunID+" asks: "+text.Line(q.Text, text.ReasonWidth)) + "\n"
+			if choices := view.Choices(q); choices != "" {
+				out += c.out.paint(plain, indent("  ", choices))
+			}
+			out += c.out.paint(plain, indent("  ", "Answer in its session with "+view.AnswerCommand(&run.RunView, q)))
+		}
+	}
+	return out
+}
+
 func (c *Command) cells(run listed) []string {
 	if run.Status == unreadable {
-		return []string{run.RunID, string(unreadable), "-", "-", "-", "-", "-", text.Line(run.Error, 1000)}
+		return []string{run.RunID, string(unreadable), "-", "-", "-", "-", "-", "-", text.Line(run.Error, 1000)}
 	}
 	cost, elapsed := view.Cost(run.Spend.Cost), "-"
 	if run.DryRun {
@@ -119,6 +142,6 @@ func (c *Command) cells(run listed) []string {
 	}
 	return []string{
 		run.RunID, text.Line(string(run.Status), 20), time.UnixMilli(run.StartedAt).UTC().Format("2006-01-02 15:04"), elapsed,
-		fmt.Sprintf("%d/%d", run.Agents.Completed, run.Agents.Total), view.Tokens(run.Spend.Tokens), cost, cmp.Or(text.Line(run.Name, 60), "-"),
+		completed(run.Agents), completed(run.Errands), view.Tokens(run.Spend.Tokens), cost, cmp.Or(text.Line(run.Name, 60), "-"),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -33,7 +34,7 @@ func Page(dir store.Dir, run *store.Run, now int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{dir: dir, run: run, feed: feed, start: feed.Run.StartedAt, end: cmp.Or(feed.Run.EndedAt, now), room: textBudget}
+	p := &page{dir: dir, run: run, feed: feed, start: feed.Run.StartedAt, end: cmp.Or(feed.Run.EndedAt, now), room: textBudget, errandRoom: errandBudget, folded: mostFolded}
 	p.head()
 	p.facts()
 	p.outcome()
@@ -53,7 +54,8 @@ type page struct {
 	run        *store.Run
 	feed       *store.Feed
 	start, end int64
-	room       int // what is left of textBudget
+	// What is left of textBudget, errandBudget and mostFolded.
+	room, errandRoom, folded int
 }
 
 func (p *page) head() {
@@ -74,8 +76,7 @@ func (p *page) head() {
 
 func (p *page) facts() {
 	run := &p.feed.Run
-	p.printf(`<dl class="facts">`)
-	for _, fact := range [][2]string{
+	facts := [][2]string{
 		{"Duration", view.Duration(p.end - p.start)},
 		{"Agents", strconv.Itoa(run.Agents.Total)},
 		{"Failed", strconv.Itoa(run.Agents.Failed)},
@@ -83,7 +84,12 @@ func (p *page) facts() {
 		{"Cached", strconv.Itoa(run.Agents.Cached)},
 		{"Tokens", view.Tokens(run.Spend.Tokens)},
 		{"Cost", view.Cost(run.Spend.Cost)},
-	} {
+	}
+	if run.Errands.Total > 0 {
+		facts = append(facts, [2]string{"Errands", strconv.Itoa(run.Errands.Total)})
+	}
+	p.printf(`<dl class="facts">`)
+	for _, fact := range facts {
 		p.printf("<div><dt>%s</dt><dd>%s</dd></div>", fact[0], fact[1])
 	}
 	p.printf("</dl>\n")
@@ -94,6 +100,9 @@ func (p *page) outcome() {
 	if why := cmp.Or(p.run.Error, run.Reason); why != "" {
 		p.printf(`<pre class="notice %s">%s</pre>`, string(run.Status), why)
 	}
+	for _, q := range view.Questions(run) {
+		p.printf(`<pre class="notice paused">#%d asks: %s</pre>`, q.Index, strings.TrimSpace(q.Text+"\n"+view.Choices(q))+"\nAnswer with "+view.AnswerCommand(run, q))
+	}
 	if resumed := view.Resumption(p.run); resumed != "" {
 		p.printf(`<p class="notice cached">%s</p>`, resumed)
 	}
@@ -103,24 +112,30 @@ func (p *page) outcome() {
 }
 
 func (p *page) failures() {
-	failed := p.feed.Run.Agents.Failed
-	if failed+p.run.Refused.Count+p.run.Dropped.Count == 0 {
+	run := &p.feed.Run
+	if run.Agents.Failed+run.Errands.Failed+p.run.Refused.Count+p.run.Dropped.Count == 0 {
 		return
 	}
 	p.printf(`<section id="failures"><h2>Failures</h2><ul>`)
-	listed := 0
-	for i := range p.feed.Agents {
-		if a := &p.feed.Agents[i]; a.Status == hostabi.AgentFailed && listed < failuresListed {
-			listed++
-			p.printf(`<li><a href="#agent-%d">#%d %s</a> %s</li>`, a.Index, a.Index, a.Label, a.Error)
-		}
-	}
-	if failed > listed {
-		p.printf("<li>%d more: filter the timeline by “failed”.</li>", failed-listed)
-	}
+	p.failed(false, run.Agents.Failed)
+	p.failed(true, run.Errands.Failed)
 	p.tally(p.run.Refused, "refused call")
 	p.tally(p.run.Dropped, "dropped item")
 	p.printf("</ul></section>\n")
+}
+
+// failed links to the first of the agents, or of the errands, that failed.
+func (p *page) failed(errands bool, count int) {
+	listed := 0
+	for i := range p.feed.Agents {
+		if a := &p.feed.Agents[i]; a.Status == hostabi.AgentFailed && (a.Kind != "") == errands && listed < failuresListed {
+			listed++
+			p.printf(`<li><a href="#agent-%d">#%d %s</a> %s</li>`, a.Index, a.Index, strings.TrimSpace(string(a.Kind)+" "+a.Label), a.Error)
+		}
+	}
+	if count > listed {
+		p.printf("<li>%d more: filter the timeline by “failed”.</li>", count-listed)
+	}
 }
 
 func (p *page) tally(tally store.Tally, noun string) {

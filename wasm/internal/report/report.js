@@ -9,16 +9,18 @@ function filter() {
   let shown = 0
   agents.forEach((agent, i) => {
     agent.hidden = !texts[i].includes(wanted) || (status.value !== "" && agent.dataset.status !== status.value)
-    if (!agent.hidden) shown++
+    if (agent.hidden) return
+    shown++
+    if (wanted || status.value) agent.parentElement.open = true
   })
-  document.getElementById("shown").value = shown < agents.length ? `${shown} of ${agents.length} agents` : ""
+  document.getElementById("shown").value = shown < agents.length ? `${shown} of ${agents.length} rows` : ""
 }
 
 function reveal(hash) {
   const agent = agents.find(({ id }) => `#${id}` === hash)
   if (!agent) return
   agent.hidden = false
-  agent.open = agent.parentElement.open = true
+  agent.open = agent.parentElement.open = agent.closest(".phase").open = true
   agent.scrollIntoView()
 }
 

@@ -16,14 +16,22 @@ import (
 // Prompts and results are shown whole until they fill textBudget bytes. After
 // that each is cut, so that the page still fits the engine's and a browser's memory.
 const (
-	textBudget = 64 << 20
-	leastShown = 2000
+	textBudget   = 64 << 20
+	errandBudget = 16 << 20 // apart, so that the files which a script reads take no room from its agents
+	leastShown   = 2000
+)
+
+// A phase shows errandsOpen of its errands among its agents, and folds the others
+// away. Once the page has mostFolded of those, it only counts them.
+const (
+	errandsOpen = failuresListed
+	mostFolded  = 2000
 )
 
 func (p *page) timeline() {
 	p.printf(`<section id="timeline"><div class="tools"><h2>Timeline</h2>
 <span class="legend"><i class="bar queued"></i>queued <i class="bar completed"></i>ran <i class="bar failed"></i>failed <i class="bar stopped"></i>stopped <i class="bar cached"></i>cached</span>
-<output id="shown"></output><input id="search" type="search" placeholder="Search agents" aria-label="Search">
+<output id="shown"></output><input id="search" type="search" placeholder="Search the rows" aria-label="Search">
 <select id="status" aria-label="Status"><option value="">all</option>`)
 	for _, status := range []string{"failed", "stopped", "completed", "cached", "running", "queued"} {
 		p.printf("<option>%s</option>", status)
@@ -31,16 +39,20 @@ func (p *page) timeline() {
 	p.printf("</select></div>\n")
 	p.axis()
 	p.load()
-	members := map[string][]*hostabi.AgentView{}
+	agents, errands := map[string][]*hostabi.AgentView{}, map[string][]*hostabi.AgentView{}
 	for i := range p.feed.Agents {
-		a := &p.feed.Agents[i]
-		members[a.Phase] = append(members[a.Phase], a)
+		if a := &p.feed.Agents[i]; a.Kind == "" {
+			agents[a.Phase] = append(agents[a.Phase], a)
+		}
+	}
+	for _, a := range view.Errands(p.feed.Agents) {
+		errands[a.Phase] = append(errands[a.Phase], a)
 	}
 	// The phases of a run in progress may lag behind its agents.
 	run := p.feed.Run
 	view.Summarize(&run, p.feed.Agents)
 	for _, phase := range run.Phases {
-		p.phase(phase, members[phase.Title])
+		p.phase(phase, agents[phase.Title], errands[phase.Title])
 	}
 	p.printf("%s</section>\n", when(len(p.feed.Agents) == 0, `<p class="muted">This run started no agents.</p>`))
 }
@@ -71,7 +83,7 @@ func (p *page) axis() {
 func (p *page) load() {
 	changes := map[int64]int{}
 	for i := range p.feed.Agents {
-		if a := &p.feed.Agents[i]; a.StartedAt != 0 && !a.Cached {
+		if a := &p.feed.Agents[i]; a.StartedAt != 0 && !a.Cached && a.Kind == "" {
 			changes[a.StartedAt]++
 			changes[cmp.Or(a.EndedAt, p.end)]--
 		}
@@ -96,20 +108,51 @@ func (p *page) bar(class string, from, to int64) {
 	}
 }
 
-func (p *page) figures(queued, ran string, spend hostabi.Spend) {
-	p.printf("<span>%s</span><span>%s</span><span>%s</span><span>%s</span>", queued, ran, view.Tokens(spend.Tokens), view.Cost(spend.Cost))
+func (p *page) times(queued, ran string) { p.printf("<span>%s</span><span>%s</span>", queued, ran) }
+
+func (p *page) spend(spend hostabi.Spend) {
+	p.printf("<span>%s</span><span>%s</span>", view.Tokens(spend.Tokens), view.Cost(spend.Cost))
 }
 
-func (p *page) phase(phase hostabi.PhaseView, agents []*hostabi.AgentView) {
-	about := strings.TrimSpace(view.Counts(phase.Agents) + " " + cmp.Or(phase.Model, phase.AgentModel))
+func (p *page) phase(phase hostabi.PhaseView, agents, errands []*hostabi.AgentView) {
+	about := strings.TrimSpace(view.Progress(phase.Agents, phase.Errands) + " " + cmp.Or(phase.Model, phase.AgentModel))
 	p.printf(`<details class="phase" open><summary class="row"><span title="%s"><strong>%s</strong> <small>%s</small></span><span class="track">`,
 		strings.TrimSpace(phase.Detail+"\n"+about), cmp.Or(phase.Title, view.NoPhase), about)
 	p.bar("span", phase.StartedAt, phase.EndedAt)
 	p.printf("</span>")
-	p.figures("", view.Elapsed(phase.StartedAt, phase.EndedAt, p.end), phase.Spend)
+	p.times("", view.Elapsed(phase.StartedAt, phase.EndedAt, p.end))
+	p.spend(phase.Spend)
 	p.printf("</summary>\n")
-	for _, a := range agents {
+	open := min(errandsOpen, len(errands))
+	p.rows(append(agents, errands[:open]...))
+	p.foldErrands(errands[open:])
+	p.printf("</details>\n")
+}
+
+func (p *page) rows(calls []*hostabi.AgentView) {
+	view.ByIndex(calls)
+	for _, a := range calls {
 		p.agent(a)
+	}
+}
+
+func (p *page) foldErrands(errands []*hostabi.AgentView) {
+	if len(errands) == 0 {
+		return
+	}
+	from, to := p.end, p.start
+	for _, a := range errands {
+		from, to = min(from, a.QueuedAt), max(to, cmp.Or(a.EndedAt, p.end))
+	}
+	about := text.Count(len(errands), "more errand") + ": " + view.Kinds(errands)
+	p.printf(`<details class="errands"><summary class="row"><span title="%s">%s</span><span class="track">`, about, about)
+	p.bar("span", from, to)
+	p.printf("</span></summary>\n")
+	drawn := min(p.folded, len(errands))
+	p.folded -= drawn
+	p.rows(errands[:drawn])
+	if rest := len(errands) - drawn; rest > 0 {
+		p.printf(`<p class="muted">%d of them are not on this page. Each has a file in the run's folder %s.</p>`, rest, store.AgentsDir)
 	}
 	p.printf("</details>\n")
 }
@@ -123,6 +166,12 @@ func (p *page) agent(a *hostabi.AgentView) {
 	if status != string(hostabi.AgentCompleted) {
 		p.printf(`<span class="badge %s">%s</span> `, status, status)
 	}
+	if view.Unsuccessful(a) {
+		p.printf(`<span class="badge stopped">%s</span> `, view.End(a))
+	}
+	if a.Kind != "" {
+		p.printf(`<code>%s</code> `, string(a.Kind))
+	}
 	p.printf(`%s</span><span class="track">`, a.Label)
 	if a.Cached {
 		p.bar(status, cmp.Or(a.EndedAt, p.start), cmp.Or(a.EndedAt, p.start))
@@ -132,7 +181,10 @@ func (p *page) agent(a *hostabi.AgentView) {
 		p.bar("queued", a.QueuedAt, left)
 		p.bar(status, a.StartedAt, a.EndedAt)
 		p.printf("</span>")
-		p.figures(view.Elapsed(a.QueuedAt, left, p.end), view.Elapsed(a.StartedAt, a.EndedAt, p.end), a.Spend)
+		p.times(view.Elapsed(a.QueuedAt, left, p.end), view.Elapsed(a.StartedAt, a.EndedAt, p.end))
+		if a.Kind == "" {
+			p.spend(a.Spend)
+		}
 	}
 	p.printf(`</summary><div class="record">`)
 	if record, err := view.Record(p.dir, a); err != nil {
@@ -149,15 +201,19 @@ func (p *page) record(r *store.Agent) {
 		p.printf("<dt>%s</dt><dd>%s</dd>", fact[0], fact[1])
 	}
 	p.printf("</dl>")
-	for _, part := range [][2]string{
-		{"Error", r.Error}, {"Prompt", r.Prompt}, {"Result", readable(string(r.Result))},
-		{"Last attempt", r.Attempt}, {"Last text", r.LastText}, {"Output of its check", r.Output},
-	} {
-		head, rest := text.Split(part[1], max(leastShown, p.room))
+	room := &p.room
+	if r.Kind != "" {
+		room = &p.errandRoom
+	}
+	for _, part := range slices.Concat(
+		[][2]string{{"Error", r.Error}, {view.Subject(r.Kind), r.Prompt}}, view.Returned(r, readable),
+		[][2]string{{"Last attempt", r.Attempt}, {"Last text", r.LastText}, {"Output of its check", r.Output}},
+	) {
+		head, rest := text.Split(part[1], max(leastShown, *room))
 		if head == "" {
 			continue
 		}
-		p.room -= len(head)
+		*room -= len(head)
 		p.printf("<h3>%s</h3><pre>\n%s</pre>", part[0], head)
 		if rest != "" {
 			p.printf(`<p class="muted">Cut here. All of it is in the run's %s/%d.json.</p>`, store.AgentsDir, r.Index)

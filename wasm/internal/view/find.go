@@ -13,8 +13,8 @@ import (
 )
 
 // Find resolves a target to agent indexes. An index ("3" or "#3") or an exact
-// label names one agent, whatever its status. "@phase" and "*" name the running
-// and queued agents of a phase, or of the run. It never returns an empty list.
+// label names one agent or errand, whatever its status. "@phase" and "*" name the running
+// and queued agents of a phase, or of the run, and no errand. It never returns an empty list.
 func Find(agents []hostabi.AgentView, target string) ([]int, error) {
 	target = text.Line(target, 1000)
 	phase, isPhase := strings.CutPrefix(target, "@")
@@ -49,7 +49,7 @@ func findOne(agents []hostabi.AgentView, target string) (int, error) {
 	case len(matches) > 1:
 		var candidates []string
 		for _, i := range matches {
-			candidates = append(candidates, fmt.Sprintf("#%d (%s)", i, joinSome(", ", agents[i].Phase, string(agents[i].Status))))
+			candidates = append(candidates, fmt.Sprintf("#%d (%s)", i, joinSome(", ", string(agents[i].Kind), agents[i].Phase, string(agents[i].Status))))
 		}
 		return 0, fmt.Errorf("the label %q is ambiguous; use an index: %s", target, joinSome(", ", firstOf(candidates, 20, 100)...))
 	case len(agents) == 0:
@@ -72,7 +72,7 @@ func where(agents []hostabi.AgentView, test func(*hostabi.AgentView) bool) (inde
 }
 
 func active(agents []hostabi.AgentView, indexes []int, group string) ([]int, error) {
-	indexes = slices.DeleteFunc(indexes, func(i int) bool { return !agents[i].Status.Active() })
+	indexes = slices.DeleteFunc(indexes, func(i int) bool { return !agents[i].Status.Active() || agents[i].Kind != "" })
 	if len(indexes) == 0 {
 		return nil, fmt.Errorf("%s has no running or queued agents", group)
 	}

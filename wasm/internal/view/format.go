@@ -23,9 +23,23 @@ func Value(jsonText string) string {
 }
 
 // Counts gives "3/8 agents (2 running, 2 queued, 1 failed)". The first figure is how many have ended.
-func Counts(c hostabi.Counts) string {
-	out := fmt.Sprintf("%d/%s", Ended(c), text.Count(c.Total, "agent"))
-	detail := joinSome(", ", some(c.Running, "running"), some(c.Waiting, "waiting for permission"), some(c.Queued, "queued"),
+func Counts(c hostabi.Counts) string { return counts(c, "agent", "waiting for permission") }
+
+// Progress gives the counts of the agents, unless there are only errands, and those of any errands.
+func Progress(agents, errands hostabi.Counts) string {
+	if errands.Total == 0 {
+		return Counts(agents)
+	}
+	out := counts(errands, "errand", "waiting for the user")
+	if agents.Total == 0 {
+		return out
+	}
+	return Counts(agents) + " · " + out
+}
+
+func counts(c hostabi.Counts, noun, waiting string) string {
+	out := fmt.Sprintf("%d/%s", Ended(c), text.Count(c.Total, noun))
+	detail := joinSome(", ", some(c.Running, "running"), some(c.Waiting, waiting), some(c.Queued, "queued"),
 		some(c.Failed, "failed"), some(c.Stopped, "stopped"), some(c.Cached, "cached"))
 	return out + around(" (", detail, ")")
 }
@@ -39,8 +53,14 @@ func Resumption(run *store.Run) string {
 	for _, reason := range slices.Sorted(maps.Keys(run.Reruns)) {
 		reasons = append(reasons, some(run.Reruns[reason], "× "+reason))
 	}
-	return fmt.Sprintf("Resumed from %s: %d reused, %d ran%s.", run.ResumedFrom, run.Agents.Cached,
-		run.Agents.Total-run.Agents.Cached, around(" (", joinSome("; ", reasons...), ")"))
+	errands := run.Errands
+	reused := run.Agents.Cached + errands.Cached
+	out := fmt.Sprintf("Resumed from %s: %d reused, %d ran%s.", run.ResumedFrom, reused,
+		run.Agents.Total+errands.Total-reused, around(" (", joinSome("; ", reasons...), ")"))
+	if errands.Total > 0 {
+		out += fmt.Sprintf(" Errands among them: %d reused, %d ran.", errands.Cached, errands.Total-errands.Cached)
+	}
+	return out
 }
 
 func some(n int, what string) string {
@@ -79,9 +99,16 @@ func more(n int, what string) string {
 	return fmt.Sprintf("… and %d more%s", n, what)
 }
 
-// name is how every text refers to an agent.
-func name(index int, label string, width int) string {
-	return fmt.Sprintf(`#%d "%s"`, index, text.Line(label, width))
+// name is how every text refers to an agent or an errand.
+func name(a *hostabi.AgentView, width int) string {
+	return fmt.Sprintf(`#%d %s"%s"`, a.Index, around("", text.Line(string(a.Kind), 20), " "), text.Line(a.Label, width))
+}
+
+func noun(a *hostabi.AgentView) string {
+	if a.Kind != "" {
+		return "errand"
+	}
+	return "agent"
 }
 
 func state(a *hostabi.AgentView) string {

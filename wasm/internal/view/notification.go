@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,7 @@ import (
 const (
 	pageLength     = 50_000 // characters of a value in a notification, or on a page of Results
 	failuresListed = 10
+	errandsNamed   = 5    // among the failures
 	failuresBytes  = 2900 // with its tags, under 3 KB
 	notesListed    = 20   // warnings, and steering messages
 )
@@ -60,7 +62,7 @@ func (e Ending) summary(status hostabi.RunStatus) string {
 		why = text.Line(text.FirstLine(cmp.Or(run.Reason, run.Error)), 200)
 	}
 	return fmt.Sprintf(`Workflow "%s" %s%s · %s`, text.Line(run.Name, 80), status, around(": ", why, ""),
-		joinSome(" · ", Counts(run.Agents), Spent(run.Spend), Duration(e.duration())))
+		joinSome(" · ", Progress(run.Agents, run.Errands), Spent(run.Spend), Duration(e.duration())))
 }
 
 func (e Ending) duration() int64 {
@@ -100,26 +102,36 @@ func (e Ending) outcome() string {
 }
 
 func (e Ending) usage() string {
-	run := e.Run
+	run, errands := e.Run, ""
+	if run.Errands.Total > 0 {
+		errands = fmt.Sprint("errand_count: ", run.Errands.Total)
+	}
 	return joinSome("\n", fmt.Sprintf("agent_count: %d\ntokens: %d\nduration_ms: %d\ncost_usd: %.4f",
-		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), Resumption(run))
+		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), errands, Resumption(run))
 }
 
 func (e Ending) diagnostics() string {
 	if len(e.Agents) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(`Each agent's own result: %s lists every agent, failures first, with the start of its value or error. `+
+	errands := ""
+	if e.Run.Errands.Total > 0 {
+		errands = "The errands (the script's own commands, file calls and questions) follow, and a command's index gives its whole output. "
+	}
+	return fmt.Sprintf(`Each agent's own result: %s lists every agent, failures first, with the start of its value or error. %s`+
 		`Add agent:"<index or label>" for one agent's whole value. When the result above is empty or surprising, look there BEFORE diagnosing: `+
 		`do not assume that every agent returned something. If that tool is not available, ask the user to open /workflows %s. `+
-		`Do not read the run's files with the shell.`, resultCall(e.Run.RunID, "", 0), e.Run.RunID)
+		`Do not read the run's files with the shell.`, resultCall(e.Run.RunID, "", 0), errands, e.Run.RunID)
 }
 
-// failures reports everything that gave the script nothing, in lines narrow enough to fit failuresBytes.
-func (e Ending) failures() string {
+// emptyAgents gives the agents that gave the script nothing, and a line that counts them.
+func (e Ending) emptyAgents() (head string, empty []*hostabi.AgentView) {
 	var failed, stopped, null, active []*hostabi.AgentView
+	total := len(e.Agents)
 	for i := range e.Agents {
 		switch a := &e.Agents[i]; {
+		case a.Kind != "":
+			total--
 		case a.Status == hostabi.AgentFailed:
 			failed = append(failed, a)
 		case a.Status == hostabi.AgentStopped:
@@ -130,26 +142,48 @@ func (e Ending) failures() string {
 			null = append(null, a)
 		}
 	}
-	empty := append(append(append(failed, null...), stopped...), active...)
-	head := ""
-	if len(empty) > 0 || e.Run.Status == hostabi.RunFailed && len(e.Agents) > 0 {
-		head = fmt.Sprintf("%d of %d agents returned no result (%d failed, %d stopped, %d null%s)", len(empty), len(e.Agents),
+	empty = slices.Concat(failed, null, stopped, active)
+	if len(empty) > 0 || e.Run.Status == hostabi.RunFailed && total > 0 {
+		head = fmt.Sprintf("%d of %d agents returned no result (%d failed, %d stopped, %d null%s)", len(empty), total,
 			len(failed), len(stopped), len(null), around(", ", some(len(active), "running"), ""))
 		if len(empty) > 0 {
 			head += ":"
 		}
 	}
+	return head, empty
+}
+
+// emptyErrands is emptyAgents for errands, whose null, like a command's exit code, is a result.
+func (e Ending) emptyErrands() (head string, empty []*hostabi.AgentView) {
+	errands := Errands(e.Agents)
+	total := len(errands)
+	empty = slices.DeleteFunc(errands, func(a *hostabi.AgentView) bool { return a.Status == hostabi.AgentCompleted })
+	if len(empty) > 0 {
+		head = fmt.Sprintf("%d of %s rejected or did not finish:", len(empty), text.Count(total, "errand"))
+	}
+	return head, empty
+}
+
+func (l *lines) addEmpty(head string, empty []*hostabi.AgentView, listed, width int) {
+	l.add("", head)
+	for _, a := range empty[:min(listed, len(empty))] {
+		why := a.Error
+		if a.Status == hostabi.AgentCompleted {
+			why = "returned null"
+		}
+		l.add("", name(a, width/3)+" "+string(a.Status)+around(": ", text.Middle(text.FirstLine(why), width), ""))
+	}
+	l.add("", more(len(empty)-listed, ""))
+}
+
+// failures reports everything that gave the script nothing, in lines narrow enough to fit failuresBytes.
+func (e Ending) failures() string {
+	agentsHead, agents := e.emptyAgents()
+	errandsHead, errands := e.emptyErrands()
 	for width := errorLength; ; width = width * 3 / 4 {
 		var out lines
-		out.add("", head)
-		for _, a := range empty[:min(failuresListed, len(empty))] {
-			why := a.Error
-			if a.Status == hostabi.AgentCompleted {
-				why = "returned null"
-			}
-			out.add("", name(a.Index, a.Label, width/3)+" "+string(a.Status)+around(": ", text.Middle(text.FirstLine(why), width), ""))
-		}
-		out.add("", more(len(empty)-failuresListed, ""))
+		out.addEmpty(agentsHead, agents, failuresListed, width)
+		out.addEmpty(errandsHead, errands, errandsNamed, width)
 		out.addTally(e.Run.Refused, "call", "refused", width)
 		out.addTally(e.Run.Dropped, "item", "dropped to null by a throw in parallel() or pipeline()", width)
 		if len(escape(out.String())) <= failuresBytes {

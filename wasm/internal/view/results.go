@@ -17,8 +17,8 @@ const (
 	ownResult   = "result" // the target that names the run's own result
 )
 
-// Results shows what a finished run's agents returned. With no agent it gives a
-// row for each, failures first, and offset counts rows. With an index, a label
+// Results shows what a finished run's agents and errands returned. With no agent it gives a
+// row for each, the agents before the errands and failures first, and offset counts rows. With an index, a label
 // or "result" it gives that whole record or value, and offset counts characters.
 func Results(dir store.Dir, run *store.Run, agent string, offset int) (string, error) {
 	if offset < 0 {
@@ -56,6 +56,7 @@ func Record(dir store.Dir, a *hostabi.AgentView) (*store.Agent, error) {
 	record, err := dir.Agent(a.Index)
 	if errors.Is(err, fs.ErrNotExist) {
 		record, err = &store.Agent{Index: a.Index, Label: a.Label, Phase: a.Phase, SessionID: a.SessionID, Model: a.Model, Prompt: a.Prompt}, nil
+		record.Kind, record.Thread, record.Fork = a.Kind, a.Thread, a.Fork
 	}
 	if record.Status == "" || record.Status.Active() {
 		record.Status, record.Error, record.StartedAt, record.EndedAt = a.Status, a.Error, a.StartedAt, a.EndedAt
@@ -66,16 +67,20 @@ func Record(dir store.Dir, a *hostabi.AgentView) (*store.Agent, error) {
 func rows(feed *store.Feed, run *store.Run, offset int) (string, error) {
 	total := len(feed.Agents)
 	if offset > 0 && offset >= total {
-		return "", fmt.Errorf("offset %d is past the end: the run has %s", offset, text.Count(total, "agent"))
+		return "", fmt.Errorf("offset %d is past the end: the run has %s", offset, text.Count(total, "row"))
 	}
-	out := lines{fmt.Sprintf("%s %s · %s · %s", run.RunID, text.Line(run.Name, 80), run.Status, Counts(feed.Run.Agents))}
+	out := lines{fmt.Sprintf("%s %s · %s · %s", run.RunID, text.Line(run.Name, 80), run.Status, Progress(feed.Run.Agents, feed.Run.Errands))}
 	out.add("", Resumption(run))
 	end := min(total, offset+rowsPerPage)
-	for _, a := range byNeed(feed.Agents)[offset:end] {
-		out.add("", name(a.Index, a.Label, 80)+" "+state(a)+around(" [", text.Line(a.Phase, 80), "]")+around(": ", preview(cmp.Or(a.Error, a.Result)), ""))
+	agents := byNeed(feed.Agents)
+	for _, a := range append(agents, Errands(feed.Agents)...)[offset:end] {
+		out.add("", name(a, 80)+" "+state(a)+around(" [", text.Line(a.Phase, 80), "]")+around(": ", preview(cmp.Or(a.Error, a.Result)), ""))
 	}
 	if end < total {
 		out.add("", fmt.Sprintf("Rows %d to %d of %d. Next page: %s", offset+1, end, total, resultCall(run.RunID, "", end)))
+	}
+	if end < len(agents) && len(agents) < total {
+		out.add("The errands follow the agents: ", resultCall(run.RunID, "", len(agents)))
 	}
 	if total > 0 {
 		out.add("", `Add agent:"<index or label>" for one agent's whole record and value, or agent:"result" for the run's own result.`)
@@ -92,6 +97,8 @@ func Facts(r *store.Agent) (facts [][2]string) {
 	}
 	add("phase", r.Phase)
 	add("workflow", r.Workflow)
+	add("thread", r.Thread)
+	add("fork of", r.Fork)
 	add("model", r.Model)
 	add("session", r.SessionID)
 	if r.Cached {
@@ -104,7 +111,14 @@ func Facts(r *store.Agent) (facts [][2]string) {
 	}
 	add("duration", Elapsed(r.StartedAt, r.EndedAt, r.StartedAt))
 	add("worktree kept", r.Worktree)
-	add("files that its merge replaced", r.Replaced)
+	if r.Kind == hostabi.ErrandWriteFile {
+		add("copy of the file that it replaced", r.Replaced)
+	} else {
+		add("files that its merge replaced", r.Replaced)
+	}
+	for i, failure := range r.Failed {
+		add(fmt.Sprintf("attempt %d failed", i+1), text.Middle(failure, errorLength))
+	}
 	for _, warning := range r.Warnings {
 		add("warning", warning)
 	}
@@ -116,16 +130,18 @@ func Facts(r *store.Agent) (facts [][2]string) {
 
 // whole puts the value before the prompt, so that a long prompt cannot push it off the first page.
 func whole(r *store.Agent) string {
-	out := lines{name(r.Index, r.Label, 200) + " " + string(r.Status)}
+	out := lines{name(&hostabi.AgentView{Index: r.Index, Kind: r.Kind, Label: r.Label}, 200) + " " + string(r.Status)}
 	for _, fact := range Facts(r) {
 		out.add(fact[0]+": ", fact[1])
 	}
 	out.add("\nError:\n", r.Error)
-	out.add("\nResult:\n", Value(string(r.Result)))
+	for _, part := range Returned(r, Value) {
+		out.add("\n"+part[0]+":\n", part[1])
+	}
 	out.add("\nLast attempt, which its schema refused:\n", r.Attempt)
 	out.add("\nThe last text that it wrote:\n", r.LastText)
 	out.add("\nOutput of its check:\n", r.Output)
-	out.add("\nPrompt:\n", r.Prompt)
+	out.add("\n"+Subject(r.Kind)+":\n", r.Prompt)
 	return out.String()
 }
 

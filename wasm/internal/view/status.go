@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -26,12 +27,13 @@ const (
 	phasesListed  = 30
 	agentsInFull  = 50
 	agentsInBrief = 150 // further agents that wait or failed get one line each
+	errandsListed = 20
 	logsListed    = 10
 	resultLength  = 10_000
 )
 
 // List shows runs with their phases: every active one, and the first of the others.
-func List(runs []hostabi.RunView, now int64) string {
+func List(runs []hostabi.RunView, who Audience, now int64) string {
 	if len(runs) == 0 {
 		return "No workflow runs in this session."
 	}
@@ -45,7 +47,7 @@ func List(runs []hostabi.RunView, now int64) string {
 				continue
 			}
 		}
-		out := overview(run, 3, now)
+		out := overview(run, 3, who, now)
 		if run.Status.Active() {
 			out.add("  log: ", preview(run.LastLog))
 		}
@@ -54,16 +56,16 @@ func List(runs []hostabi.RunView, now int64) string {
 	return escape(joinSome("\n\n", append(blocks, more(ended-runsListed, " finished runs"))...))
 }
 
-// Status shows one run and its agents. The result is JSON, or "".
+// Status shows one run, its agents and its errands. The result is JSON, or "".
 func Status(feed *store.Feed, result string, who Audience, now int64) string {
 	run := &feed.Run
 	var agents, logs lines
 	full, brief, omitted := choose(feed.Agents)
 	for _, a := range full {
-		agents.addAgent(a, who, now)
+		agents.addAgent(run, a, who, now)
 	}
 	for _, a := range brief {
-		agents.add("  ", name(a.Index, a.Label, 40)+" "+state(a)+around(": ", text.Line(cmp.Or(around("waiting for permission: ", a.Waiting, ""), a.Error), 100), ""))
+		agents.add("  ", name(a, 40)+" "+state(a)+around(": ", text.Line(cmp.Or(waiting(run, a), a.Error), 100), ""))
 	}
 	agents.add("  ", more(omitted.Total, ": "+joinSome(", ", some(omitted.Running, "running"), some(omitted.Queued, "queued"),
 		some(omitted.Completed, "completed"), some(omitted.Failed, "failed"), some(omitted.Stopped, "stopped"))))
@@ -77,35 +79,62 @@ func Status(feed *store.Feed, result string, who Audience, now int64) string {
 	if rest != "" {
 		head += "\n[Cut here. `weft report " + run.RunID + "` shows all of it.]"
 	}
-	return escape(joinSome("\n\n", overview(run, notesListed, now).String(), around("Agents:\n", agents.String(), ""),
-		around("Log:\n", logs.String(), ""), around("Result:\n", head, "")))
+	return escape(joinSome("\n\n", overview(run, notesListed, who, now).String(), around("Agents:\n", agents.String(), ""),
+		around("Errands:\n", errandLines(feed, who, now).String(), ""), around("Log:\n", logs.String(), ""), around("Result:\n", head, "")))
 }
 
-func overview(run *hostabi.RunView, warnings int, now int64) lines {
+func overview(run *hostabi.RunView, warnings int, who Audience, now int64) lines {
 	if !run.Status.Active() {
 		now = cmp.Or(run.EndedAt, run.StartedAt)
 	}
-	out := lines{joinSome(" · ", run.RunID+" "+text.Line(run.Name, 80), string(run.Status), Counts(run.Agents), Spent(run.Spend),
+	out := lines{joinSome(" · ", run.RunID+" "+text.Line(run.Name, 80), string(run.Status), Progress(run.Agents, run.Errands), Spent(run.Spend),
 		Elapsed(run.StartedAt, run.EndedAt, now))}
 	out.add("  ", preview(run.Description))
 	out.add("  reason: ", text.Line(run.Reason, 600))
+	out.addQuestions(run, who)
 	out.add("  throttled: ", preview(run.Throttled))
 	out.add("  resumed from ", run.ResumedFrom)
 	for _, p := range run.Phases[:min(phasesListed, len(run.Phases))] {
 		title := cmp.Or(text.Line(p.Title, 80), NoPhase) + around(" [", text.Line(cmp.Or(p.Model, p.AgentModel), 80), "]")
-		if p.Agents.Total == 0 {
+		if !begun(p) {
 			out.add("  - ", title+": not started")
 			continue
 		}
-		out.add("  - ", title+": "+joinSome(" · ", Counts(p.Agents), Spent(p.Spend), Elapsed(p.StartedAt, p.EndedAt, now)))
+		out.add("  - ", title+": "+joinSome(" · ", Progress(p.Agents, p.Errands), Spent(p.Spend), Elapsed(p.StartedAt, p.EndedAt, now)))
 	}
 	out.add("  ", more(len(run.Phases)-phasesListed, " phases"))
 	out.addAll("  warning: ", firstOf(run.Warnings, warnings, 600))
 	return out
 }
 
-func (l *lines) addAgent(a *hostabi.AgentView, who Audience, now int64) {
-	facts := []string{name(a.Index, a.Label, 80) + " " + state(a), around("phase ", text.Line(a.Phase, 80), "")}
+// errandLines gives one line each to the errands that most need a reader.
+func errandLines(feed *store.Feed, who Audience, now int64) (out lines) {
+	errands := Errands(feed.Agents)
+	shown := errands[:min(errandsListed, len(errands))]
+	ByIndex(shown)
+	for _, a := range shown {
+		result, elapsed := a.Result, ""
+		if who == ForModel {
+			result = End(a)
+		}
+		if !a.Cached {
+			elapsed = Elapsed(a.StartedAt, a.EndedAt, now)
+		}
+		out.add("  ", joinSome(" · ", name(a, 80)+" "+state(a), around("phase ", text.Line(a.Phase, 80), ""), elapsed,
+			preview(cmp.Or(waiting(&feed.Run, a), around("held: ", a.Held, ""), a.Error, result))))
+	}
+	out.add("  ", more(len(errands)-len(shown), ": "+Kinds(errands[len(shown):])))
+	return out
+}
+
+func (l *lines) addAgent(run *hostabi.RunView, a *hostabi.AgentView, who Audience, now int64) {
+	facts := []string{
+		name(a, 80) + " " + state(a), around("phase ", text.Line(a.Phase, 80), ""),
+		around("thread ", text.Line(a.Thread, 80), ""), around("fork of ", text.Line(a.Fork, 80), ""),
+	}
+	if a.Retries > 0 {
+		facts = append(facts, "attempt "+strconv.Itoa(a.Retries+1))
+	}
 	if !a.Cached && a.StartedAt != 0 {
 		facts = append(facts, Spent(a.Spend), Elapsed(a.StartedAt, a.EndedAt, now))
 	}
@@ -113,7 +142,7 @@ func (l *lines) addAgent(a *hostabi.AgentView, who Audience, now int64) {
 		facts = append(facts, text.Count(a.Messages, "message"))
 	}
 	l.add("  ", joinSome(" · ", facts...))
-	l.add("    waiting for permission: ", preview(a.Waiting))
+	l.add("    ", preview(waiting(run, a)))
 	l.add("    held: ", preview(a.Held))
 	l.add("    model: ", preview(a.Model))
 	if a.Status == hostabi.AgentRunning {
@@ -165,12 +194,14 @@ func need(a *hostabi.AgentView) int {
 	return needNone
 }
 
-// byNeed orders agents by how much they need a reader, then by index.
+// byNeed picks the agents among calls, and orders them by how much they need a reader, then by index.
 func byNeed(agents []hostabi.AgentView) []*hostabi.AgentView {
 	var ranks [needNone + 1][]*hostabi.AgentView
 	for i := range agents {
-		rank := &ranks[need(&agents[i])]
-		*rank = append(*rank, &agents[i])
+		if a := &agents[i]; a.Kind == "" {
+			rank := &ranks[need(a)]
+			*rank = append(*rank, a)
+		}
 	}
 	return slices.Concat(ranks[:]...)
 }
@@ -186,6 +217,6 @@ func choose(agents []hostabi.AgentView) (full, brief []*hostabi.AgentView, omitt
 			tally(&omitted, &hostabi.Spend{}, a)
 		}
 	}
-	slices.SortFunc(full, func(a, b *hostabi.AgentView) int { return a.Index - b.Index })
+	ByIndex(full)
 	return full, brief, omitted
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Summarize recomputes a run's counts, spend and phases from its agents.
+// Summarize recomputes a run's counts, spend and phases from its agents and errands.
 // run.Phases brings the declared and entered phases, and is replaced, not
-// written to. Agents outside every phase form a last group with no title.
-// Once the run has ended, phases without agents are dropped.
+// written to. Calls outside every phase form a last group with no title.
+// Once the run has ended, phases without calls are dropped.
 func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
 	phases, place := make([]hostabi.PhaseView, 0, len(run.Phases)+1), map[string]int{}
 	add := func(p hostabi.PhaseView) {
@@ -26,22 +26,25 @@ func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
 		add(p)
 	}
 	var loose hostabi.PhaseView
-	run.Agents, run.Spend = hostabi.Counts{}, hostabi.Spend{}
+	run.Agents, run.Errands, run.Spend = hostabi.Counts{}, hostabi.Counts{}, hostabi.Spend{}
+	phase := &loose
 	for i := range agents {
-		agent, phase := &agents[i], &loose
-		if agent.Phase != "" {
+		agent := &agents[i]
+		if agent.Phase == "" {
+			phase = &loose
+		} else if agent.Phase != phase.Title {
 			add(hostabi.PhaseView{Title: agent.Phase})
 			phase = &phases[place[agent.Phase]]
 		}
-		tally(&run.Agents, &run.Spend, agent)
+		tally(countsFor(agent, &run.Agents, &run.Errands), &run.Spend, agent)
 		join(phase, agent)
 	}
-	if loose.Agents.Total > 0 {
+	if begun(loose) {
 		phases = append(phases, loose)
 	}
 	for i := range phases {
 		p := &phases[i]
-		if p.Agents.Queued+p.Agents.Running > 0 {
+		if p.Agents.Queued+p.Agents.Running+p.Errands.Queued+p.Errands.Running > 0 {
 			p.EndedAt = 0
 		}
 		if len(p.Models) == 1 {
@@ -49,13 +52,23 @@ func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
 		}
 	}
 	if !run.Status.Active() {
-		phases = slices.DeleteFunc(phases, func(p hostabi.PhaseView) bool { return p.Agents.Total == 0 })
+		phases = slices.DeleteFunc(phases, func(p hostabi.PhaseView) bool { return !begun(p) })
 	}
 	run.Phases = phases
 }
 
+func begun(p hostabi.PhaseView) bool { return p.Agents.Total+p.Errands.Total > 0 }
+
+// countsFor gives the counts in which a call belongs.
+func countsFor(a *hostabi.AgentView, agents, errands *hostabi.Counts) *hostabi.Counts {
+	if a.Kind != "" {
+		return errands
+	}
+	return agents
+}
+
 func join(p *hostabi.PhaseView, a *hostabi.AgentView) {
-	tally(&p.Agents, &p.Spend, a)
+	tally(countsFor(a, &p.Agents, &p.Errands), &p.Spend, a)
 	if a.Model != "" && len(p.Models) < 2 && !slices.Contains(p.Models, a.Model) {
 		p.Models = append(p.Models, a.Model)
 	}
@@ -103,7 +116,8 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 		return feed, nil
 	}
 	feed.Run = run.RunView
-	if run.Status.Active() || feed.Ended && len(feed.Agents) == run.Agents.Total && run.Status != hostabi.RunInterrupted {
+	feed.Run.Questions = Questions(&run.RunView)
+	if run.Status.Active() || feed.Ended && len(feed.Agents) == run.Agents.Total+run.Errands.Total && run.Status != hostabi.RunInterrupted {
 		return feed, nil
 	}
 	if run.Status == hostabi.RunInterrupted && fed.RunID != "" {
@@ -119,30 +133,34 @@ const (
 	previewLength = 200
 	errorLength   = 500
 	mostAgents    = 10_000 // the highest maxAgents
+	mostCalls     = mostAgents + hostabi.MaxErrands
 )
 
 // recoverAgents reads the records of agents whose end the feed does not show.
 func recoverAgents(dir store.Dir, feed *store.Feed) {
-	total := feed.Run.Agents.Total
-	if recorded := dir.AgentIndexes(); len(recorded) > 0 {
+	total := feed.Run.Agents.Total + feed.Run.Errands.Total
+	recorded := dir.AgentIndexes()
+	if len(recorded) > 0 {
 		total = max(total, recorded[len(recorded)-1]+1)
 	}
-	for len(feed.Agents) < min(total, mostAgents) {
+	for len(feed.Agents) < min(total, mostCalls) {
 		feed.Agents = append(feed.Agents, hostabi.AgentView{Index: len(feed.Agents)})
 	}
-	for i := range feed.Agents {
+	// A call that left no trace was still queued, most likely in one fan-out with the next.
+	var next hostabi.ErrandKind
+	for i := len(feed.Agents) - 1; i >= 0; i-- {
 		a := &feed.Agents[i]
 		if a.RunID == "" {
 			a.RunID, a.Directory, a.ParentSessionID = feed.Run.RunID, feed.Run.Directory, feed.Run.ParentSessionID
-			a.Label, a.Status, a.QueuedAt = "(not recorded)", hostabi.AgentQueued, feed.Run.StartedAt
+			a.Label, a.Kind, a.Status, a.QueuedAt = "(not recorded)", next, hostabi.AgentQueued, feed.Run.StartedAt
 		}
-		if !a.Status.Active() {
-			continue
+		if _, found := slices.BinarySearch(recorded, i); found && a.Status.Active() {
+			if record, err := dir.Agent(i); err == nil {
+				Describe(a, record)
+				Conclude(a, record)
+			}
 		}
-		if record, err := dir.Agent(i); err == nil {
-			Describe(a, record)
-			Conclude(a, record)
-		}
+		next = a.Kind
 	}
 }
 
@@ -150,14 +168,15 @@ func recoverAgents(dir store.Dir, feed *store.Feed) {
 func Describe(a *hostabi.AgentView, record *store.Agent) {
 	a.Index, a.Status, a.QueuedAt = record.Index, record.Status, record.QueuedAt
 	a.Label, a.Phase, a.Prompt = preview(record.Label), preview(record.Phase), preview(record.Prompt)
+	a.Kind, a.Thread, a.Fork = record.Kind, preview(record.Thread), preview(record.Fork)
 }
 
 // Conclude fills in how an agent ended.
 func Conclude(a *hostabi.AgentView, record *store.Agent) {
 	a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
 	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
-	a.Result, a.Error = preview(Value(string(record.Result))), text.Middle(text.FirstLine(record.Error), errorLength)
-	a.Activity, a.Waiting, a.Held = "", "", ""
+	a.Result, a.Error = gist(record), text.Middle(text.FirstLine(record.Error), errorLength)
+	a.Activity, a.Waiting, a.Held, a.Retries = "", "", "", max(a.Retries, len(record.Failed))
 }
 
 func preview(s string) string { return text.Line(s, previewLength) }
@@ -179,7 +198,7 @@ func closeAgents(feed *store.Feed) {
 		a := &feed.Agents[i]
 		a.Activity, a.Waiting, a.Held = "", "", ""
 		if a.Status.Active() {
-			a.Status, a.EndedAt, a.Error = hostabi.AgentStopped, feed.Run.EndedAt, "the run ended before this agent did"
+			a.Status, a.EndedAt, a.Error = hostabi.AgentStopped, feed.Run.EndedAt, "the run ended before this "+noun(a)+" did"
 		}
 	}
 }

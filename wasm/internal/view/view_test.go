@@ -76,7 +76,7 @@ func TestSummarize(t *testing.T) {
 			t.Fatalf("got %+v", run)
 		}
 	}
-	expect(t, List([]hostabi.RunView{run}, 5010), "Unused: not started", "Find [fast]: 2/2 agents (1 cached) · 100 tokens · $0.50 · 30ms",
+	expect(t, List([]hostabi.RunView{run}, ForUser, 5010), "Unused: not started", "Find [fast]: 2/2 agents (1 cached) · 100 tokens · $0.50 · 30ms",
 		"1 waiting for permission", "· 5s", "(no phase): 0/1 agent (1 queued)")
 	run.Status = "completed"
 	if Summarize(&run, all); !reflect.DeepEqual(run.Phases, want[1:]) {

@@ -98,7 +98,7 @@ func (c *Control) overview(session string) string {
 		}
 	}
 	notes := strings.Join(slices.Concat(problems, c.at.Problems), "\n")
-	return strings.TrimSpace(view.List(runs, c.at.Loop.Now()) + "\n\n" + notes)
+	return strings.TrimSpace(view.List(runs, view.ForUser, c.at.Loop.Now()) + "\n\n" + notes)
 }
 
 func parseOrder(line string) (order, error) {

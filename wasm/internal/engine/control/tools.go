@@ -105,7 +105,7 @@ func (c *Control) approveSave(request *host.Request, agent, runID string) catalo
 
 func (c *Control) listForModel(session string) string {
 	runs, problems := c.list(session, listLimit)
-	parts := append([]string{view.List(runs, c.at.Loop.Now())}, problems...)
+	parts := append([]string{view.List(runs, view.ForModel, c.at.Loop.Now())}, problems...)
 	if slices.ContainsFunc(runs, func(run hostabi.RunView) bool { return run.Status.Active() }) {
 		parts = append(parts, noteActive)
 	} else if len(runs) > 0 {

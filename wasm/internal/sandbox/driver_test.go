@@ -71,6 +71,8 @@ var children = map[string]string{
 	"nester": "export const meta = { name: 'nester', description: 'd' }\nreturn await workflow('echo').catch((e) => e.name)",
 	"broken": "export const meta = { name: 'broken', description: 'd' }\nconst a: number = 1",
 	"throws": "export const meta = { name: 'throws', description: 'd' }\n\n  throw new Error('from the child')",
+	"runner": "export const meta = { name: 'runner', description: 'd' }\nphase('inner'); await shell('a'); await new Promise((r) => setTimeout(() => r(shell('b'))))",
+	"talker": "export const meta = { name: 'talker', description: 'd' }\nawait agent('a', { thread: 't' }); await agent('b', { fork: 't' })",
 	"empty":  "export const meta = { name: 'empty', description: 'd' }",
 }
 

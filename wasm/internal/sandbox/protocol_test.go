@@ -33,6 +33,7 @@ func TestSettleStopsWhereTheEngineMustLook(t *testing.T) {
 		careful bool
 		taken   int
 	}{
+		"carefully, at an errand": {"await b; await now()", true, 2},
 		"not at a call":           {"await a; await agent('d')", false, 3},
 		"carefully, at a call":    {"await b; await agent('d')", true, 2},
 		"carefully, at a timer":   {"await a; await new Promise((r) => setTimeout(r))", true, 1},
@@ -51,9 +52,9 @@ func TestSettleStopsWhereTheEngineMustLook(t *testing.T) {
 	}
 }
 
-func TestOnlyAnAgentsResultRenewsTheAllowance(t *testing.T) {
+func TestOnlyAnAgentsOrErrandsResultRenewsTheAllowance(t *testing.T) {
 	d := newDriver(t)
-	d.start(header + "setTimeout(log); workflow('empty'); agent('broke').catch(log); await agent('a')")
+	d.start(header + "setTimeout(log); workflow('empty'); agent('broke').catch(log); agent('a'); await now()")
 	empty := &hostabi.Source{File: "empty.js", Text: []byte(children["empty"])}
 	for _, c := range []struct {
 		result hostabi.Result
@@ -63,6 +64,7 @@ func TestOnlyAnAgentsResultRenewsTheAllowance(t *testing.T) {
 		{hostabi.Result{ID: 2, Source: empty}, 0},
 		{hostabi.Result{ID: 3, Throw: &hostabi.Throw{Name: "BudgetExhaustedError", Refusal: true}}, 0},
 		{hostabi.Result{ID: 4, Value: "null"}, 1},
+		{hostabi.Result{ID: 5, Value: "1"}, 1},
 	} {
 		d.laps = 0
 		if d.settle(false, c.result); d.laps != c.laps {
@@ -127,6 +129,10 @@ func TestLimits(t *testing.T) {
 		"nested agents":   {"for (;;) await workflow('echo')", calls, 20, "AgentCapError"},
 		"refusals":        {"for (;;) try { await agent() } catch {}", func(n hostabi.Note) bool { return n.Refused != nil }, hostabi.MaxRefusals, "10000 refused calls"},
 		"timers":          {"for (;;) try { clearTimeout(setTimeout(log)) } catch {}", func(n hostabi.Note) bool { return n.Timer != nil }, hostabi.MaxTimers, "100000 timers"},
+		"errands":         {"await Promise.all(Array.from({ length: 100001 }, now))", func(n hostabi.Note) bool { return n.Errand != nil }, hostabi.MaxErrands, "100000 calls of shell"},
+		"bad errands":     {"for (;;) try { await shell() } catch {}", func(n hostabi.Note) bool { return n.Errand != nil }, 0, "10000 refused calls"},
+		"logs by errands": {"for (let i = 0; i < 30; i++) { await now(); log('a'.repeat(1e7)) }", logs, 30, ""},
+		"throws in turn":  {"await parallel(Array(4096).fill(() => { throw 1 }), { maxConcurrency: 1 })", func(n hostabi.Note) bool { return n.Dropped != nil }, 4096, ""},
 		"loads":           {"for (;;) await workflow('empty')", func(n hostabi.Note) bool { return n.Load != nil }, 10_000, "10000 workflow() calls"},
 		"a long log":      {"for (let i = 0; i < 50000; i++) log('a')", logs, hostabi.MaxLogLines, ""},
 		"its one warning": {"for (let i = 0; i < 50000; i++) log('a')", warnings, 1, ""},
@@ -151,9 +157,9 @@ func TestLimits(t *testing.T) {
 
 func TestPendingPromptsAreBounded(t *testing.T) {
 	d := newDriver(t)
-	d.inspect(header+"const p = 'a'.repeat(2 ** 23); await Promise.all(Array.from({ length: 33 }, () => agent(p)))", false)
+	d.inspect(header+"const p = 'a'.repeat(2 ** 23); await Promise.all(Array.from({ length: 33 }, (_, i) => i % 2 ? agent(p) : shell(p)))", false)
 	notes := d.ask(hostabi.SandboxRequest{Start: &hostabi.Start{MaxAgents: 100}})
-	if end := notes[len(notes)-1].Failed; count(notes, func(n hostabi.Note) bool { return n.Call != nil }) != 32 || end == nil || !strings.Contains(end.Message, "256 MiB") {
+	if end := notes[len(notes)-1].Failed; count(notes, func(n hostabi.Note) bool { return n.Call != nil || n.Errand != nil }) != 32 || end == nil || !strings.Contains(end.Message, "256 MiB") {
 		t.Errorf("%d notes, ending with %+v", len(notes), end)
 	}
 }

@@ -19,6 +19,8 @@ func init() { time.Local = time.FixedZone("Coordinated Universal Time", 0) }
 // Realm is a runtime with the built-ins that Go code needs, taken before a script could replace them.
 type Realm struct {
 	*goja.Runtime
+	// NoClock is the message of the error for reading the clock.
+	NoClock string
 
 	errors    map[string]goja.Value
 	stringify func(goja.FunctionCall) goja.Value
@@ -29,11 +31,11 @@ type Realm struct {
 
 // New makes a realm.
 func New() *Realm {
-	r := &Realm{Runtime: goja.New(), errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}, collators: map[collation]*collator{}}
+	r := &Realm{Runtime: goja.New(), NoClock: ClockMessage, errors: map[string]goja.Value{}, libraries: map[string]*goja.Object{}, collators: map[collation]*collator{}}
 	r.SetParserOptions(parser.WithDisableSourceMaps)
 	r.SetMaxCallStackSize(MaxCallDepth)
 	r.SetTimeSource(func() time.Time {
-		panic(r.NewError("DeterminismError", "%s", ClockMessage))
+		panic(r.NewError("DeterminismError", "%s", r.NoClock))
 	})
 	r.SetRandSource(func() float64 {
 		panic(r.NewError("DeterminismError", "%s", RandomMessage))
@@ -50,7 +52,8 @@ func New() *Realm {
 
 // Why the clock and the random source throw.
 const (
-	ClockMessage  = "Date.now(), Date() and new Date() without an argument are not available: a script must be deterministic to resume. Use `await now()`, which gives the same time again on resume, or pass the time in through args."
+	ClockCause    = "Date.now(), Date() and new Date() without an argument are not available: a script must be deterministic to resume."
+	ClockMessage  = ClockCause + " Use `await now()`, which gives the same time again on resume, or pass the time in through args."
 	RandomMessage = "Math.random() is not available: a script must be deterministic to resume. Vary prompts by index, or pass a seed in through args."
 )
 

@@ -33,14 +33,19 @@ type checker struct {
 	certain  map[ast.Node]bool // names that every run evaluates
 	dynamic  bool              // the script can make globals that the text does not show
 	findings []hostabi.Problem
+
+	promises
+	threads
 }
 
 // Check returns the findings for a script that was read without a problem, in the order of its text.
 func Check(read *source.Script) []hostabi.Problem {
 	c := &checker{script: read, globals: append(script.Globals(), read.Assigns...), said: map[string]bool{}}
+	c.promises = findPromises(read)
 	source.WalkScoped(read.Body, c.noteOptionalGlobals)
 	c.certain = alwaysEvaluated(read.Body.Body.List)
 	source.WalkScoped(read.Body, c.visit)
+	c.checkForks()
 	if at := strings.IndexRune(read.Text, utf8.RuneError); at >= 0 {
 		problem := read.Problem(at, "This is U+FFFD, or a byte that is not UTF-8 and reads as U+FFFD.")
 		problem.Warning, problem.Fix = true, "Save the script as UTF-8."
@@ -85,6 +90,7 @@ func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
 
 func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
 	c.scope = scope
+	c.checkAwaits(node)
 	switch n := node.(type) {
 	case *ast.Identifier:
 		c.checkName(n)
@@ -106,6 +112,9 @@ func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
 
 func (c *checker) checkName(id *ast.Identifier) {
 	name := c.scope.Global(id)
+	if name == "agent" {
+		c.unread++
+	}
 	if name == "" || len(c.findings) >= maxFindings || slices.Contains(c.globals, name) {
 		return
 	}
@@ -189,8 +198,13 @@ func (c *checker) checkCall(call *ast.CallExpression) {
 			c.checkPhase(call.ArgumentList[0])
 		}
 	case "agent":
-		if len(call.ArgumentList) > 1 {
-			c.checkOptions(call.ArgumentList[1])
-		}
+		c.noteThreads(call)
+		c.checkOptions(path, call.ArgumentList, 1)
+	case "pipeline":
+		c.checkOptions(path, call.ArgumentList, max(1, len(call.ArgumentList)-1))
+	case "parallel", "shell", "readFile", "glob", "ask":
+		c.checkOptions(path, call.ArgumentList, 1)
+	case "writeFile":
+		c.checkOptions(path, call.ArgumentList, 2)
 	}
 }

@@ -28,26 +28,53 @@ func (c *checker) literal(node ast.Expression) (any, bool) {
 	return value, computed == nil
 }
 
-func (c *checker) checkOptions(node ast.Expression) {
+// text gives the value of a literal string, or "".
+func (c *checker) text(node ast.Expression) string {
+	value, _ := c.literal(node)
+	s, _ := value.(string)
+	return s
+}
+
+// object gives the literal that a node is, or that it names as a constant, or nil.
+func (c *checker) object(node ast.Expression) *ast.ObjectLiteral {
 	if id, ok := node.(*ast.Identifier); ok {
 		node = c.scope.Constant(id)
 	}
-	object, ok := node.(*ast.ObjectLiteral)
-	if !ok {
+	object, _ := node.(*ast.ObjectLiteral)
+	return object
+}
+
+func (c *checker) checkOptions(caller string, arguments []ast.Expression, at int) {
+	if at >= len(arguments) || c.replaced(caller) {
+		return
+	}
+	object := c.object(arguments[at])
+	if object == nil {
 		return
 	}
 	for _, property := range object.Value {
-		switch name, value := source.Field(property); {
-		case value == nil:
+		name, node := source.Field(property)
+		if node == nil {
+			continue
+		}
+		switch {
+		case name == "encoding" && script.NeedlessEncoding(caller, c.text(node)):
+		case !slices.Contains(script.Options[caller], name):
+			c.warn(property, "", script.UnknownOption(caller, name))
 		case name == "phase":
-			c.checkPhase(value)
+			c.checkPhase(node)
 		case name == "schema":
-			c.checkSchema(value)
-		case !slices.Contains(script.Options["agent"], name):
-			c.warn(property, "", script.UnknownOption("agent", name))
+			c.checkSchema(node)
+		default:
+			value, _ := c.literal(node)
+			if warning := script.OptionWarning(caller, name, value); warning != "" {
+				c.warn(property, "", warning)
+			}
 		}
 	}
-	c.checkMerge(object)
+	if caller == "agent" {
+		c.checkMerge(object)
+	}
 }
 
 // checkMerge says nothing where a spread, a computed option or an agent file may give the isolation.

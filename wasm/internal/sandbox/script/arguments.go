@@ -3,7 +3,6 @@ package script
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,9 +112,9 @@ func (e *errand) filled(what, s string) string {
 	return s
 }
 
-// spelled gives a finite number as a string, and any other value as it is.
+// spelled gives a number as a string, and any other value as it is.
 func (e *errand) spelled(value goja.Value) goja.Value {
-	if goja.IsNumber(value) && math.Abs(value.ToFloat()) <= math.MaxFloat64 {
+	if goja.IsNumber(value) {
 		return e.run.realm.ToValue(value.String())
 	}
 	return cmp.Or(value, goja.Undefined())
@@ -144,9 +143,9 @@ func (e *errand) command(value goja.Value) {
 
 func (e *errand) options(given goja.Value) {
 	caller, object := string(e.Kind), record(given)
-	takesEncoding := e.Kind == hostabi.ErrandReadFile || e.Kind == hostabi.ErrandWriteFile
+	needless := func(value goja.Value) bool { return NeedlessEncoding(caller, shortName(value, maxTitleLen)) }
 	switch {
-	case compat.Absent(given), goja.IsNumber(given), takesEncoding && isUTF8(given):
+	case compat.Absent(given), goja.IsNumber(given), needless(given):
 		return // paths.map(readFile) passes an index, and Node's habit an encoding
 	case object == nil:
 		e.throw("TypeError", "options must be an object, but are %s; it takes { %s }", describe(given), strings.Join(Options[caller], ", "))
@@ -154,18 +153,13 @@ func (e *errand) options(given goja.Value) {
 	for _, name := range object.Keys() {
 		// `default: false` is refused: it looks like an answer, and absent gives null.
 		switch value := object.Get(name); {
-		case compat.Absent(value), isFalse(value) && name != "default", takesEncoding && name == "encoding" && isUTF8(value):
+		case compat.Absent(value), isFalse(value) && name != "default", name == "encoding" && needless(value):
 		case slices.Contains(Options[caller], name):
 			e.set(name, value)
 		default:
 			e.run.warnUnknown(caller, name)
 		}
 	}
-}
-
-func isUTF8(value goja.Value) bool {
-	name := strings.ToLower(shortName(value, len("utf-8")))
-	return name == "utf8" || name == "utf-8"
 }
 
 func (e *errand) set(name string, value goja.Value) {

@@ -48,12 +48,19 @@ func (r *Run) concurrency(call goja.FunctionCall) goja.Value {
 			case compat.Absent(value) || isFalse(value):
 			case name != "maxConcurrency":
 				r.warnUnknown(caller, name)
-			case goja.IsNumber(value) && value.ToFloat() >= 1:
-				limit = math.Floor(value.ToFloat())
 			default:
-				r.warn(ignoredOption(caller, name, "a number, 1 or more", value))
+				limit = inFlight(caller, value, r.warn)
 			}
 		}
 	})
 	return r.realm.ToValue(limit)
+}
+
+// inFlight reads maxConcurrency.
+func inFlight(caller string, value goja.Value, warn func(string)) float64 {
+	if goja.IsNumber(value) && value.ToFloat() >= 1 {
+		return math.Floor(value.ToFloat())
+	}
+	warn(ignoredOption(caller, "maxConcurrency", "a number, 1 or more", value))
+	return math.Inf(1)
 }

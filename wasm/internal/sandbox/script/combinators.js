@@ -1,7 +1,7 @@
 // parallel and pipeline. `list` checks a list and copies it; `concurrency` reads the options;
-// `shift` moves the running code's stage; `drop` reports a throw.
+// `shift` moves the running code's stage; `drop` reports a throw, and `warn` a mistake.
 // Nothing here calls a method that a script could replace.
-;(list, concurrency, shift, drop) => {
+;(list, concurrency, shift, drop, warn) => {
   const [OwnPromise, OwnTypeError, isArray] = [Promise, TypeError, Array.isArray]
 
   const gather = (items, limit, run) =>
@@ -35,6 +35,11 @@
           // A promise is work already paid for, so it is awaited rather than refused.
           if (typeof thunk !== "function" && typeof thunk?.then !== "function") {
             throw new OwnTypeError(`parallel() takes functions, such as () => agent(...), but item ${index} is not one`)
+          }
+          if (typeof thunk !== "function" && index >= limit) {
+            warn(
+              "parallel()'s maxConcurrency cannot hold back promises, which have started. Pass functions, such as () => agent(...).",
+            )
           }
           finish(index, await (typeof thunk === "function" ? thunk() : thunk))
         } catch (error) {

@@ -20,6 +20,9 @@ var Errands = []hostabi.ErrandKind{
 // can replace one in any way. The strand says which workflow is calling.
 func (r *Run) installErrands() {
 	r.errandGlobals = map[string]goja.Value{}
+	if r.start.NoAccess {
+		r.realm.NoClock = compat.ClockCause + " Pass the time in through args: now() needs the option scriptAccess."
+	}
 	for _, kind := range Errands {
 		if name := string(kind); !r.withheld(name) {
 			begin := func(call goja.FunctionCall, pending *wait) { r.errand(kind, call, pending) }

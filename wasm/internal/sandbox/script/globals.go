@@ -32,8 +32,9 @@ func (r *Run) installGlobals() {
 	realm := r.realm
 	define := func(name string, value goja.Value) { compat.Hide(realm.GlobalObject(), name, value) }
 	drop := r.procedure("drop", func(call goja.FunctionCall) { r.dropped(call.Argument(0)) })
+	warn := r.procedure("warn", func(call goja.FunctionCall) { r.warn(call.Argument(0).String()) })
 	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)),
-		realm.ToValue(r.list), realm.ToValue(r.concurrency), r.procedure("shift", r.shiftStage), drop).(*goja.Object)
+		realm.ToValue(r.list), realm.ToValue(r.concurrency), r.procedure("shift", r.shiftStage), drop, warn).(*goja.Object)
 	define("parallel", made.Get("parallel"))
 	define("pipeline", made.Get("pipeline"))
 	define("log", r.procedure("log", r.log))

@@ -41,6 +41,11 @@ func UnknownOption(caller, name string) string {
 	return fmt.Sprintf("Unknown %s() option %q is ignored.%s", caller, text.Line(name, 100), hint)
 }
 
+// NeedlessEncoding reports whether a global was given, as in Node, the encoding that it uses anyway.
+func NeedlessEncoding(caller, encoding string) bool {
+	return (caller == "readFile" || caller == "writeFile") && (strings.EqualFold(encoding, "utf8") || strings.EqualFold(encoding, "utf-8"))
+}
+
 func (r *Run) warnUnknown(caller, name string) {
 	if seen := caller + " option " + text.Clip(name, 100); !r.warned[seen] && len(r.warned) < 2*maxWarnings {
 		r.warned[seen] = true

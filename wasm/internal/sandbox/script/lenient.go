@@ -5,6 +5,9 @@ import (
 	"math"
 
 	"github.com/dop251/goja"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/compat"
 )
 
 const (
@@ -16,11 +19,7 @@ const (
 // use these names for ends of their own, so a value that does not fit is ignored and stays in the key.
 func (o *options) lenient(name string, value goja.Value) any {
 	written := o.asJSON(name, value)
-	if expected := o.take(name, value); expected != "" {
-		o.run.warn(ignoredOption("agent", name, expected, value))
-		return written
-	}
-	if name == "thread" || name == "fork" {
+	if taken := take(&o.AgentOptions, name, value, o.run.warn); !taken || name == "thread" || name == "fork" {
 		return written
 	}
 	if written != nil {
@@ -29,33 +28,49 @@ func (o *options) lenient(name string, value goja.Value) any {
 	return nil
 }
 
-// take sets an option, or says what it must be.
-func (o *options) take(name string, value goja.Value) (expected string) {
+// OptionWarning gives what a run would warn of for a known option with a literal value, or "".
+func OptionWarning(caller, name string, literal any) (warning string) {
+	value, warn := goja.New().ToValue(literal), func(message string) { warning = message }
+	switch {
+	case compat.Absent(value) || isFalse(value):
+	case name == "maxConcurrency":
+		inFlight(caller, value, warn)
+	case caller == "agent":
+		take(&hostabi.AgentOptions{}, name, value, warn)
+	}
+	return warning
+}
+
+// take sets a lenient option, or warns of what it must be.
+func take(o *hostabi.AgentOptions, name string, value goja.Value, warn func(string)) (taken bool) {
+	expected := ""
 	switch name {
 	case "thread":
-		return threadName(value, &o.Thread)
+		expected = threadName(value, &o.Thread)
 	case "fork":
-		return threadName(value, &o.Fork)
+		expected = threadName(value, &o.Fork)
 	case "retries":
-		return o.retries(value)
+		expected = retries(value, &o.Retries, warn)
 	case "fallbackModels":
-		return o.fallbacks(value)
+		expected = fallbacks(value, &o.FallbackModels, warn)
 	case "timeoutMs":
-		if !isDuration(value) {
-			return aDuration
+		if expected = aDuration; isDuration(value) {
+			expected, o.TimeoutMs = "", timeout(value)
 		}
-		o.TimeoutMs = timeout(value)
 	case "once":
 		// To ignore `once: "yes"` could repeat an outward effect.
 		if o.Once = value.ToBoolean(); !o.Once {
-			return "true or false"
+			expected = "true or false"
 		}
 	case "detail":
 		if o.Detail = isBoolean(value); !o.Detail {
-			return "true or false"
+			expected = "true or false"
 		}
 	}
-	return ""
+	if expected != "" {
+		warn(ignoredOption("agent", name, expected, value))
+	}
+	return expected == ""
 }
 
 // shortName gives a string that is not blank and has at most limit characters, or "".
@@ -73,18 +88,18 @@ func threadName(value goja.Value, into *string) (expected string) {
 	return ""
 }
 
-func (o *options) retries(value goja.Value) (expected string) {
+func retries(value goja.Value, into *int, warn func(string)) (expected string) {
 	if !goja.IsNumber(value) || value.ToFloat() < 0 || value.ToFloat() != math.Floor(value.ToFloat()) {
 		return "a whole number, 0 or more"
 	}
 	if value.ToFloat() > maxRetries {
-		o.run.warn(fmt.Sprintf("agent()'s option retries is lowered to its limit of %d.", maxRetries))
+		warn(fmt.Sprintf("agent()'s option retries is lowered to its limit of %d.", maxRetries))
 	}
-	o.Retries = int(min(value.ToFloat(), maxRetries))
+	*into = int(min(value.ToFloat(), maxRetries))
 	return ""
 }
 
-func (o *options) fallbacks(value goja.Value) (expected string) {
+func fallbacks(value goja.Value, into *[]string, warn func(string)) (expected string) {
 	expected = "an array that holds only model names"
 	list := array(value)
 	if list == nil {
@@ -100,8 +115,8 @@ func (o *options) fallbacks(value goja.Value) (expected string) {
 		models = append(models, model)
 	}
 	if count > maxFallbacks {
-		o.run.warn(fmt.Sprintf("agent()'s option fallbackModels is cut to its limit of %d entries.", maxFallbacks))
+		warn(fmt.Sprintf("agent()'s option fallbackModels is cut to its limit of %d entries.", maxFallbacks))
 	}
-	o.FallbackModels = models
+	*into = models
 	return ""
 }

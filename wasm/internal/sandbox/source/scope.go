@@ -8,13 +8,18 @@ import (
 
 // Scope is the names that a script has declared at one point of a walk.
 type Scope struct {
-	names  map[unistring.String][]ast.Expression // a constant's value, else nil; innermost last
+	names  map[unistring.String][]variable // innermost last
 	frames [][]unistring.String
+}
+
+type variable struct {
+	initial  ast.Expression // of a let or const
+	constant bool
 }
 
 // WalkScoped calls visit for each node under root with the scope that the node stands in.
 func WalkScoped(root ast.Node, visit func(ast.Node, *Scope) bool) {
-	s := &Scope{names: map[unistring.String][]ast.Expression{}}
+	s := &Scope{names: map[unistring.String][]variable{}}
 	walker := Walker{
 		Enter: func(node ast.Node) bool {
 			if !visit(node, s) {
@@ -47,24 +52,34 @@ func (s *Scope) Global(node ast.Node) string {
 
 // Constant returns the initializer of the const that a name refers to, or nil.
 func (s *Scope) Constant(id *ast.Identifier) ast.Expression {
-	if values := s.names[id.Name]; len(values) > 0 {
-		return values[len(values)-1]
+	if v := s.lookUp(id); v.constant {
+		return v.initial
 	}
 	return nil
+}
+
+// Initial returns the initializer of the const or let that a name refers to, or nil.
+func (s *Scope) Initial(id *ast.Identifier) ast.Expression { return s.lookUp(id).initial }
+
+func (s *Scope) lookUp(id *ast.Identifier) variable {
+	if declared := s.names[id.Name]; len(declared) > 0 {
+		return declared[len(declared)-1]
+	}
+	return variable{}
 }
 
 func (s *Scope) open(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.FunctionLiteral:
-		s.name(n.Name, nil)
-		s.name(&ast.Identifier{Name: "arguments"}, nil)
+		s.name(n.Name)
+		s.name(&ast.Identifier{Name: "arguments"})
 		s.function(n.ParameterList, n.DeclarationList)
 	case *ast.ArrowFunctionLiteral:
 		s.function(n.ParameterList, n.DeclarationList)
 	case *ast.ClassStaticBlock:
 		s.function(&ast.ParameterList{}, n.DeclarationList)
 	case *ast.ClassLiteral:
-		s.name(n.Name, nil)
+		s.name(n.Name)
 	case *ast.BlockStatement:
 		s.block(n.List)
 	case *ast.SwitchStatement:
@@ -96,13 +111,13 @@ func (s *Scope) block(statements []ast.Statement) {
 	for _, statement := range statements {
 		switch n := statement.(type) {
 		case *ast.FunctionDeclaration:
-			s.name(n.Function.Name, nil)
+			s.name(n.Function.Name)
 		case *ast.ClassDeclaration:
-			s.name(n.Class.Name, nil)
+			s.name(n.Class.Name)
 		case *ast.LexicalDeclaration:
 			for _, binding := range n.List {
-				if id, ok := binding.Target.(*ast.Identifier); ok && n.Token == token.CONST {
-					s.name(id, binding.Initializer)
+				if id, ok := binding.Target.(*ast.Identifier); ok {
+					s.declare(id, variable{binding.Initializer, n.Token == token.CONST})
 				} else {
 					s.pattern(binding.Target)
 				}
@@ -120,13 +135,13 @@ func (s *Scope) bindings(list []*ast.Binding) {
 func (s *Scope) pattern(target ast.Node) {
 	switch n := target.(type) {
 	case *ast.Identifier:
-		s.name(n, nil)
+		s.name(n)
 	case *ast.ForDeclaration:
 		s.pattern(n.Target)
 	case *ast.AssignExpression:
 		s.pattern(n.Left)
 	case *ast.PropertyShort:
-		s.name(&n.Name, nil)
+		s.name(&n.Name)
 	case *ast.PropertyKeyed:
 		s.pattern(n.Value)
 	case *ast.ArrayPattern:
@@ -142,7 +157,9 @@ func (s *Scope) pattern(target ast.Node) {
 	}
 }
 
-func (s *Scope) name(id *ast.Identifier, value ast.Expression) {
+func (s *Scope) name(id *ast.Identifier) { s.declare(id, variable{}) }
+
+func (s *Scope) declare(id *ast.Identifier, value variable) {
 	if id != nil {
 		s.names[id.Name] = append(s.names[id.Name], value)
 		s.frames[len(s.frames)-1] = append(s.frames[len(s.frames)-1], id.Name)

@@ -109,3 +109,73 @@ await workflow('missing') //! failed 7 Error: no such workflow
 await workflow('throws')
 //> load throws
 //> failed throws.js:3:9 Error: from the child
+
+// --- a stage lasts across awaits, timers and nested calls, and ends with the pipeline
+const shared = agent('outside')
+await pipeline(['x'], () => shared.then(() => agent('then')), async () => {
+  await shared
+  await new Promise((resolve) => setTimeout(() => resolve(now())))
+  await pipeline(['y'], () => agent('inner 1'), () => parallel([() => agent('inner 2')]))
+  await workflow('echo')
+  await agent('last')
+})
+await agent('after')
+//> call "outside"
+//> call "then" Stage=1
+//> timer 0
+//> now Stage=2
+//> call "inner 1" Stage=3
+//> call "inner 2" Stage=4
+//> load echo
+//> phase inner
+//> call "child" Phase=inner Stage=2 Workflow=echo
+//> call "last" Stage=2
+//> call "after"
+//> returned
+
+// --- a stage that throws leaves no stage behind
+const all = pipeline([1], () => { throw 1 }) //! dropped 35 Uncaught 1
+await agent('beside')
+//> call "beside"
+//> returned
+
+// --- maxConcurrency holds an item until its last stage ends
+return await pipeline(['a', 'b', 'c'], (x) => agent(x), (x) => agent(x + 2), { maxConcurrency: 2 })
+//> call "a" Stage=1
+//> call "b" Stage=1
+//> call "A2" Stage=2
+//> call "B2" Stage=2
+//> call "c" Stage=1
+//> call "C2" Stage=2
+//> returned ["A2","B2","C2"]
+
+// --- a throw frees its place
+return await parallel(['throw', 'b', 'c'].map((x) => async () => { await agent(x); log(x); return x }), { maxConcurrency: 1.5 }) //! dropped 74 Error: no valid answer
+//> call "throw"
+//> call "b"
+//> log b
+//> call "c"
+//> log c
+//> returned [null,"b","c"]
+
+// --- options that do not fit are ignored
+const both = [() => 1, () => 2]
+log(await Promise.all([both, both].map(parallel)))
+for (const junk of [4, { concurrency: 4 }, { maxConcurrency: 0 }, { get maxConcurrency() { throw 1 } }, { maxConcurrency: Infinity }, null]) await parallel(both, junk)
+return await pipeline([1], { maxConcurrency: '2' })
+//> log [[1,2],[1,2]]
+//> warning parallel()'s options are ignored: they must be an object such as { maxConcurrency: 4 }, but are a number.
+//> warning Unknown parallel() option "concurrency" is ignored. Did you mean "maxConcurrency"?
+//> warning parallel()'s option maxConcurrency is ignored: it must be a number, 1 or more, but is 0.
+//> warning pipeline()'s option maxConcurrency is ignored: it must be a number, 1 or more, but is a string.
+//> returned [1]
+
+// --- a promise is neither a stage nor options
+await pipeline([1], Promise.resolve()) //! failed 7 TypeError: pipeline() stage 1 is not a function
+
+// --- maxConcurrency cannot hold back what has started
+return await parallel([agent('a'), agent('b')], { maxConcurrency: 1 })
+//> call "a"
+//> call "b"
+//> warning parallel()'s maxConcurrency cannot hold back promises…
+//> returned ["A","B"]

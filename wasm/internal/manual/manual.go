@@ -35,8 +35,8 @@ func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
 		},
 		Skills: []hostabi.Skill{{
 			Name:        authoringName,
-			Description: "Reference for workflow scripts: every option, resume, worktrees and patterns. Load it before writing more than a simple fan-out.",
-			Content:     authoring,
+			Description: "Reference for workflow scripts: every global and option, resume, worktrees and patterns. Load it before writing more than a simple fan-out.",
+			Content:     offered(authoring, o),
 		}},
 		DataDir: o.DataDir,
 	}
@@ -49,9 +49,24 @@ func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
 	return surface
 }
 
+// offered drops what a page has between [access] and [/access] if scripts have no access, and the marks either way.
+func offered(page string, o *options.Options) string {
+	var out strings.Builder
+	for page != "" {
+		var always, marked string
+		always, page, _ = strings.Cut(page, "[access]")
+		marked, page, _ = strings.Cut(page, "[/access]")
+		out.WriteString(always)
+		if o.ScriptAccess {
+			out.WriteString(marked)
+		}
+	}
+	return out.String()
+}
+
 func describe(o *options.Options, l catalog.Listing) string {
 	var out strings.Builder
-	out.WriteString(description)
+	out.WriteString(offered(description, o))
 	if under := options.Guidelines[o.SizeGuideline]; under > 0 {
 		fmt.Fprintf(&out, "\nSize guideline: %s. Aim for fewer than %d agents unless the user asks for more.\n", o.SizeGuideline, under)
 	} else {
@@ -88,10 +103,11 @@ func Invoke(w catalog.Workflow, line string) string {
 }
 
 // Authoring gives the prompt for /workflow-authoring and the rest of its line.
-func Authoring(line string) string {
+func Authoring(o *options.Options, line string) string {
+	page := offered(authoring, o)
 	line = strings.TrimSpace(line)
 	if line == "" {
-		return authoring + "\n---\n\nKeep this reference in mind and ask me what the workflow should do. Launch nothing yet."
+		return page + "\n---\n\nKeep this reference in mind and ask me what the workflow should do. Launch nothing yet."
 	}
-	return authoring + "\n---\n\nUse this reference for my request:\n\n" + line
+	return page + "\n---\n\nUse this reference for my request:\n\n" + line
 }

@@ -3,7 +3,10 @@ package manual
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +15,8 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/catalog"
 	"github.com/opencode-weft/weft/wasm/internal/options"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/script"
+	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 	"github.com/opencode-weft/weft/wasm/internal/sandboxtest"
 )
 
@@ -35,6 +40,40 @@ func TestEveryExamplePassesTheChecker(t *testing.T) {
 		for _, example := range examples {
 			if found := sandboxtest.Inspect(t, hostabi.Source{Text: []byte(example[1])}, true); len(found.Problems) > 0 {
 				t.Errorf("%+v in\n%s", found.Problems, example[1])
+			}
+		}
+	}
+}
+
+func TestEveryGlobalAndOptionIsTaught(t *testing.T) {
+	names := slices.Concat(source.OwnNames, []string{"log", "budget"})
+	for _, kind := range script.Errands {
+		names = append(names, string(kind))
+	}
+	for global, known := range script.Options {
+		names = append(append(names, global), known...)
+	}
+	reference, err := os.ReadFile("../../../docs/scripts.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := surface("")
+	for _, page := range []string{s.Tools[0].Description, s.Skills[0].Content, string(reference)} {
+		for _, name := range names {
+			if !regexp.MustCompile("[ `{]" + name + "[`(,:}.]").MatchString(page) {
+				t.Errorf("%.30q does not name %s", page, name)
+			}
+		}
+	}
+}
+
+func TestWhatScriptsLackIsNotOffered(t *testing.T) {
+	withheld := regexp.MustCompile(`[^.](shell|readFile|writeFile|glob|now)\(`)
+	for _, access := range []bool{true, false} {
+		s := surface(fmt.Sprintf(`{"scriptAccess":%t}`, access))
+		for _, page := range []string{s.Tools[0].Description, s.Skills[0].Content, Authoring(&options.Options{ScriptAccess: access}, "")} {
+			if withheld.MatchString(page) != access || !strings.Contains(page, "ask(") || strings.Contains(page, "access]") {
+				t.Errorf("with scriptAccess %t:\n%s", access, page)
 			}
 		}
 	}

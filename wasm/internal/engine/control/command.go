@@ -49,7 +49,7 @@ func (c *Control) Command(request *host.Request, command *hostabi.CommandCall) {
 	case "workflows":
 		c.workflows(request, line, show)
 	case "workflow-authoring":
-		request.Respond(hostabi.Response{Prompt: manual.Authoring(line)})
+		request.Respond(hostabi.Response{Prompt: manual.Authoring(&c.at.Options, line)})
 	default:
 		c.library.Refresh(func() {
 			for _, workflow := range c.library.Listing().Workflows {

@@ -258,7 +258,9 @@ func (s *sim) notice(session, text string) {
 	if !strings.Contains(harness.Part(text, "script-path"), "/"+session+"/") {
 		s.fatalf("%s got another session's notification", session)
 	}
-	if count, _ := strconv.Atoi(agentCount.FindStringSubmatch(text)[1]); count > s.maxAgents {
+	// A row that a loss of power has taken is counted as an agent's, though it may have been an errand's.
+	unsure := s.errandRate > 0 && strings.Contains(text, "(not recorded)")
+	if count, _ := strconv.Atoi(agentCount.FindStringSubmatch(text)[1]); count > s.maxAgents && !unsure {
 		s.fatalf("%s had %d agents, and the limit is %d", id, count, s.maxAgents)
 	}
 }

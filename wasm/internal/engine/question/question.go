@@ -191,12 +191,13 @@ func (d *Desk) present(q *question, view hostabi.QuestionView) {
 	q.form = d.at.Call(hostabi.Effect{Form: form}, func(reply hostabi.Reply) {
 		q.form = 0
 		switch {
-		case reply.Error != "" && slices.Contains(d.open, q):
-			d.announce(view)
-		case reply.Dismissed || strings.TrimSpace(reply.Answer) == "":
+		case !slices.Contains(d.open, q):
+		case reply.Dismissed:
 			d.settle(q, q.ask.Default)
-		default:
+		case strings.TrimSpace(reply.Answer) != "":
 			d.settle(q, new(q.spell(text.Clip(reply.Answer, hostabi.MaxValueBytes/4))))
+		default: // the form could not be shown, or came back blank
+			d.announce(view)
 		}
 	})
 }

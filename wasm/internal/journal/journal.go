@@ -53,6 +53,27 @@ type Facts struct {
 	Cost     float64  `json:"cost,omitempty"`
 	Changed  []string `json:"changed,omitempty"`
 	Worktree string   `json:"worktree,omitempty"` // one that was kept
+	Turn     *Turn    `json:"turn,omitempty"`
+}
+
+// Turn is how a turn of a thread, or a fork, has left its conversation.
+type Turn struct {
+	ID       string `json:"id"`              // no other result has it, in any run
+	After    string `json:"after,omitempty"` // the ID of the turn that it went on from
+	Mark     string `json:"mark,omitempty"`  // as in hostabi.Turn
+	Family   int    `json:"family,omitempty"`
+	Fallback string `json:"fallback,omitempty"` // the entry of fallbackModels that the thread has moved to
+	Files    *Files `json:"files,omitempty"`    // if it is isolated
+}
+
+// Files are those of a thread's worktree after a turn. They are all empty if git could not record them.
+type Files struct {
+	Path   string `json:"path,omitempty"`
+	Commit string `json:"commit,omitempty"` // where the user stood when the thread began
+	Branch string `json:"branch,omitempty"`
+	Base   string `json:"base,omitempty"` // the edits of all turns so far are the difference between these trees
+	Tree   string `json:"tree,omitempty"`
+	Landed bool   `json:"landed,omitempty"` // the turn has merged them
 }
 
 // Line is a line of journal.jsonl.

@@ -108,12 +108,13 @@ type Outcome struct {
 	Status    hostabi.AgentStatus
 	Value     string // JSON; "" gives the script null
 	Error     string
+	Kind      Kind // of an agent's failure
 	Throw     *hostabi.Throw
 	Abandoned bool // the run ended first, so the call has no result
 }
 
 // RunEnded is the outcome of work that is cancelled.
-var RunEnded = Outcome{Status: hostabi.AgentStopped, Error: "the run ended", Abandoned: true}
+var RunEnded = Outcome{Status: hostabi.AgentStopped, Kind: Stopped, Error: "the run ended", Abandoned: true}
 
 // Success is an outcome with a JSON value.
 func Success(value string) Outcome { return Outcome{Status: hostabi.AgentCompleted, Value: value} }

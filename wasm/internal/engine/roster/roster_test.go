@@ -75,7 +75,7 @@ func TestALiveAgentFromItsCallToItsFile(t *testing.T) {
 	w.Sleep(1)
 	row.Record.Model, row.Record.LastText = "p/m", "done"
 	outcome, impact := call.Success(`"done"`), call.Impact{Wrote: true}
-	same(t, row.Finish(outcome, impact), call.Result{Outcome: outcome, Impact: impact, Label: "A", Model: "p/m"})
+	same(t, row.Finish(outcome, impact), call.Result{Outcome: outcome, Impact: impact, Label: "A", Model: "p/m", Facts: journal.Facts{Tokens: 7, Cost: 0.5}})
 	same(t, w.saved(0), &store.Agent{
 		Format: store.Format, Label: "A", Phase: "Fix", Workflow: "inner", Status: hostabi.AgentCompleted, Rerun: "why", Model: "p/m",
 		Usage: usage, QueuedAt: start, StartedAt: start + 1, EndedAt: start + 2, Prompt: "do it", Result: []byte(`"done"`),
@@ -109,7 +109,7 @@ func TestASpentBudgetAdmitsOnlyWhatIsReused(t *testing.T) {
 
 func TestARefusedAgentCountsAsRunAgain(t *testing.T) {
 	w := newWorld(t)
-	same(t, w.admit("a", call.Place{Rerun: "why"}).Refuse(errors.New("no such model")).Outcome, call.Failure("no such model"))
+	same(t, w.admit("a", call.Place{Rerun: "why"}).Refuse(errors.New("no such model")).Outcome, call.Setup.Failure("no such model"))
 	same(t, w.run.Reruns, map[string]int{"why": 1})
 }
 

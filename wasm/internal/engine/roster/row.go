@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -17,7 +18,8 @@ import (
 type Row struct {
 	Place    call.Place
 	Record   *store.Agent
-	Worktree string // where it works, if not in the user's tree
+	Worktree string        // where it works, if not in the user's tree
+	Facts    journal.Facts // for its result, but for what it has spent
 
 	roster *Roster
 	meter  spending.Meter
@@ -62,7 +64,7 @@ func (r *Row) Begin() {
 // Refuse is Finish for an agent that could never have run.
 func (r *Row) Refuse(cause error) call.Result {
 	r.countRerun()
-	return r.Finish(call.Failure("%v", cause), call.Impact{})
+	return r.Finish(call.Setup.Failure("%v", cause), call.Impact{})
 }
 
 func (r *Row) countRerun() {
@@ -89,7 +91,9 @@ func (r *Row) showSpend(grown bool) {
 
 // Result is what the journal gets if the agent ends like this.
 func (r *Row) Result(o call.Outcome, impact call.Impact) call.Result {
-	return call.Result{Outcome: o, Impact: impact, Label: r.Label(), Model: r.Record.Model, Steered: len(r.Record.Messages) > 0}
+	facts, spend := r.Facts, store.UsageOf(r.meter.Total()).Spend()
+	facts.Tokens, facts.Cost = spend.Tokens, spend.Cost
+	return call.Result{Outcome: o, Impact: impact, Label: r.Label(), Model: r.Record.Model, Steered: len(r.Record.Messages) > 0, Facts: facts}
 }
 
 // Finish records a live agent's end.

@@ -20,6 +20,10 @@ type Child struct {
 	Requests int              // made to its model
 	Usage    hostabi.Usage
 	Released bool
+	Deleted  bool // by the user, so that its marks are void
+	// Past is the history that it was created with. Session is the ID of the child whose session it has taken up, or its own.
+	Past    []hostabi.Message
+	Session string
 	// Background is its commands that still run, by ID.
 	Background []string
 	// PerStep is what each finished model request consumes.
@@ -37,6 +41,8 @@ type Child struct {
 	inbox    []string
 	held     func()
 	commands int
+	// successor has taken up its session.
+	successor *Child
 }
 
 func (l *Location) create(spec hostabi.Create) *Child {
@@ -50,7 +56,7 @@ func (l *Location) create(spec hostabi.Create) *Child {
 		open.Directory, open.Project = spec.Directory, spec.Directory
 		c.location = l.Process.Open(open)
 	}
-	w.Children = append(w.Children, c)
+	c.Session, w.Children = c.ID, append(w.Children, c)
 	return c
 }
 
@@ -59,7 +65,11 @@ func (w *World) child(id string) *Child {
 	if _, err := fmt.Sscanf(id, "ses_child%d", &index); err != nil || index >= len(w.Children) {
 		w.Fatalf("an effect names %q, which is no child", id)
 	}
-	return w.Children[index]
+	c := w.Children[index]
+	for c.successor != nil {
+		c = c.successor
+	}
+	return c
 }
 
 // Label is the child's title without the run's tag.
@@ -110,7 +120,7 @@ func (c *Child) step() {
 	}
 	c.inbox = nil
 	turn := c.turn
-	c.location.Request(hostabi.Request{Session: c.ID, Step: c.progress()}).Then = func(response *hostabi.Response) {
+	c.location.Request(hostabi.Request{Session: c.Session, Step: c.progress()}).Then = func(response *hostabi.Response) {
 		if c.turn != turn {
 			return
 		}
@@ -136,10 +146,10 @@ func (c *Child) progress() *hostabi.Step {
 }
 
 func (c *Child) report(activity hostabi.Activity) {
-	switch activity.Session = c.ID; {
+	switch activity.Session = c.Session; {
 	case c.Released:
 	case c.process.world.Trailing:
-		c.process.tasks = append(c.process.tasks, task{lane: "news " + c.ID, news: &activity})
+		c.process.tasks = append(c.process.tasks, task{lane: "news " + c.Session, news: &activity})
 	default:
 		c.process.Send(hostabi.Event{Activity: &activity})
 	}
@@ -200,7 +210,7 @@ func (c *Child) idle() {
 		}
 	}
 	if c.commands > 0 && !c.unread() {
-		c.location.Request(hostabi.Request{Session: c.ID, Idle: &hostabi.Idle{}}).Then = goOn
+		c.location.Request(hostabi.Request{Session: c.Session, Idle: &hostabi.Idle{}}).Then = goOn
 	} else {
 		goOn(nil)
 	}
@@ -212,7 +222,7 @@ func (c *Child) StartBackground(command string) {
 	id := fmt.Sprint("sh_", c.commands)
 	c.StartTool("shell", "{}")
 	c.Background = append(c.Background, id)
-	c.process.Send(hostabi.Event{Activity: &hostabi.Activity{Session: c.ID, Kind: hostabi.ActivityBackground, ID: id, Text: command}})
+	c.process.Send(hostabi.Event{Activity: &hostabi.Activity{Session: c.Session, Kind: hostabi.ActivityBackground, ID: id, Text: command}})
 	c.EndTool("moved to the background", true)
 }
 
@@ -253,7 +263,7 @@ func (c *Child) closeTool(result string, completed bool) {
 // Use makes a whole tool call. In a worktree the engine may refuse it, and then act is not called.
 func (c *Child) Use(name, input string, act func() (result string)) {
 	c.StartTool(name, input)
-	request := hostabi.Request{Session: c.ID, Admit: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}
+	request := hostabi.Request{Session: c.Session, Admit: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}
 	if c.Directory == "" {
 		c.EndTool(act(), true)
 		return
@@ -281,7 +291,7 @@ func (c *Child) Command(line, path string) hostabi.Exec {
 func (c *Child) Call(name, input string) {
 	c.StartTool(name, input)
 	turn := c.turn
-	c.location.Request(hostabi.Request{Session: c.ID, Tool: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}).Then = func(response *hostabi.Response) {
+	c.location.Request(hostabi.Request{Session: c.Session, Tool: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}).Then = func(response *hostabi.Response) {
 		if c.turn == turn {
 			c.EndTool(response.Text+response.Error, response.Error == "")
 		}
@@ -322,6 +332,9 @@ func (c *Child) Interrupt() {
 func (c *Child) endTurn(turn hostabi.Turn) {
 	effect, model := c.turn, c.Model
 	turn.Messages, turn.Usage, turn.Model = slices.Clone(c.Messages), c.Usage, &model
+	if c.Marks {
+		turn.Mark = c.mark()
+	}
 	c.abandon()
 	if c.held = func() { c.process.reply(effect, hostabi.Reply{Turn: &turn}) }; !c.Late {
 		c.Flush()

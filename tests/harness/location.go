@@ -122,7 +122,7 @@ func (l *Location) perform(e hostabi.Effect) {
 	case e.FindShell != nil:
 		reply.Shell = w.Shell
 	case e.Create != nil:
-		reply.Session = l.create(*e.Create).ID
+		reply = l.createFrom(*e.Create)
 	case e.Prompt != nil:
 		w.child(e.Prompt.Session).prompt(e.ID, e.Prompt.Text)
 		return

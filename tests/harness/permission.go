@@ -88,7 +88,7 @@ func (c *Child) Ask(action, resource string) {
 	c.report(hostabi.Activity{Kind: hostabi.ActivityAsked, ID: c.asking, Tool: action, Resources: []string{resource}})
 	if w, request := c.process.world, c.asking; c.Parent != "" {
 		w.Prompts = append(w.Prompts, &Prompt{
-			Ask: hostabi.Ask{Session: c.ID, Action: action, Resources: []string{resource}}, process: c.process, child: c,
+			Ask: hostabi.Ask{Session: c.Session, Action: action, Resources: []string{resource}}, process: c.process, child: c,
 			decided: func(allow bool, _ string) { c.answer(request, allow, "") },
 		})
 	}

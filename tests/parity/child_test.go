@@ -137,6 +137,8 @@ var childCommands = map[string]command{
 	"costs": acting(func(s *scenario, c *harness.Child, args []string) {
 		c.PerStep.Output, c.PerStep.Reasoning = int64(s.number(args[0])), int64(s.number(args[1]))
 	}),
+	// forget AGENT: the user deletes its session, so that no turn can go on from it.
+	"forget": acting(func(_ *scenario, c *harness.Child, _ []string) { c.Deleted = true }),
 	// may AGENT ACTION RESOURCE VERDICT: check what opencode would decide.
 	"may": acting(func(s *scenario, c *harness.Child, args []string) {
 		s.same(string(c.May(s.opencode().Session(s.session), args[0], args[1])), args[2])
@@ -150,6 +152,12 @@ var childCommands = map[string]command{
 		s.printf("background: %d\n", len(c.Background))
 		for _, tool := range c.Plan.Tools {
 			s.printf("tool %s: %s\n", tool.Name, tool.Schema)
+		}
+		for _, message := range c.Past {
+			s.printf("past: %s\n", oneLine(message.Text))
+		}
+		if c.From != "" {
+			s.printf("in place: %v\n", c.Session != c.ID)
 		}
 		for _, message := range c.Messages {
 			if !message.Assistant {

@@ -152,7 +152,7 @@ func Exec(request hostabi.Exec, environ []string) (hostabi.ExecResult, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(request.TimeoutMs)*time.Millisecond)
 	defer cancel()
-	stdout, stderr := &head{room: request.MaxOutput}, &head{room: request.MaxOutput}
+	stdout, stderr := newClipped(request), newClipped(request)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = request.Dir, strings.NewReader(string(request.Stdin)), stdout, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -163,7 +163,7 @@ func Exec(request hostabi.Exec, environ []string) (hostabi.ExecResult, error) {
 		return changed
 	})
 	for name, value := range request.Env {
-		if value != "" {
+		if value != "" || request.KeepsEmpty {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
@@ -171,20 +171,31 @@ func Exec(request hostabi.Exec, environ []string) (hostabi.ExecResult, error) {
 		return hostabi.ExecResult{}, err
 	}
 	return hostabi.ExecResult{
-		Code: cmd.ProcessState.ExitCode(), Stdout: stdout.kept, Stderr: stderr.kept,
-		TimedOut: ctx.Err() != nil, Truncated: stdout.cut || stderr.cut,
+		Code: cmd.ProcessState.ExitCode(), Stdout: stdout.kept(), Stderr: stderr.kept(),
+		TimedOut: ctx.Err() != nil, Truncated: stdout.cut+stderr.cut > 0, StdoutCut: stdout.cut, StderrCut: stderr.cut,
 	}, nil
 }
 
-// head keeps the start of a stream.
-type head struct {
-	kept []byte
-	room int
-	cut  bool
+// clipped keeps the start of a stream and, in a room of its own, the end.
+type clipped struct {
+	head, tail         []byte
+	headRoom, tailRoom int
+	cut                int64
 }
 
-func (h *head) Write(data []byte) (int, error) {
-	n := min(len(data), h.room-len(h.kept))
-	h.kept, h.cut = append(h.kept, data[:n]...), h.cut || n < len(data)
+func newClipped(request hostabi.Exec) *clipped {
+	if request.KeepsEnd {
+		return &clipped{headRoom: request.MaxOutput - request.MaxOutput/2, tailRoom: request.MaxOutput / 2}
+	}
+	return &clipped{headRoom: request.MaxOutput}
+}
+
+func (c *clipped) Write(data []byte) (int, error) {
+	n := min(len(data), c.headRoom-len(c.head))
+	c.head, c.tail = append(c.head, data[:n]...), append(c.tail, data[n:]...)
+	over := max(0, len(c.tail)-c.tailRoom)
+	c.tail, c.cut = c.tail[over:], c.cut+int64(over)
 	return len(data), nil
 }
+
+func (c *clipped) kept() []byte { return append(c.head, c.tail...) }

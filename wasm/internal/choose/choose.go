@@ -44,6 +44,7 @@ type Choice struct {
 	MaxTurns     int      // 0 for no limit
 	Steps        int      // the limit that opencode sets its agent; 0 for none
 	Unpriced     bool     // opencode has no prices for the model
+	Unmatched    bool     // no model has the name that was asked for, so it is the session's
 	Warnings     []string // each says what was chosen in place of what was asked for
 }
 

@@ -73,7 +73,7 @@ func (s *Setting) resolve(c *Choice, name string) error {
 		}
 		return nil
 	}
-	c.Model = s.Parent.Model
+	c.Model, c.Unmatched = s.Parent.Model, true
 	c.warn("model %q matches no model of the provider %q, so its agents run on the session's model, %s; the option models can map it to another",
 		shown, c.Model.Provider, c.Model)
 	return nil

@@ -15,9 +15,10 @@ import (
 // layers are the parts, lowest first. A part may import only those of lower layers. docs/architecture.md has the same order.
 var layers = [][]string{
 	{"host", "input", "call", "spending", "schemas"},
-	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "hosttest"},
+	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "thread", "hosttest"},
 	{"library", "roster", "recovery"},
 	{"launch", "workspace", "question", "call/nested"},
+	{"course"},
 	{"run", "call/agent", "call/errand"},
 	{"live", "dryrun"},
 	{"control"},
@@ -29,6 +30,7 @@ var blind = map[string][]string{
 	"child":     {"engine/host", "engine/spending", "loop", "disk", "journal", "view"},
 	"sequencer": {"engine/host", "engine/spending", "engine/schemas"},
 	"throttle":  {"engine/host", "store"},
+	"course":    {"engine/child", "engine/workspace", "engine/throttle", "git"},
 	"run":       {"engine/child", "engine/workspace", "engine/notify", "git"},
 	"workspace": {"engine/child", "engine/throttle"},
 	"dryrun":    {"engine/call/agent", "engine/workspace", "engine/notify", "git"},

@@ -3,6 +3,8 @@ package fault
 import (
 	"slices"
 	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
 )
 
 // rule gives its verdict to an error that passes its test.
@@ -105,3 +107,13 @@ func either(tests ...func(*evidence) bool) func(*evidence) bool {
 
 // OverflowType is opencode's name for an error that it takes for too long a context. It may be a rate limit on tokens.
 const OverflowType = "ContextOverflowError"
+
+// Unoffered is the verdict on an error that passes NoSuchModel, for an agent that has another model to try.
+var Unoffered = Verdict{Class: WaitForUser, Cause: "it does not offer the model"}
+
+var noSuchModel = either(status(404), kind("modelnotfound", "model-not-found"), refusal("model not found", "modelnotfound", "no such model", "unknown model",
+	"invalid model", "not a valid model", "unsupported model", "model is not supported", "model not supported", "model does not exist", "model unavailable",
+	"model is unavailable", "model is not available", "model identifier is invalid", "decommissioned"))
+
+// NoSuchModel reports whether an error says that the provider, or opencode, does not have the model.
+func NoSuchModel(fault *hostabi.Fault) bool { return noSuchModel(read(fault)) }

@@ -25,6 +25,12 @@ type State struct {
 // Fingerprint is equal for equal content.
 func (s State) Fingerprint() string { return s.Tree + s.Nested }
 
+// TreeOf gives the Tree of the State that has this Fingerprint.
+func TreeOf(fingerprint string) string {
+	tree, _, _ := strings.Cut(fingerprint, "+")
+	return tree
+}
+
 // AddAll gives the command that brings a private index up to the working tree.
 func (c *Checkout) AddAll() Command {
 	cmd := Command{Args: []string{"add", "--all", "--ignore-errors", "--no-warn-embedded-repo"}, Config: dense, Soft: 1}

@@ -64,9 +64,13 @@ func (t Task) Standing() string {
 		parts = append(parts, t.Instructions)
 	}
 	if t.Schema != "" {
-		parts = append(parts, "Give workflow_submit your answer as JSON text, in "+hostabi.WholeAnswer+". The answer must fit this JSON Schema:\n"+fence("json", t.Schema))
+		parts = append(parts, spelledOut(t.Schema))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+func spelledOut(schema string) string {
+	return "Give workflow_submit your answer as JSON text, in " + hostabi.WholeAnswer + ". The answer must fit this JSON Schema:\n" + fence("json", schema)
 }
 
 // First is a child's first message. What its siblings share comes first, for the provider's prompt cache.

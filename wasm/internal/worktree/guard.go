@@ -47,6 +47,9 @@ func ReadCall(tool, input string) Call {
 // CommandCall is a command that Weft itself runs in the worktree.
 func CommandCall(command string) Call { return Call{Command: command} }
 
+// Files are those that an edit tool writes, as the call spells them.
+func (c Call) Files() []string { return c.files }
+
 // Runs reports whether the call may do more than read and edit files.
 func (c Call) Runs() bool { return permit.EffectOf(c.tool) == permit.Unknown }
 

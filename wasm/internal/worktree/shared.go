@@ -174,6 +174,9 @@ func (w *Worktree) compareConfigs(was, now *shared) {
 		w.copies++
 		dir := w.site.Store.Dir(w.Session, w.RunID).Kept(w.Index)
 		copied := fmt.Sprintf("%s/config-%d", dir, w.copies)
+		if w.Attempt > 0 {
+			copied += fmt.Sprintf(".%d", w.Attempt+1)
+		}
 		if err := errors.Join(w.disk.Mkdir(dir), w.disk.Write(copied, was.configs[file])); err != nil {
 			copied = fmt.Sprintf("no copy (%v)", err)
 		}

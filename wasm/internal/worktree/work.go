@@ -19,6 +19,7 @@ type Work struct {
 
 	attribution *attribution
 	head        string
+	edits       map[string]git.Entry // what Tree holds where it is not Base
 }
 
 // Changed reports whether the agent edited anything that git sees.
@@ -67,8 +68,9 @@ func (w *Worktree) Work() (*Work, error) {
 	}
 	k.Doubts, k.Ignored = a.doubts, w.ignored(a, k.Tree)
 	undone := map[string]git.Entry{}
+	k.edits = map[string]git.Entry{}
 	for _, path := range a.edited(k.Tree) {
-		undone[path] = a.baseOf(path)
+		undone[path], k.edits[path] = a.baseOf(path), a.at(k.Tree, path)
 	}
 	if a.err != nil {
 		return nil, a.err

@@ -45,6 +45,7 @@ type Agent struct {
 	Session string `json:"sessionID"`
 	RunID   string `json:"runId"`
 	Index   int    `json:"index"`
+	Attempt int    `json:"attempt,omitempty"` // how many the agent has made before
 }
 
 // note is what is known of a worktree from its start.
@@ -58,8 +59,10 @@ type note struct {
 	Path      string   `json:"path,omitempty"`
 	OwnGitDir string   `json:"ownGitDir,omitempty"`
 	Began     git.Head `json:"began"`
-	Ground    string   `json:"ground,omitempty"` // the commit that it was detached at
-	Start     string   `json:"start,omitempty"`  // the tree of its files
+	Ground    string   `json:"ground,omitempty"`    // the commit that it was detached at
+	Start     string   `json:"start,omitempty"`     // the tree of its files, before any turn of its thread
+	Inherited string   `json:"inherited,omitempty"` // the tree that it was made with, if that has the edits of earlier turns
+	Merging   *int     `json:"merging,omitempty"`   // the index of the last turn to merge from it
 }
 
 // Worktree is one agent's checkout.
@@ -83,6 +86,9 @@ type Worktree struct {
 
 func (s *Site) worktree(n note) *Worktree {
 	place := s.Store.Worktree(n.RunID, n.Index)
+	if n.Attempt > 0 {
+		place = fmt.Sprintf("%s.%d", place, n.Attempt+1)
+	}
 	n.Path = cmp.Or(n.Path, place)
 	return &Worktree{note: n, site: s, disk: s.Store.Disk, evidence: s.Store.Isolation() + "/" + path.Base(place)}
 }
@@ -90,23 +96,21 @@ func (s *Site) worktree(n note) *Worktree {
 func (w *Worktree) file(name string) string { return w.evidence + "/" + name }
 
 // Add makes a worktree that is detached at the user's commit, and holds their uncommitted work, uncommitted.
-func (s *Site) Add(agent Agent) (*Worktree, error) {
+// With from, it holds those files instead.
+func (s *Site) Add(agent Agent, from *Files) (*Worktree, error) {
 	main, err := s.Repo.Main()
 	if err != nil {
 		return nil, err
 	}
 	w := s.worktree(note{Format: store.Format, Agent: agent, Holder: s.Self, Root: main.Root, GitDir: main.GitDir})
 	w.main = main
-	// Should the user commit between these two, their commit only looks uncommitted.
-	w.Began, err = main.Head()
+	files, err := w.startingFiles(from)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := s.Repo.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	for _, step := range []func() error{w.save, func() error { return w.checkOut(snapshot.Tree) }, w.detach, w.installShim, w.save} {
+	w.Began = files.Began
+	checkOut, inherit := func() error { return w.checkOut(files.Tree) }, func() error { return w.inherit(files) }
+	for _, step := range []func() error{w.save, checkOut, w.detach, inherit, w.installShim, w.save} {
 		if err := step(); err != nil {
 			_ = w.Remove() // the next start tries again
 			return nil, err
@@ -114,6 +118,19 @@ func (s *Site) Add(agent Agent) (*Worktree, error) {
 	}
 	w.first = w.readShared()
 	return w, nil
+}
+
+func (w *Worktree) startingFiles(from *Files) (Files, error) {
+	if from != nil {
+		return *from, w.find(*from)
+	}
+	// Should the user commit between these two, their commit only looks uncommitted.
+	head, err := w.main.Head()
+	if err != nil {
+		return Files{}, err
+	}
+	snapshot, err := w.site.Repo.Snapshot()
+	return Files{head, snapshot.Tree, snapshot.Tree}, err
 }
 
 func (w *Worktree) save() error {

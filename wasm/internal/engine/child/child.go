@@ -48,6 +48,8 @@ type Task struct {
 	PermissionWaitMs int64  // 0 for no limit
 	LongestWaitMs    int64  // that its provider may ask for in mid-turn
 	Relays           bool   // its permission requests reach the user only if they are raised in the parent's session
+	Continues        bool   // its session begins with the history of a thread
+	Yields           bool   // it has another model to move on to
 	Plan             hostabi.StepPlan
 }
 
@@ -57,6 +59,7 @@ type State struct {
 	Messages   []store.Message // the steering that it has accepted
 	LastText   string          // the last that its model wrote
 	Submission Submission
+	Mark       string // of its latest turn
 
 	task    *Task
 	stop    *call.Outcome // set from outside, and taken up at the next chance

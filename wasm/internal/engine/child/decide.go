@@ -47,7 +47,7 @@ func (m *machine) decide(turn *hostabi.Turn) {
 	case m.outOfTries():
 		m.giveUp()
 	case m.outOfTurns() && turn.Interrupted:
-		m.conclude(call.Failure("it had not finished after %s, the limit that its agent file sets (maxTurns)", text.Count(m.task.MaxTurns, "turn")))
+		m.conclude(call.Steps.Failure("it had not finished after %s, the limit that its agent file sets (maxTurns)", text.Count(m.task.MaxTurns, "turn")))
 	case s.cut == cutBlocked:
 		m.faulted(s.blocked)
 	case turn.Fault != nil && (s.cut == notCut || !turn.Interrupted):
@@ -58,7 +58,7 @@ func (m *machine) decide(turn *hostabi.Turn) {
 		s.nudges = maxNudges // there was nothing to wake it for, and this is still the turn before
 		m.goOn(prompts.ReadMessage)
 	case fromOutside && (!s.rejected || got.Text != ""):
-		m.settle(call.Outcome{Status: hostabi.AgentStopped, Error: "its session was interrupted"}, settleMs)
+		m.settle(call.Stopped.Stop("its session was interrupted"), settleMs)
 	case unread:
 		m.nudge()
 	case s.rejected && got.Text == "" && s.refusals < maxRefusals:
@@ -83,19 +83,29 @@ func (m *machine) takeAnswer(got answer.Answer) {
 	case got.Lack == "":
 		m.conclude(TextOutcome(got.Text))
 	case got.Lack.Blank() && m.session.rejected:
-		m.conclude(call.Failure("it gave no reply after its permission request was rejected"))
+		m.conclude(call.Empty.Failure("it gave no reply after its permission request was rejected"))
 	default:
-		m.conclude(call.Failure("%s", got.Lack))
+		m.conclude(kindOf(got.Lack).Failure("%s", got.Lack))
 	}
+}
+
+func kindOf(lack answer.Lack) call.Kind {
+	switch {
+	case lack.Blank():
+		return call.Empty
+	case lack == answer.StepLimit:
+		return call.Steps
+	}
+	return call.Provider
 }
 
 // TextOutcome is the outcome of an agent without a schema that gives this reply.
 func TextOutcome(reply string) call.Outcome {
 	switch {
 	case strings.TrimSpace(reply) == "":
-		return call.Failure("%s", answer.Empty)
+		return call.Empty.Failure("%s", answer.Empty)
 	case len(reply) > hostabi.MaxValueBytes:
-		return call.Failure("its reply is too large: %d bytes, and the limit is %d MiB", len(reply), hostabi.MaxValueBytes>>20)
+		return call.Provider.Failure("its reply is too large: %d bytes, and the limit is %d MiB", len(reply), hostabi.MaxValueBytes>>20)
 	}
 	return call.Success(store.JSON(reply))
 }
@@ -103,7 +113,7 @@ func TextOutcome(reply string) call.Outcome {
 func (m *machine) stalled() {
 	m.session.stalls++
 	if m.session.stalls >= maxStalls {
-		m.conclude(call.Failure("stalled %d times, each with no output for %d ms (stallMs)", m.session.stalls, m.task.StallMs))
+		m.conclude(call.Stalled.Failure("stalled %d times, each with no output for %d ms (stallMs)", m.session.stalls, m.task.StallMs))
 		return
 	}
 	m.warn("it stalled for %d ms and was asked to go on", m.task.StallMs)

@@ -91,6 +91,7 @@ type (
 	UsedTool struct {
 		Name      string
 		Completed bool
+		Input     string // of one that has ended, if that is known
 	}
 	// Overheard is a tool call of a session from which no hook has reached the engine.
 	Overheard struct{ Tool, Input string }

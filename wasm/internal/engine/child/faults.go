@@ -12,14 +12,17 @@ import (
 // faulted deals with the error that a turn has ended on.
 func (m *machine) faulted(f *hostabi.Fault) {
 	verdict, described := fault.Classify(f), fault.Describe(f)
+	if m.task.Yields && fault.NoSuchModel(f) {
+		verdict = fault.Unoffered
+	}
 	switch {
 	case verdict.FromHost():
-		m.concludeUnlessDeleted(call.Failure("%s", described))
+		m.concludeUnlessDeleted(call.Provider.Failure("%s", described))
 	case verdict.Class == fault.ThisAgent && verdict.Unsure:
-		m.Phase, m.outcome = Faulted, call.Failure("%s", described)
+		m.Phase, m.outcome = Faulted, call.Provider.Failure("%s", described)
 		m.do(Refused{f, m.session.responded})
 	case verdict.Class == fault.ThisAgent:
-		m.conclude(call.Failure("%s: %s", verdict.Cause, described))
+		m.conclude(call.Provider.Failure("%s: %s", verdict.Cause, described))
 	default:
 		m.Phase = Faulted
 		m.do(Failed{f, verdict, true})

@@ -33,7 +33,7 @@ func (m *machine) created(e Created) {
 	switch {
 	case m.Phase != Opening || m.session.id != "":
 	case e.Error != "" || e.Session == "":
-		m.concludeUnlessDeleted(call.Failure("its session could not be created: %s", e.Error))
+		m.concludeUnlessDeleted(call.Setup.Failure("its session could not be created: %s", e.Error))
 	default:
 		m.session.id = e.Session
 		m.do(Journal{e.Session})
@@ -156,9 +156,17 @@ func (m *machine) sessionClosed() {
 		m.do(Done{m.outcome})
 		return
 	}
-	m.session, m.Submission, m.Messages = session{}, Submission{Refused: m.Submission.Refused}, slices.Clone(m.Messages)
-	for i := range m.Messages {
-		m.Messages[i].Status = store.MessageHeld
-	}
+	m.session, m.Submission, m.Messages = session{}, Submission{Refused: m.Submission.Refused}, heldAgain(m.Messages)
 	m.create()
+}
+
+// Successor is the child of the agent's next attempt, which gets every message so far.
+func (s *State) Successor() State { return State{Messages: heldAgain(s.Messages)} }
+
+func heldAgain(messages []store.Message) []store.Message {
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Status = store.MessageHeld
+	}
+	return messages
 }

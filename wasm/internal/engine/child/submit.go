@@ -34,7 +34,7 @@ func (s Submission) After(answer string, checked *hostabi.Checked) Submission {
 
 // Failure is the outcome of the named agent if it tries no more.
 func (s Submission) Failure(agent string, throws bool) call.Outcome {
-	o := call.Failure("no valid structured output after %s; the last failure: %s", text.Count(s.attempts, "attempt"), s.problem)
+	o := call.Schema.Failure("no valid structured output after %s; the last failure: %s", text.Count(s.attempts, "attempt"), s.problem)
 	if throws {
 		o.Throw = &hostabi.Throw{Name: "Error", Message: "agent " + agent + " gave " + o.Error}
 	}

@@ -15,6 +15,7 @@ var promptTooLong = &hostabi.Fault{Type: fault.OverflowType, Message: "its first
 type summaries struct {
 	compacting bool
 	hasRead    bool           // the model has taken in the prompt, if only to reason about it
+	madeRoom   bool           // a thread's history has been summarised before that
 	overflow   *hostabi.Fault // the refusal that the next summary is to get past
 	made       int            // for such refusals, since the model last answered
 }
@@ -28,6 +29,10 @@ func (m *machine) vetSummary() {
 		s.made++
 	}
 	switch {
+	// It may be the earlier turns that do not fit. The prompt itself outlasts the summary, in the standing instructions.
+	case m.task.Continues && !s.hasRead && !s.madeRoom && (refusal == nil || fault.Classify(refusal).Class == fault.ThisAgent):
+		s.madeRoom = true
+		return
 	case refusal == nil && !s.hasRead:
 		refusal = promptTooLong
 	case refusal == nil:

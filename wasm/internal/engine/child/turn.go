@@ -117,7 +117,7 @@ func (m *machine) interruptAgain() {
 func (m *machine) turnEnded(reply hostabi.Reply) {
 	s := &m.session
 	turn := cmp.Or(reply.Turn, &hostabi.Turn{Fault: &hostabi.Fault{Message: cmp.Or(reply.Error, "opencode reported no turn")}})
-	m.Phase, s.ended = Landing, turn
+	m.Phase, m.Mark, s.ended = Landing, turn.Mark, turn
 	m.do(StopTimer{Timer{Kind: InterruptTimer}}, StopTimer{Timer{Kind: StallTimer}})
 	m.releaseSteps()
 	m.releaseIdle()
@@ -129,7 +129,7 @@ func (m *machine) turnEnded(reply hostabi.Reply) {
 	for _, message := range turn.Messages {
 		s.responded = s.responded || message.Assistant && (message.Text != "" || len(message.Tools) > 0)
 		for _, tool := range message.Tools {
-			m.do(UsedTool{tool.Name, tool.Completed})
+			m.do(UsedTool{tool.Name, tool.Completed, tool.Input})
 			m.overhear(tool.Name, tool.Input)
 		}
 	}

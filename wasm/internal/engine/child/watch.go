@@ -24,7 +24,7 @@ type watch struct {
 	tail    string
 }
 
-type toolCall struct{ id, name string }
+type toolCall struct{ id, name, input string }
 
 func (m *machine) observe(activity *hostabi.Activity) {
 	if m.Over() {
@@ -84,17 +84,20 @@ func (w *watch) write(activity *hostabi.Activity) string {
 }
 
 func (m *machine) observeTool(activity *hostabi.Activity) {
-	s, id, name := &m.session, activity.ID, activity.Tool
+	s, id, name, given := &m.session, activity.ID, activity.Tool, ""
+	if activity.Kind == hostabi.ActivityToolStart {
+		given = activity.Text
+	}
 	same := func(c toolCall) bool { return c.id == id }
 	if at := slices.IndexFunc(s.named, same); at >= 0 {
-		name, s.named = cmp.Or(name, s.named[at].name), without(s.named, same)
+		name, given, s.named = cmp.Or(name, s.named[at].name), cmp.Or(given, s.named[at].input), without(s.named, same)
 	}
 	if activity.Kind == hostabi.ActivityToolEnd {
 		s.running = without(s.running, func(other string) bool { return other == id })
-		m.do(UsedTool{name, !activity.Failed})
+		m.do(UsedTool{name, !activity.Failed, given})
 		return
 	}
-	s.named = with(s.named, toolCall{id, name})
+	s.named = with(s.named, toolCall{id, name, given})
 	if activity.Kind != hostabi.ActivityToolStart || slices.Contains(s.running, id) {
 		return
 	}

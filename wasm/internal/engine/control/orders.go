@@ -154,7 +154,7 @@ func actOnAgent(a *agent.Agent, o order) (outcome string, took bool) {
 	case o.Action == "stop_agent":
 		return a.Dismiss(o.from)
 	}
-	return a.Restart()
+	return a.Restart(o.from)
 }
 
 func (c *Control) save(f found, o order, approve catalog.Approver, done func(string, error)) {

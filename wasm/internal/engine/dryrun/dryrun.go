@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/nested"
+	"github.com/opencode-weft/weft/wasm/internal/engine/course"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/input"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
@@ -46,6 +47,7 @@ type dryRun struct {
 	scripts  *library.Library
 	throttle *throttle.Throttle
 	run      *run.Run
+	agents   *course.Group
 	errands  *errand.Group
 	reader   *errand.Machine
 }
@@ -91,6 +93,7 @@ func (d *dryRun) launch() {
 }
 
 func (d *dryRun) begin(r *run.Run) run.Mode {
+	d.agents = course.NewGroup(course.Run{Record: r.Record, Roster: r.Roster, Account: r.Account, Desk: r.Desk})
 	d.reader = errand.NewReader(d.at)
 	d.errands = errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: d.do})
 	return d
@@ -103,7 +106,9 @@ func (d *dryRun) advance() {
 }
 
 func (d *dryRun) NewAgent(c *hostabi.Call) call.Call {
-	return &standIn{at: d.at, run: d.run, answer: d.request.Answer, call: c}
+	s := &standIn{at: d.at, run: d.run, answer: d.request.Answer, call: c}
+	s.course = d.agents.New(c, s)
+	return s.course
 }
 
 func (d *dryRun) NewErrand(c *hostabi.Errand) call.Call { return d.errands.New(c) }

@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/child"
+	"github.com/opencode-weft/weft/wasm/internal/engine/course"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/run"
@@ -26,14 +27,15 @@ type StandIn struct {
 	Wrote   bool
 }
 
-// standIn is the call.Call that takes an agent's place, and the throttle.Holder of its ticket.
+// standIn is the course.Worker that takes an agent's place, and the throttle.Holder of its ticket.
 type standIn struct {
 	at     *host.Location
 	run    *run.Run
 	answer func(prompt string) StandIn
 	call   *hostabi.Call
 	row    *roster.Row
-	done   func(call.Result)
+	course *course.Course
+	done   func(course.Ending)
 
 	ticket  *throttle.Ticket
 	delay   *loop.Timer
@@ -41,30 +43,34 @@ type standIn struct {
 	stopped *call.Outcome
 }
 
-func (s *standIn) Key() (call.Class, string) { return call.Work, s.call.Key }
-
-func (s *standIn) Admit(place call.Place) (refusal *hostabi.Throw) {
-	s.row, refusal = s.run.Roster.Admit(s.call, place)
-	return refusal
-}
-
-func (s *standIn) Reuse(value string) call.Result { return s.row.Reuse(value) }
-
-func (s *standIn) Cancel() bool { return s.Stop(call.RunEnded) }
-
-func (s *standIn) Start(done func(call.Result)) {
+func (s *standIn) Scheduled() {
+	s.row = s.course.Row
 	s.run.Roster.Schedule() // its warning is not logged: a dry run's log is the script's alone
 	// No agent file is read, and one may give the isolation.
 	if o := s.call.Options; o.Merge != nil && *o.Merge && !o.Worktree && o.AgentType == "" {
 		s.row.WarnShared(text.MergeWithoutIsolation)
 	}
-	s.done, s.ticket = done, s.run.Queue.Add(s, hostabi.Model{}, false, s.call.Stage)
+}
+
+func (s *standIn) Attempt(done func(course.Ending)) error {
+	if s.ticket == nil {
+		s.ticket = s.run.Queue.Add(s, hostabi.Model{}, false, s.call.Stage)
+	} else {
+		s.ticket = s.ticket.Again(s, hostabi.Model{}, false)
+	}
+	s.done, s.stopped, s.row.Record.Attempt = done, nil, ""
+	s.ticket.Limit(s.call.Options.TimeoutMs)
+	return nil
 }
 
 func (s *standIn) Begin() {
-	s.row.Begin()
+	if s.row.Record.StartedAt == 0 {
+		s.row.Begin()
+	}
+	s.row.NextSession()
 	part := s.answer(s.call.Prompt)
 	s.delay = s.at.Loop.After(part.DelayMs, func() { s.play(part) })
+	_ = s.course.Begin() // a failure ends the run, which stops the stand-in
 }
 
 func (s *standIn) Stop(o call.Outcome) bool {
@@ -81,14 +87,14 @@ func (s *standIn) Stop(o call.Outcome) bool {
 
 func (s *standIn) play(part StandIn) {
 	s.row.Used(hostabi.Usage{Output: part.Tokens})
-	s.impact.Edited = part.Wrote
+	s.impact.Edited = s.impact.Edited || part.Wrote
 	schema, reply, isText := s.call.SchemaID, string(part.Reply), false
 	if strings.HasPrefix(reply, `"`) {
 		isText = json.Unmarshal(part.Reply, &reply) == nil
 	}
 	switch {
 	case part.Fail != nil:
-		s.finish(call.Failure("%s", cmp.Or(*part.Fail, "the stand-in failed")))
+		s.finish(call.Provider.Failure("%s", cmp.Or(*part.Fail, "the stand-in failed")))
 	case reply == "null" && !isText:
 		s.finish(child.TextOutcome(""))
 	case schema == "" && part.Reply == nil:
@@ -117,7 +123,7 @@ func (s *standIn) finishWith(outcome func(*hostabi.Checked) call.Outcome) func(*
 
 func sampled(checked *hostabi.Checked) call.Outcome {
 	if checked.Error != "" {
-		return call.Failure("the stand-in found no value that fits the schema; give it a reply with --mock: %s", text.Clip(checked.Error, 1000))
+		return call.Schema.Failure("the stand-in found no value that fits the schema; give it a reply with --mock: %s", text.Clip(checked.Error, 1000))
 	}
 	return call.Success(checked.Value)
 }
@@ -136,10 +142,7 @@ func (s *standIn) finish(o call.Outcome) {
 		s.ticket.Finish(o.Completed())
 	}
 	s.ticket.Return()
-	result := s.row.Finish(o, s.impact)
-	if !o.Abandoned {
-		s.done(result)
-	}
+	s.done(course.Ending{Outcome: o, Impact: s.impact})
 }
 
 // textFor differs from call to call, as real replies do, but not from run to run.

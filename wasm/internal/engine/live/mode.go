@@ -44,6 +44,7 @@ func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 		loader: nested.NewLoader(l.At, l.Library, who, r.Record.Name, plan.Approved),
 		agents: agent.NewGroup(agent.Run{
 			At: l.At, Record: r.Record, Who: who, Sessions: l.Runs.Sessions, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Schemas: r.Schemas, Tree: tree,
+			Account: r.Account, Desk: r.Desk,
 		}),
 	}
 }
@@ -72,7 +73,10 @@ func (m *mode) stayAlive() {
 	m.keepAlive = m.at.Loop.After(keepAliveMs, m.stayAlive)
 }
 
-func (m *mode) Ended() { m.keepAlive.Stop() }
+func (m *mode) Ended() {
+	m.keepAlive.Stop()
+	m.tree.Close()
+}
 
 func (m *mode) Pending() (results, removals int) {
 	merges, removals := m.tree.Pending()

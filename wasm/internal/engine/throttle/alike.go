@@ -43,10 +43,14 @@ func (s *alike) retry() {
 // might drain the queue, or undo work that it has done, the gate holds it until that has been ruled out.
 func (t *Ticket) Refused(f *hostabi.Fault, hasWork bool) (own bool) {
 	l, message := t.lane, fault.Describe(f)
-	if likeness := fault.Likeness(f); likeness != l.alike.likeness {
+	likeness := fault.Likeness(f)
+	if likeness != l.alike.likeness {
 		l.alike = alike{likeness: likeness}
 	}
-	l.alike.count, l.alike.message = l.alike.count+1, message
+	if likeness != t.refusedBefore || l.alike.count == 0 { // the attempts of one agent are not agents in a row
+		l.alike.count++
+	}
+	l.alike.message, t.refused = message, likeness
 	l.route.Leave(&t.sender)
 	atStake := l.next() != nil || hasWork || slices.ContainsFunc(l.working, func(other *Ticket) bool { return other.doubt != nil })
 	if !atStake || l.alike.pauses >= alikePauses {
@@ -75,7 +79,7 @@ func (q *Queue) settleDoubts(l *lane) {
 	}
 	for _, t := range doubted {
 		if d := t.doubt; l.answers > d.answers || q.loop.Awake() >= d.until || !others && q.nextToStart(l) == nil {
-			t.holder.Stop(call.Failure("%s", d.message))
+			t.holder.Stop(call.Provider.Failure("%s", d.message))
 		} else {
 			q.shared.lookAgainAt(d.until)
 		}

@@ -3,7 +3,6 @@ package throttle
 import (
 	"slices"
 
-	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 )
 
@@ -46,7 +45,7 @@ func (t *Ticket) Held() bool { return t != nil && t.gated }
 
 func (t *Ticket) tryGate() {
 	if account := t.queue.account; t.doubt == nil && account.BudgetSpent() {
-		t.holder.Stop(call.Outcome{Status: hostabi.AgentStopped, Error: "it needed another model request, and " + account.BudgetRefusal().Message})
+		t.holder.Stop(call.Budget.Stop("it needed another model request, and " + account.BudgetRefusal().Message))
 		return
 	}
 	if why := t.obstacle(); why != "" {

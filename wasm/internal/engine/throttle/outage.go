@@ -20,6 +20,7 @@ const errorWidth = 300
 func (t *Ticket) Answered() {
 	t.lane.route.Answered(&t.sender)
 	t.lane.answers++
+	t.lane.desertion = desertion{}
 }
 
 // Interrupted notes that the agent's latest request will get no answer, so it is no probe.
@@ -29,6 +30,9 @@ func (t *Ticket) Interrupted() { t.lane.route.Dismiss(&t.sender) }
 // If the error has proved to be the agent's own, it is stopped.
 func (t *Ticket) Failed(f *hostabi.Fault, verdict fault.Verdict, final bool) {
 	q, l, first := t.queue, t.lane, t.sender.Failures() == 0
+	if t.left {
+		return
+	}
 	if verdict.Class == fault.SlowDown {
 		t.requester.Held(string(holdRateLimit))
 		l.provider.rateLimited(t)
@@ -36,8 +40,10 @@ func (t *Ticket) Failed(f *hostabi.Fault, verdict fault.Verdict, final bool) {
 	failed := health.Failure{Verdict: verdict, Message: fault.Describe(f), At: q.loop.Awake(), Final: final, Crowded: l.provider.users > 0}
 	own := l.route.Failed(&t.sender, failed)
 	switch {
+	case t.moveOn != nil && t.givesUp(failed):
+		t.desert(failed)
 	case own:
-		t.holder.Stop(call.Failure("it kept failing while other requests were answered: %s", failed.Message))
+		t.holder.Stop(call.Provider.Failure("it kept failing while other requests were answered: %s", failed.Message))
 	case l.paused || verdict.Class == fault.WaitForUser && !verdict.Unsure && first:
 		q.pauseLane(l, verdict.Cause, failed.Message)
 	case verdict.RetryAfterMs > LongestWaitMs(q.options):
@@ -50,7 +56,10 @@ func LongestWaitMs(o *options.Options) int64 { return max(o.OutageWaitMs, 60_000
 
 // pauseLane pauses the run over a lane's provider. Its agents that are in trouble keep their work, and wait for the resume.
 func (q *Queue) pauseLane(l *lane, cause, message string) {
-	l.paused = true
+	if q.evacuate(l, trouble(cause, message)) && !l.concerned() {
+		return
+	}
+	l.paused, l.pausedFor = true, trouble(cause, message)
 	l.check.end()
 	for _, t := range l.working {
 		if t.sender.Failures() > 0 || t.doubt != nil || t.hold == holdProvider {
@@ -58,8 +67,15 @@ func (q *Queue) pauseLane(l *lane, cause, message string) {
 			l.route.Leave(&t.sender)
 		}
 	}
-	q.run.PauseFor(fmt.Sprintf("provider %s: %s: %s", text.Line(l.model.Provider, 60), cause, text.Middle(message, errorWidth)))
+	q.run.PauseFor(fmt.Sprintf("provider %s: %s", text.Line(l.model.Provider, 60), l.pausedFor))
 	q.shared.openGates(q)
+}
+
+func trouble(cause, message string) string { return cause + ": " + text.Middle(message, errorWidth) }
+
+// concerned reports whether any agent waits for the lane's model.
+func (l *lane) concerned() bool {
+	return l.next() != nil || slices.ContainsFunc(l.working, func(t *Ticket) bool { return !t.left && (t.gated || t.sender.Failures() > 0) })
 }
 
 // watchRoute probes a model that has stopped answering, and turns to the user if it will not recover by itself.
@@ -69,8 +85,7 @@ func (q *Queue) watchRoute(l *lane) {
 		l.check.end()
 		return
 	}
-	concerned := l.next() != nil || slices.ContainsFunc(l.working, func(t *Ticket) bool { return t.gated || t.sender.Failures() > 0 })
-	if l.paused || q.account.CostReached() || !concerned {
+	if l.paused || q.account.CostReached() || !l.concerned() {
 		return
 	}
 	latest, lasted := route.Latest(), route.Lasted(l.openedAt)

@@ -59,9 +59,12 @@ type lane struct {
 
 	openedAt    int64 // by the Awake clock
 	paused      bool  // the run is paused over it
+	pausedFor   string
 	answers     int
 	proven      bool // an agent has completed on it
 	alike       alike
+	desertion   desertion
+	yielding    int // queued tickets that have another model
 	check       *providerCheck
 	checkedLast bool // the last probe was a provider check, and went unanswered
 }
@@ -74,22 +77,32 @@ func (t *Throttle) NewQueue(run Run, account *spending.Account, o *options.Optio
 
 // Add queues an agent. unpriced says that opencode counts the model's tokens as free, and stage is as in hostabi.Call.
 func (q *Queue) Add(holder Holder, model hostabi.Model, unpriced bool, stage int) *Ticket {
-	return q.issue(holder, q.laneFor(hostabi.Model{Provider: model.Provider, ID: model.ID}, unpriced), stage)
+	q.issued++
+	return q.enqueue(&Ticket{holder: holder, lane: q.laneFor(model, unpriced), number: q.issued, stage: stage})
 }
 
 // AddErrand queues work that asks no model. It shares the run's slots, order and pause, and no limit on agents concerns it.
-func (q *Queue) AddErrand(holder Holder, stage int) *Ticket { return q.issue(holder, q.errands, stage) }
-
-func (q *Queue) issue(holder Holder, l *lane, stage int) *Ticket {
+func (q *Queue) AddErrand(holder Holder, stage int) *Ticket {
 	q.issued++
-	t := &Ticket{holder: holder, queue: q, lane: l, number: q.issued, stage: stage}
-	t.requester, _ = holder.(Requester)
-	l.queued++
-	heap.Push(&l.queue, t)
+	return q.enqueue(&Ticket{holder: holder, lane: q.errands, number: q.issued, stage: stage})
+}
+
+// Again queues the agent's next attempt in the place that this ticket had, which has been returned. It counts as no new agent.
+func (t *Ticket) Again(holder Holder, model hostabi.Model, unpriced bool) *Ticket {
+	q := t.queue
+	return q.enqueue(&Ticket{holder: holder, lane: q.laneFor(model, unpriced), number: t.number, stage: t.stage, counted: t.counted, refusedBefore: t.refused})
+}
+
+func (q *Queue) enqueue(t *Ticket) *Ticket {
+	t.queue = q
+	t.requester, _ = t.holder.(Requester)
+	t.lane.queued++
+	heap.Push(&t.lane.queue, t)
 	return t
 }
 
 func (q *Queue) laneFor(model hostabi.Model, unpriced bool) *lane {
+	model.Variant = ""
 	if at := slices.IndexFunc(q.lanes, func(l *lane) bool { return l.model == model }); at >= 0 {
 		return q.lanes[at]
 	}
@@ -130,10 +143,12 @@ func (q *Queue) allHeld() bool {
 
 // Schedule lets waiting agents go on and starts queued tickets, in their order, while there is room.
 func (q *Queue) Schedule() {
+	q.leaveDeadLanes()
 	for _, l := range q.lanes {
 		q.settleDoubts(l)
 		q.watchRoute(l)
 	}
+	q.leaveDeadLanes()
 	q.shared.openGates(q)
 	q.run.Throttled(q.slowed())
 	for !q.closed && !q.run.Replaying() {
@@ -141,7 +156,7 @@ func (q *Queue) Schedule() {
 		t := q.firstAgent(spent)
 		if t != nil && spent {
 			refusal := q.account.BudgetRefusal()
-			t.holder.Stop(call.Outcome{Status: hostabi.AgentStopped, Error: refusal.Message, Throw: refusal})
+			t.holder.Stop(call.Outcome{Status: hostabi.AgentStopped, Kind: call.Budget, Error: refusal.Message, Throw: refusal})
 			continue
 		}
 		t = earlier(t, q.errands.next())
@@ -151,7 +166,7 @@ func (q *Queue) Schedule() {
 		if t.stage > 0 && q.run.Settling() { // the result that freed the slot may lead to a later stage
 			return
 		}
-		if cause := q.account.PauseCause(q.started); cause != "" && t.lane != q.errands {
+		if cause := q.account.PauseCause(t.othersStarted()); cause != "" && t.lane != q.errands {
 			q.run.PauseFor(cause)
 		} else {
 			t.start()
@@ -210,7 +225,7 @@ func (q *Queue) Resume() {
 	for _, l := range q.lanes {
 		q.warnUnpriced(l)
 		if l.paused {
-			l.paused, l.openedAt = false, q.loop.Awake()
+			l.paused, l.pausedFor, l.openedAt, l.desertion = false, "", q.loop.Awake(), desertion{}
 			l.alike.retry()
 		}
 		for _, t := range l.working {

@@ -52,11 +52,18 @@ type Ticket struct {
 	stage     int // of its pipeline, or 0
 	state     state
 	limit     timeLimit
+	timeoutMs int64
 	prefix    *prefix
+	counted   bool // among the agents that the run has started
 
 	sender       health.Sender
 	usesProvider bool
 	doubt        *doubt
+	// refused is the likeness of its last refusal, and refusedBefore that of the attempt before.
+	refused, refusedBefore string
+
+	moveOn func(why string) // if the agent has another model
+	left   bool             // that has been called
 
 	gated      bool
 	hold       hold
@@ -67,21 +74,42 @@ type Ticket struct {
 func (t *Ticket) start() {
 	q := t.queue
 	t.state = working
-	t.lane.queued--
+	t.dequeue()
 	q.active++
 	if t.lane == q.errands {
 		t.holder.Begin()
 		return
 	}
-	q.started++
+	q.started, t.counted = t.othersStarted()+1, true
 	t.lane.provider.enter(t)
 	t.lane.working = append(t.lane.working, t)
-	if ms := q.options.AgentTimeoutMs; ms > 0 {
-		t.limit = timeLimit{loop: q.loop, left: ms, expire: func() { t.holder.Stop(call.Failure("timed out after %d ms (agentTimeoutMs)", ms)) }}
+	ms, option := q.options.AgentTimeoutMs, "agentTimeoutMs"
+	if t.timeoutMs != 0 {
+		ms, option = t.timeoutMs, "timeoutMs"
+	}
+	if ms > 0 {
+		t.limit = timeLimit{loop: q.loop, left: ms, expire: func() { t.holder.Stop(call.Timeout.Failure("timed out after %d ms (%s)", ms, option)) }}
 		t.limit.resume()
 	}
 	t.holder.Begin()
 }
+
+func (t *Ticket) dequeue() {
+	t.lane.queued--
+	if t.moveOn != nil {
+		t.lane.yielding--
+	}
+}
+
+func (t *Ticket) othersStarted() int {
+	if t.counted {
+		return t.queue.started - 1
+	}
+	return t.queue.started
+}
+
+// Limit gives a queued ticket the call's timeoutMs, as in hostabi.AgentOptions.
+func (t *Ticket) Limit(timeoutMs int64) { t.timeoutMs = timeoutMs }
 
 // Queued reports whether the agent has yet to start. One without a ticket has too.
 func (t *Ticket) Queued() bool { return t == nil || t.state == queued }
@@ -107,14 +135,14 @@ func (t *Ticket) Return() {
 	case t == nil:
 		return
 	case t.state == queued:
-		t.lane.queued--
+		t.dequeue()
 	case t.state == finishing:
 		t.queue.active--
 	}
 	t.state = returned
 }
 
-// timeLimit is agentTimeoutMs, which stands still while the agent is held. Its zero value never expires.
+// timeLimit is an attempt's, which stands still while the agent is held. Its zero value never expires.
 type timeLimit struct {
 	loop   *loop.Loop
 	expire func()

@@ -28,7 +28,7 @@ func (w *Workspace) verify(o call.Outcome, changed bool, done func(call.Outcome)
 		})
 	case w.needsChange() && !changed:
 		w.row.Record.Attempt = o.Value
-		done(call.Failure("verifyDiff: the agent replied, but made no change on disk"))
+		done(call.Unchanged.Failure("verifyDiff: the agent replied, but made no change on disk"))
 	default:
 		done(o)
 	}
@@ -56,10 +56,11 @@ func (w *Workspace) runCheck(o call.Outcome, refusal error, done func(call.Outco
 		if w.stopped != nil {
 			done(*w.stopped)
 		} else {
-			done(call.Failure("verifyDiff: the check %q %s", check, fmt.Sprintf(format, args...)))
+			done(call.Check.Failure("verifyDiff: the check %q %s", check, fmt.Sprintf(format, args...)))
 		}
 	}
 	if refusal != nil || w.stopped != nil {
+		w.final = true
 		failed("was not approved: %v", refusal)
 		return
 	}

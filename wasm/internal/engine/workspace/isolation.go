@@ -12,7 +12,7 @@ func (w *Workspace) isolate(next func()) {
 		return
 	}
 	var err error
-	w.tree.tasks.Go(func() { w.worktree, err = w.addWorktree() }, func() {
+	w.tree.tasks.Go(func() { w.worktree, err = w.findWorktree() }, func() {
 		w.row.View(true).Held = ""
 		if w.worktree != nil {
 			w.row.Worktree = w.worktree.Path
@@ -24,7 +24,7 @@ func (w *Workspace) isolate(next func()) {
 	})
 }
 
-func (w *Workspace) addWorktree() (*worktree.Worktree, error) {
+func (w *Workspace) findWorktree() (*worktree.Worktree, error) {
 	repo, run := w.tree.repo, w.tree.run.Record
 	feature, minor := "isolation", 17
 	if w.merges() {
@@ -33,10 +33,16 @@ func (w *Workspace) addWorktree() (*worktree.Worktree, error) {
 	if err := repo.git.Require(feature, 2, minor); err != nil {
 		return nil, err
 	}
+	if held := w.tree.threads.take(w.options.Thread); held != nil && !held.worktree.Void() {
+		w.held = held
+		return held.worktree, nil
+	} else if held != nil {
+		_ = held.worktree.Remove() // somebody has deleted it, and this only has git forget it
+	}
 	if err := repo.merger.Quiesce(w.patience()); err != nil {
 		return nil, err
 	}
-	return repo.site.Add(worktree.Agent{Session: run.ParentSessionID, RunID: run.RunID, Index: w.row.Place.Index})
+	return repo.site.Add(worktree.Agent{Session: run.ParentSessionID, RunID: run.RunID, Index: w.row.Place.Index, Attempt: w.attempt}, w.inherited())
 }
 
 // Isolated reports whether the agent has a worktree.
@@ -108,6 +114,6 @@ func (w *Workspace) EndCommands() {
 
 func (w *Workspace) passNotes() {
 	for _, note := range w.worktree.Notes() {
-		w.row.Warn(note)
+		w.tell(note)
 	}
 }

@@ -60,19 +60,21 @@ func (w *Workspace) patience() func(waitsFor string) error {
 }
 
 // merge lands the agent's work in the user's tree. Once its intent is journaled, nothing stops it.
-func (w *Workspace) merge(work *worktree.Work, o call.Outcome, done func(o call.Outcome, unmerged bool)) {
+func (w *Workspace) merge(s *settlement, o call.Outcome, done func(o call.Outcome, unmerged bool)) {
 	t, row, intended := w.tree, w.row, false
 	request := merge.Request{
-		Folder: w.mergeFolder(), Base: work.Base, Tree: work.Tree, Source: w.worktree.Path, Began: w.worktree.Began, Proceed: w.patience(),
+		Folder: w.mergeFolder(), Tree: s.work.Tree, Source: w.worktree.Path, Began: w.worktree.Began, Proceed: w.patience(),
 		Intend: func() error {
-			intended = true
+			intended, w.final = true, true // its folder and its line in the journal are this attempt's
 			t.merges++
+			w.noteLanded(true)
 			return row.Place.Journal.Intend(row.Result(o, w.impact))
 		},
 	}
 	var merged merge.Outcome
-	t.tasks.Go(func() { merged = t.repo.merger.Merge(request) }, func() {
+	t.tasks.Go(func() { merged = w.land(s.work, request) }, func() {
 		row.View(true).Held = ""
+		w.noteLanded(merged.State == store.MergeLanded)
 		if intended {
 			t.merges--
 		}
@@ -81,6 +83,27 @@ func (w *Workspace) merge(work *worktree.Work, o call.Outcome, done func(o call.
 		}
 		done(w.afterMerge(o, merged), merged.State != store.MergeLanded)
 	})
+}
+
+// land merges what has not landed yet. Forks share their thread's edits, so turns take this one at a time.
+func (w *Workspace) land(work *worktree.Work, request merge.Request) (merged merge.Outcome) {
+	t := w.tree
+	if w.from != nil {
+		defer t.tasks.Lock(&t.threads.merging)()
+	}
+	base, err := w.worktree.Unmerged(work, filesOf(w.from.Landed()))
+	if err == nil {
+		err = w.worktree.MergeAs(w.row.Place.Index)
+	}
+	if err != nil {
+		return merge.Outcome{Err: err}
+	}
+	request.Base = base
+	merged = t.repo.merger.Merge(request)
+	if merged.State == store.MergeLanded {
+		w.noteMerged()
+	}
+	return merged
 }
 
 func (w *Workspace) afterMerge(o call.Outcome, merged merge.Outcome) call.Outcome {
@@ -92,8 +115,8 @@ func (w *Workspace) afterMerge(o call.Outcome, merged merge.Outcome) call.Outcom
 		}
 		return o
 	case merged.State.Unsettled():
-		w.impact.Wrote, record.Attempt, w.tree.fingerprint = true, o.Value, ""
-		return call.Failure("its merge could be neither finished nor reversed; the warnings name the files, and its changes are kept in %s", w.worktree.Path)
+		w.impact.Wrote, record.Attempt, w.tree.fingerprint, w.final = true, o.Value, "", true
+		return call.Conflict.Failure("its merge could be neither finished nor reversed; the warnings name the files, and its changes are kept in %s", w.worktree.Path)
 	case errors.Is(merged.Err, errStopped):
 		return *w.stopped
 	case merged.Err != nil:
@@ -104,12 +127,12 @@ func (w *Workspace) afterMerge(o call.Outcome, merged merge.Outcome) call.Outcom
 
 func (w *Workspace) unmerged(o call.Outcome, cause error) call.Outcome {
 	w.row.Record.Attempt = o.Value
-	return call.Failure("its changes could not be merged: %v. They are kept in %s", cause, w.worktree.Path)
+	return call.Conflict.Failure("its changes could not be merged: %v. They are kept in %s", cause, w.worktree.Path)
 }
 
 func (w *Workspace) conflicted(o call.Outcome, files []string) call.Outcome {
-	w.row.Record.Attempt = o.Value
-	o = call.Failure("merge conflict in %s; nothing was merged, and its changes are kept in %s", text.Clip(text.List(files), 200), w.worktree.Path)
+	w.row.Record.Attempt, w.conflicts = o.Value, fromDirectory(w.worktree.Main(), files...)
+	o = call.Conflict.Failure("merge conflict in %s; nothing was merged, and its changes are kept in %s", text.Clip(text.List(files), 200), w.worktree.Path)
 	if w.tree.at.Options.Compat.ConflictValue {
 		o.Value = store.JSON(conflict{"conflict", files, w.worktree.Path})
 	}

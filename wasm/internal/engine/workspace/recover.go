@@ -17,7 +17,7 @@ func (r *Repository) recover() {
 	abandoned := r.site.Abandoned()
 	merges := make([]merge.Outcome, len(abandoned))
 	for i, w := range abandoned {
-		merges[i] = r.merger.Settle(r.at.Store.Dir(w.Session, w.RunID).Merge(w.Index))
+		merges[i] = r.merger.Settle(r.at.Store.Dir(w.Session, w.RunID).Merge(w.Merger()))
 	}
 	if len(abandoned) > 0 {
 		_ = r.merger.Quiesce(func(string) error { return errStopped }) // this only clears dead claims away
@@ -25,7 +25,7 @@ func (r *Repository) recover() {
 	for i, w := range abandoned {
 		notes := append(describeSettled(merges[i]), recoverWorktree(w, merges[i])...)
 		for _, note := range notes {
-			_ = r.at.Store.Dir(w.Session, w.RunID).AddRecovered(fmt.Sprintf("Agent #%d: %s", w.Index, note)) // the run may have been deleted
+			_ = r.at.Store.Dir(w.Session, w.RunID).AddRecovered(fmt.Sprintf("Agent #%d: %s", w.Merger(), note)) // the run may have been deleted
 		}
 	}
 }
@@ -52,7 +52,7 @@ func recoverWorktree(w *worktree.Worktree, settled merge.Outcome) (notes []strin
 		notes = w.Notes()
 		if err == nil {
 			notes = append(notes, work.Leftovers()...)
-			spent = len(work.Leftovers()) == 0 && (!work.Changed() || settled.State == store.MergeLanded && settled.Tree == work.Tree)
+			spent = len(work.Leftovers()) == 0 && (!work.Changed() || work.Tree == w.Inherited && work.Stranded == "" || settled.State == store.MergeLanded && settled.Tree == work.Tree)
 		}
 	}
 	switch {

@@ -10,11 +10,19 @@ import (
 
 // settlement is what is known of a worktree whose agent has answered.
 type settlement struct {
-	work *worktree.Work
-	err  error // why some of it is not known, or not kept
+	work      *worktree.Work
+	own       []string // the paths that this agent has changed, and no turn before it
+	base      string   // the work's, with what has been merged from its thread
+	leftovers []string
+	err       error // why some of it is not known, or not kept
 }
 
-func (s *settlement) changed() bool { return s.err != nil || s.work.Changed() }
+// whole reports whether the work's tree holds all that git can see.
+func (s *settlement) whole() bool { return s.err == nil && s.work.Stranded == "" }
+
+func (s *settlement) changed() bool { return !s.whole() || len(s.own) > 0 }
+
+func (s *settlement) unmerged() bool { return !s.whole() || s.base != s.work.Tree }
 
 func (s *settlement) obstacle() error {
 	if s.err != nil {
@@ -24,19 +32,19 @@ func (s *settlement) obstacle() error {
 }
 
 // settleWorktree checks and merges. A worktree that then holds nothing unmerged is removed; any other is kept and named.
+// That of a thread waits for its next turn, or for the run's end.
 func (w *Workspace) settleWorktree(o call.Outcome, done func(call.Outcome)) {
 	tasks, s, hasCheck := w.tree.tasks, &settlement{}, w.options.Check != ""
-	read := func() { s.work, s.err = w.worktree.Work() }
 	tasks.Go(func() {
 		if !hasCheck {
-			read()
+			w.read(s)
 		}
 	}, func() {
 		w.verify(o, !hasCheck && s.changed(), func(o call.Outcome) {
 			tasks.Go(func() {
 				w.worktree.EndCommands()
 				if hasCheck {
-					read()
+					w.read(s)
 				}
 				if s.err == nil {
 					s.err = w.worktree.Account(s.work)
@@ -46,26 +54,40 @@ func (w *Workspace) settleWorktree(o call.Outcome, done func(call.Outcome)) {
 	})
 }
 
+func (w *Workspace) read(s *settlement) {
+	s.work, s.err = w.worktree.Work()
+	if s.err == nil {
+		s.own, s.err = w.worktree.Since(s.work, w.inherited())
+	}
+	if s.err == nil {
+		s.base, s.err = w.worktree.Unmerged(s.work, filesOf(w.from.Landed()))
+	}
+}
+
 func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcome)) {
 	w.passNotes()
-	var leftovers []string
 	if s.err == nil {
-		leftovers = s.work.Leftovers()
+		s.leftovers = s.work.Leftovers()
 	}
-	for _, note := range leftovers {
-		w.row.Warn(note)
+	for _, note := range s.leftovers {
+		w.tell(note)
 	}
+	w.noteFiles(s)
 	finish := func(o call.Outcome, unmerged bool) {
-		if unmerged || len(leftovers) > 0 {
+		switch {
+		case w.staysWithThread(s, o):
+			w.hold(s, unmerged)
+			done(o)
+		case unmerged && (s.changed() || w.options.Thread != "" || o.Kind == call.Conflict) || len(s.leftovers) > 0:
 			w.keepWorktree()
 			done(o)
-		} else {
+		default:
 			done(o)
-			w.removeWorktree()
+			w.tree.remove(w.worktree, "Agent "+w.row.Name())
 		}
 	}
 	switch {
-	case !s.changed():
+	case !s.unmerged():
 		finish(o, false)
 	case !o.Completed() || !w.merges():
 		finish(o, true)
@@ -74,12 +96,12 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcom
 	case s.err != nil || s.work.Stranded != "":
 		finish(w.unmerged(o, s.obstacle()), true)
 	default:
-		w.merge(s.work, o, finish)
+		w.merge(s, o, finish)
 	}
 }
 
 func (w *Workspace) keepWorktree() {
-	w.row.Record.Worktree = w.worktree.Path
+	w.row.Record.Worktree, w.row.Facts.Worktree = w.worktree.Path, w.worktree.Path
 	w.row.Warn("its changes are kept in the worktree " + w.worktree.Path)
 	// The next start finds an open merge by its worktree's note.
 	if state, err := w.mergeFolder().State(); err == nil && (!state.Unsettled() || state == store.MergeStuck) {
@@ -87,15 +109,14 @@ func (w *Workspace) keepWorktree() {
 	}
 }
 
-// removeWorktree follows the agent's result, which never waits for it.
-func (w *Workspace) removeWorktree() {
-	t := w.tree
+// remove follows a result, which never waits for it.
+func (t *Tree) remove(w *worktree.Worktree, whose string) {
 	var err error
 	t.removals++
-	t.tasks.Go(func() { err = w.worktree.Remove() }, func() {
+	t.tasks.Go(func() { err = w.Remove() }, func() {
 		t.removals--
 		if err != nil {
-			t.run.Warn(fmt.Sprintf("Agent %s: its worktree %s could not be removed: %v", w.row.Name(), w.worktree.Path, err))
+			t.run.Warn(fmt.Sprintf("%s: its worktree %s could not be removed: %v", whose, w.Path, err))
 		}
 	})
 }

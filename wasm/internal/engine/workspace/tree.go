@@ -37,6 +37,7 @@ type Tree struct {
 	shell      string // that commands run in; "" until the first, and on Windows
 	awaitShell []func()
 	toldOfWait bool
+	threads    threads
 	merges     int
 	removals   int
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
+	"github.com/opencode-weft/weft/wasm/internal/engine/thread"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
@@ -18,28 +19,37 @@ const maxDiffBytes = 200_000
 
 var errStopped = errors.New("the agent was stopped")
 
-// Workspace is where one agent works: the user's tree, or a worktree of its own.
+// Workspace is where one attempt of an agent works: the user's tree, or a worktree of its own.
 type Workspace struct {
 	tree    *Tree
 	row     *roster.Row
 	options hostabi.AgentOptions
+	from    *thread.Point // that it goes on from, if any
+	attempt int           // how many came before
 
 	worktree *worktree.Worktree
+	held     *held  // of a turn, what is known of that worktree
 	before   string // the tree's fingerprint when it started
 	diff     *prompts.Diff
 	unfit    error // why it cannot run
 
 	impact  call.Impact
-	suspect bool // it used a tool that may write
-	checked bool // its verifyDiff check ran, which may write too
-	noted   bool // the journal says that the tree has its changes
+	earlier call.Impact     // of the attempts before
+	changed map[string]bool // the paths in the user's tree, by any attempt
+	ran     bool            // it used a tool that may write files which it does not name
+	suspect bool            // it used a tool that may write
+	checked bool            // its verifyDiff check ran, which may write too
+	noted   bool            // the journal says that the tree has its changes
+
+	conflicts []string
+	final     bool
 
 	stopped *call.Outcome
 	cancel  func() // ends the check or the question that it waits for
 }
 
-// NewWorkspace refuses an agent that could never finish, before it is paid for.
-func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions) (*Workspace, error) {
+// NewWorkspace refuses an agent that could never finish, before it is paid for. from is nil unless it follows a turn.
+func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions, from *thread.Point) (*Workspace, error) {
 	if plan := row.Place.Unsettled; plan != "" {
 		return nil, fmt.Errorf("it is not run again, because your files may hold a part of its earlier merge. Look at those that the run named, then delete %s and resume", plan)
 	}
@@ -48,8 +58,32 @@ func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions) (*Wor
 			return nil, fmt.Errorf("the verifyDiff check %q may not run: %w", text.Clip(options.Check, 300), err)
 		}
 	}
-	return &Workspace{tree: t, row: row, options: options}, nil
+	if from != nil && from.Files != nil && from.Files.Tree == "" {
+		return nil, errors.New("the turn before it left files in the thread's worktree that git could not record, so it cannot go on from there")
+	}
+	return &Workspace{tree: t, row: row, options: options, from: from}, nil
 }
+
+// Again gives the workspace of the agent's next attempt, once this one has settled.
+func (w *Workspace) Again() *Workspace {
+	row := w.row
+	row.Worktree, row.Record.Worktree, row.Record.Output, row.Facts.Worktree = "", "", "", ""
+	if w.options.Worktree {
+		row.Facts.Changed = nil
+	}
+	return &Workspace{tree: w.tree, row: row, options: w.options, from: w.from, attempt: w.attempt + 1, earlier: w.Impact(), changed: w.changed, noted: w.noted}
+}
+
+// Impact is what the agent's attempts have done to the user's tree.
+func (w *Workspace) Impact() call.Impact {
+	return call.Impact{Edited: w.impact.Edited || w.earlier.Edited, Wrote: w.impact.Wrote || w.earlier.Wrote}
+}
+
+// Final reports whether the attempt has failed in a way that rules out another.
+func (w *Workspace) Final() bool { return w.final || w.unfit != nil }
+
+// Conflicts are the files that kept its work from merging.
+func (w *Workspace) Conflicts() []string { return w.conflicts }
 
 // Prepare does the git work that the agent's options need before its session. After a Stop it does no more of it.
 func (w *Workspace) Prepare(done func(unfit error)) {
@@ -131,14 +165,15 @@ func (w *Workspace) readDiff(next func()) {
 }
 
 // UsedTool notes a tool call of the agent's, at its start and again if it completes.
-func (w *Workspace) UsedTool(tool string, completed bool) {
+func (w *Workspace) UsedTool(tool, input string, completed bool) {
 	switch effect := permit.EffectOf(tool); {
 	case effect == permit.ReadOnly:
 	case effect == permit.Edits && completed:
 		w.impact.Edited = true
 		w.noteChange()
+		w.noteEdit(tool, input)
 	default:
-		w.suspect = true
+		w.suspect, w.ran = true, w.ran || effect != permit.Edits
 	}
 }
 
@@ -153,22 +188,23 @@ func (w *Workspace) noteChange() {
 
 // Settle checks and merges what the agent changed, which may turn its outcome into a failure.
 func (w *Workspace) Settle(o call.Outcome, done func(call.Outcome, call.Impact)) {
-	settled := func(o call.Outcome) { done(o, w.impact) }
+	settled := func(o call.Outcome) { done(o, w.Impact()) }
 	if w.worktree != nil {
 		w.impact = call.Impact{}
 		w.settleWorktree(o, settled)
 		return
 	}
+	listed := func(o call.Outcome) { w.listChanges(func() { settled(o) }) }
 	inherits := o.Completed() && w.row.Place.Touched
 	w.measure(func(changed bool) {
 		w.impact.Wrote = w.impact.Wrote || inherits
-		w.verify(o, changed || inherits, func(o call.Outcome) {
+		w.verify(o, changed || inherits || w.earlier.Wrote, func(o call.Outcome) {
 			if !w.checked {
-				settled(o)
+				listed(o)
 				return
 			}
-			w.suspect = true
-			w.measure(func(bool) { settled(o) })
+			w.suspect, w.ran = true, true
+			w.measure(func(bool) { listed(o) })
 		})
 	})
 }

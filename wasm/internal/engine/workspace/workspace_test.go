@@ -79,7 +79,7 @@ func (r *rig) Intend(result call.Result) error {
 }
 
 func (r *rig) prepare(o options) (err error) {
-	r.space, err = r.tree.NewWorkspace(r.row, o)
+	r.space, err = r.tree.NewWorkspace(r.row, o, nil)
 	if err == nil {
 		r.space.Prepare(func(unfit error) { err = unfit })
 		r.Settle()
@@ -145,7 +145,7 @@ func TestImpactOnTheUsersTree(t *testing.T) {
 			if err := r.prepare(c.options); err != nil {
 				t.Fatal(err)
 			}
-			r.space.UsedTool(c.tool, true)
+			r.space.UsedTool(c.tool, "", true)
 			if c.changes {
 				r.change()
 			}
@@ -200,7 +200,7 @@ func TestWhatBecomesOfAWorktree(t *testing.T) {
 		want     []string
 	}{
 		"unchanged":       {"", merging, func(*rig) {}, answered, []string{"completed 1 edited=false", "lines=[] worktrees=0 pending=0"}},
-		"without merge":   {"", options{Worktree: true}, func(r *rig) { r.space.UsedTool("edit", true); r.change() }, answered, []string{"completed 1 edited=false", kept}},
+		"without merge":   {"", options{Worktree: true}, func(r *rig) { r.space.UsedTool("edit", "", true); r.change() }, answered, []string{"completed 1 edited=false", kept}},
 		"merged":          {"", merging, deletion, answered, []string{"completed 1 edited=true", "lines=[intent 1] worktrees=0 pending=0 warnings=[]"}},
 		"failed":          {"", merging, (*rig).change, call.Failure("no"), []string{"failed  edited=false", kept}},
 		"stopped":         {"", merging, func(r *rig) { r.change(); r.space.Stop(call.RunEnded) }, answered, []string{"stopped  edited=false", kept}},

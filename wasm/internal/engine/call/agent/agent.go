@@ -1,22 +1,25 @@
-// Package agent is the kind of call behind agent(). It takes a call from its ticket
-// in the queue, through its workspace and its child, to its result.
+// Package agent is the kind of call behind agent(). It takes each attempt of a call
+// from its ticket in the queue, through its workspace and its child, to its ending.
 //
 // It owns the wiring between those, and which session belongs to which agent. It must
 // decide nothing about a session, which is package child's, or about files.
 package agent
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/choose"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/child"
+	"github.com/opencode-weft/weft/wasm/internal/engine/course"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/question"
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/schemas"
+	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -32,6 +35,8 @@ type Run struct {
 	Feed     *progress.Feed
 	Roster   *roster.Roster
 	Queue    *throttle.Queue
+	Account  *spending.Account
+	Desk     *question.Desk
 	Schemas  *schemas.Table
 	Tree     *workspace.Tree
 }
@@ -42,124 +47,118 @@ type Group struct {
 	setting *choose.Setting
 	grants  map[grantKey]*grant
 	effects []child.Effect // a stack, of the steps that are being carried out
-	live    map[int]*Agent // by index
+	courses *course.Group
 }
 
 // NewGroup returns a group with no agents.
 func NewGroup(run Run) *Group {
-	at := run.At
-	return &Group{run: run, grants: map[grantKey]*grant{}, live: map[int]*Agent{}, setting: &choose.Setting{
+	at, courses := run.At, course.NewGroup(course.Run{Record: run.Record, Roster: run.Roster, Account: run.Account, Desk: run.Desk})
+	return &Group{run: run, grants: map[grantKey]*grant{}, courses: courses, setting: &choose.Setting{
 		Disk: at.Disk, Options: &at.Options, Dialect: at.Dialect, Parent: run.Who.Parent, Directory: at.Directory, Home: at.Process.Boot.Home,
 	}}
 }
 
 // New returns the call that a script has made.
-func (g *Group) New(c *hostabi.Call) *Agent { return &Agent{group: g, run: &g.run, call: c} }
+func (g *Group) New(c *hostabi.Call) call.Call {
+	a := &Agent{group: g}
+	a.course = g.courses.New(c, a)
+	return a.course
+}
 
 // Live gives the agent with this index, or nil if it has ended or is reused.
-func (g *Group) Live(index int) *Agent { return g.live[index] }
+func (g *Group) Live(index int) *Agent {
+	if c := g.courses.Live(index); c != nil {
+		return c.Worker.(*Agent)
+	}
+	return nil
+}
 
-// Agent is one agent() call.
+// Agent is the course.Worker of one agent() call.
 type Agent struct {
-	group *Group
-	run   *Run
-	call  *hostabi.Call
-	row   *roster.Row
-	done  func(call.Result)
-
-	choice    choose.Choice
-	grant     *grant
-	ticket    *throttle.Ticket
-	workspace *workspace.Workspace
-	child     child.State
-	timers    []timer
-	relays    map[string]access.Withdraw // by the ID of the child's permission request
+	group   *Group
+	course  *course.Course
+	models  []choose.Candidate // those that are left, from the one that it is on
+	current *attempt           // before the first has a ticket, it only holds messages
 }
 
-// Key is part of call.Call.
-func (a *Agent) Key() (call.Class, string) { return call.Work, a.call.Key }
-
-// Admit is part of call.Call.
-func (a *Agent) Admit(place call.Place) (refusal *hostabi.Throw) {
-	a.row, refusal = a.run.Roster.Admit(a.call, place)
-	return refusal
-}
-
-// Reuse is part of call.Call.
-func (a *Agent) Reuse(value string) call.Result { return a.row.Reuse(value) }
-
-// Cancel is part of call.Call.
-func (a *Agent) Cancel() bool { return a.Stop(call.RunEnded) }
-
-// Start is part of call.Call. It queues the agent, unless it could never finish.
-func (a *Agent) Start(done func(call.Result)) {
-	if warning := a.run.Roster.Schedule(); warning != "" {
-		a.run.Feed.Log(warning)
+// Scheduled is part of course.Worker.
+func (a *Agent) Scheduled() {
+	if warning := a.group.run.Roster.Schedule(); warning != "" {
+		a.group.run.Feed.Log(warning)
 	}
-	if err := a.choose(); err != nil {
-		done(a.row.Refuse(err))
-		return
-	}
-	a.done, a.group.live[a.row.Place.Index] = done, a
-	a.ticket = a.run.Queue.Add(a, a.choice.Model, a.choice.Unpriced, a.call.Stage)
+	a.current = a.newAttempt(child.State{})
 }
 
-// choose settles the agent's model, type and workspace.
-func (a *Agent) choose() (err error) {
-	options := a.call.Options
-	a.choice, err = a.group.setting.Choose(options)
+func (a *Agent) newAttempt(state child.State) *attempt {
+	return &attempt{group: a.group, run: &a.group.run, course: a.course, call: a.course.Call, row: a.course.Row, child: state}
+}
+
+// Attempt is part of course.Worker.
+func (a *Agent) Attempt(done func(course.Ending)) error {
+	last := a.current
+	if last.ticket == nil {
+		if err := a.choose(); err != nil {
+			return err
+		}
+		a.takeModel(last)
+		last.ticket = a.group.run.Queue.Add(last, last.choice.Model, last.choice.Unpriced, last.call.Stage)
+	} else {
+		a.follow(last)
+	}
+	next := a.current
+	next.done = done
+	next.ticket.Limit(next.call.Options.TimeoutMs)
+	if next.yields {
+		next.ticket.Yield(next.moveOn)
+	}
+	return nil
+}
+
+// follow queues the attempt after one that has failed.
+func (a *Agent) follow(last *attempt) {
+	next := a.newAttempt(last.child.Successor())
+	if last.unserved != "" {
+		a.models = a.models[1:]
+		next.row.WarnShared(fmt.Sprintf("fallbackModels: agents move on from %s to %s, as %s", last.choice.Model, a.models[0].Model, last.unserved))
+		a.takeModel(next)
+	} else {
+		next.choice, next.yields = last.choice, last.yields
+	}
+	next.workspace, next.copies = last.workspace.Again(), last.copies
+	next.ticket = last.ticket.Again(next, next.choice.Model, next.choice.Unpriced)
+	a.current = next
+}
+
+func (a *Agent) takeModel(next *attempt) {
+	next.choice, next.yields = a.models[0].Choice, len(a.models) > 1
+	if turn := next.row.Facts.Turn; turn != nil {
+		turn.Fallback = a.models[0].Fallback
+	}
+	for _, warning := range next.choice.Warnings {
+		next.row.WarnShared(warning)
+	}
+}
+
+// choose settles the agent's models, type and workspace.
+func (a *Agent) choose() error {
+	options, row, from, fallback := a.course.Call.Options, a.course.Row, a.course.From, ""
+	if from != nil {
+		fallback = from.Fallback
+	}
+	models, warnings, err := a.group.setting.Candidates(options, fallback)
 	if err != nil {
 		return err
 	}
-	options.Worktree = options.Worktree || a.choice.Worktree
-	for _, warning := range a.choice.Warnings {
-		a.row.WarnShared(warning)
+	a.models, options.Worktree = models, options.Worktree || models[0].Worktree
+	for _, warning := range warnings {
+		row.WarnShared(warning)
 	}
 	if options.Merge != nil && *options.Merge && !options.Worktree {
-		a.row.WarnShared(text.MergeWithoutIsolation)
+		row.WarnShared(text.MergeWithoutIsolation)
 	}
-	a.workspace, err = a.run.Tree.NewWorkspace(a.row, options)
+	a.current.workspace, err = a.group.run.Tree.NewWorkspace(row, options, from)
 	return err
 }
 
-// Begin is part of throttle.Holder.
-func (a *Agent) Begin() {
-	a.row.Begin()
-	a.workspace.Prepare(func(unfit error) {
-		if unfit != nil {
-			a.Stop(call.Failure("%v", unfit))
-		}
-		a.grant = a.group.grantFor(a.permissions())
-		a.step(child.Open{Task: a.task()})
-	})
-}
-
-// Stop ends the agent as soon as it can be ended, and reports whether it was the first to.
-func (a *Agent) Stop(o call.Outcome) bool {
-	switch {
-	case a.row.Ended() || a.child.Stopped():
-		return false
-	case a.ticket.Queued():
-		a.keepChild()
-		a.finish(o, call.Impact{})
-	default:
-		a.workspace.Stop(o)
-		a.step(child.Stop{Outcome: o})
-	}
-	return true
-}
-
-// keepChild puts what the child has gathered in the record.
-func (a *Agent) keepChild() {
-	record := a.row.Record
-	record.Messages, record.LastText, record.Attempt = slices.Clone(a.child.Messages), a.child.LastText, a.child.Submission.Refused
-}
-
-func (a *Agent) finish(o call.Outcome, impact call.Impact) {
-	delete(a.group.live, a.row.Place.Index)
-	a.ticket.Return()
-	result := a.row.Finish(o, impact)
-	if !o.Abandoned {
-		a.done(result)
-	}
-}
+// Stop is part of course.Worker.
+func (a *Agent) Stop(o call.Outcome) bool { return a.current.Stop(o) }

@@ -28,6 +28,7 @@ type rig struct {
 	run     agent.Run
 	group   *agent.Group
 	agent   *agent.Agent
+	call    call.Call
 	created int
 	events  []string
 	written func()
@@ -51,9 +52,10 @@ func start(t *testing.T, settings string, c hostabi.Call) *rig {
 	r.run.Tree = workspace.Open(at).NewTree(workspace.Run{Record: record, Dir: dir, Who: r.run.Who, Warn: feed.Warn, Save: func() {}})
 	r.Advance = func() { shared.OpenGates(); r.run.Queue.Schedule() }
 	r.group = agent.NewGroup(r.run)
-	r.agent = r.group.New(&c)
-	r.agent.Admit(call.Place{Journal: r})
-	r.agent.Start(func(result call.Result) { r.result = &result })
+	made := r.group.New(&c)
+	made.Admit(call.Place{Journal: r})
+	made.Start(func(result call.Result) { r.result = &result })
+	r.call, r.agent = made, r.group.Live(0)
 	return r
 }
 
@@ -175,7 +177,7 @@ func TestCancel(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, "", task)
 			then := c.reach(r)
-			r.Mentions(fmt.Sprint(r.agent.Cancel(), r.agent.Cancel()), "true false")
+			r.Mentions(fmt.Sprint(r.call.Cancel(), r.call.Cancel()), "true false")
 			then()
 			r.Mentions(r.outcome(), c.want)
 			r.None("Create")
@@ -187,7 +189,7 @@ func TestCancel(t *testing.T) {
 func TestOrders(t *testing.T) {
 	r := start(t, "", task)
 	r.Mentions(said(r.agent.Steer(store.Message{From: "user", Text: "early"})), "true held")
-	r.Mentions(said(r.agent.Restart()), "false only an agent that is in mid-turn")
+	r.Mentions(said(r.agent.Restart("user")), "false only an agent that is in mid-turn")
 	prompt := r.open()
 	r.Mentions(prompt.Prompt.Text, "Do it", "early")
 
@@ -196,7 +198,7 @@ func TestOrders(t *testing.T) {
 	r.Mentions(steer.Steer.Text, "later")
 	r.Reply(steer, hostabi.Reply{})
 
-	r.Mentions(said(r.agent.Restart()), "true restarted")
+	r.Mentions(said(r.agent.Restart("user")), "true restarted")
 	r.Reply(prompt, interrupted)
 	r.Mentions(r.One("Release").Release.Session, "child1")
 	prompt = r.open()
@@ -282,7 +284,7 @@ func TestAProviderCheckHasNoToolsAndIsChargedToItsAgent(t *testing.T) {
 	r := start(t, "", task)
 	r.open()
 	var heard []string
-	end := r.agent.CheckProvider(func() { heard = append(heard, "sent") }, func(*hostabi.Turn) { heard = append(heard, "done") })
+	end := r.agent.Requester().CheckProvider(func() { heard = append(heard, "sent") }, func(*hostabi.Turn) { heard = append(heard, "done") })
 	create := r.create()
 	r.Mentions(fmt.Sprint(create.Title, create.Rules), "provider check[{* * deny}]")
 	r.Reply(r.One("Prompt"), hosttest.FinalReply("ok", hostabi.Usage{Output: 3}))

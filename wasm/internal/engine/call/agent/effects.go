@@ -16,7 +16,7 @@ import (
 )
 
 // step gives the child an event, and carries out what follows.
-func (a *Agent) step(event child.Event) {
+func (a *attempt) step(event child.Event) {
 	clock := a.run.At.Loop
 	at := child.Moment{Now: clock.Now(), Awake: clock.Awake(), DeletedAt: a.run.Sessions.deletedAt, Held: a.ticket.Held()}
 	g, first := a.group, len(a.group.effects)
@@ -31,14 +31,13 @@ func (a *Agent) step(event child.Event) {
 }
 
 // send carries out an effect if it is for the host.
-func (a *Agent) send(effect child.Effect) bool {
+func (a *attempt) send(effect child.Effect) bool {
 	at, sessions := a.run.At, a.run.Sessions
 	switch e := effect.(type) {
 	case child.Create:
 		a.create()
 	case child.Prompt:
-		turn := e.Turn
-		at.Call(hostabi.Effect{Prompt: a.promptFor(e)}, func(reply hostabi.Reply) { a.step(child.TurnEnded{Turn: turn, Reply: reply}) })
+		a.prompt(e)
 	case child.SendMessage:
 		at.Call(hostabi.Effect{Steer: &hostabi.Steer{Session: e.Session, Text: e.Frame}}, func(reply hostabi.Reply) {
 			a.step(child.Steered{Index: e.Index, Error: reply.Error})
@@ -74,7 +73,7 @@ func (a *Agent) send(effect child.Effect) bool {
 }
 
 // record carries out an effect if it is for the agent's record or view.
-func (a *Agent) record(effect child.Effect) bool {
+func (a *attempt) record(effect child.Effect) bool {
 	switch row := a.row; e := effect.(type) {
 	case child.Journal:
 		row.Record.SessionID, row.View(true).SessionID, a.run.Sessions.agents[e.Session] = e.Session, e.Session, a
@@ -82,6 +81,7 @@ func (a *Agent) record(effect child.Effect) bool {
 		row.Place.Journal.Started(e.Session, func() { a.step(child.Journaled{Follows: a.ticket.Follow()}) })
 	case child.Accepted:
 		row.View(true).Messages++
+		row.Record.Messages = slices.Clone(a.child.Messages)
 		row.Place.Journal.Note(journal.TypeMessage, e.Text)
 	case child.Used:
 		row.Used(e.Usage)
@@ -108,10 +108,11 @@ func (a *Agent) record(effect child.Effect) bool {
 }
 
 // carry carries out an effect if it is for the workspace, the sandbox or the clock.
-func (a *Agent) carry(effect child.Effect) bool {
+func (a *attempt) carry(effect child.Effect) bool {
 	switch e := effect.(type) {
 	case child.UsedTool:
-		a.workspace.UsedTool(e.Name, e.Completed)
+		a.usedTool = true
+		a.workspace.UsedTool(e.Name, e.Input, e.Completed)
 	case child.Overheard:
 		a.workspace.Overhear(e.Tool, e.Input)
 	case child.ToolsEnded:
@@ -120,7 +121,7 @@ func (a *Agent) carry(effect child.Effect) bool {
 		a.keepChild()
 		a.workspace.Settle(e.Outcome, a.finish)
 	case child.Validate:
-		answer := hostabi.Validate{Schema: a.call.SchemaID, Text: e.Answer, Prose: e.Prose, Portable: a.run.At.Traits.ShapesTools}
+		answer := hostabi.Validate{Schema: a.call.SchemaID, Text: e.Answer, Prose: e.Prose, Portable: a.shapesSubmit()}
 		a.run.Schemas.Validate(a.row.Name(), answer, func(checked *hostabi.Checked) { a.step(child.Validated{Validate: e, Checked: checked}) })
 	case child.SetTimer:
 		a.stopTimer(e.Timer) // which forgets one that has fired
@@ -139,26 +140,43 @@ type timer struct {
 	alarm *loop.Timer
 }
 
-func (a *Agent) stopTimer(name child.Timer) {
+func (a *attempt) stopTimer(name child.Timer) {
 	if at := slices.IndexFunc(a.timers, func(t timer) bool { return t.name == name }); at >= 0 {
 		a.timers[at].alarm.Stop()
 		a.timers = slices.Delete(a.timers, at, at+1)
 	}
 }
 
-func (a *Agent) create() {
+func (a *attempt) create() {
 	a.row.NextSession()
 	if !a.workspace.Isolated() {
 		model := a.choice.Model
-		a.ticket.SharePrefix(strings.Join([]string{model.Provider, model.ID, model.Variant, a.choice.Agent, listsKey(a.choice.ToolLists), a.call.SchemaID}, "\x00"))
+		a.ticket.SharePrefix(strings.Join([]string{model.Provider, model.ID, model.Variant, a.choice.Agent, listsKey(a.choice.ToolLists), a.beginning()}, "\x00"))
 	}
-	create := a.sessionSpec(a.row.Label(), a.grant.rules)
-	create.Standing = a.brief().Standing()
-	create.Directory, create.Env, create.PathFirst = a.workspace.Place()
-	a.run.At.Call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) { a.step(child.Created{Session: reply.Session, Error: reply.Error}) })
+	a.openSession(a.run.At.Traits.Family)
 }
 
-func (a *Agent) relay(e child.Relay) {
+// beginning is the same for agents whose requests begin alike, given their model, type and tools.
+func (a *attempt) beginning() string {
+	if turn := a.row.Facts.Turn; turn != nil {
+		return "after " + turn.After
+	}
+	return a.call.SchemaID
+}
+
+func (a *attempt) prompt(e child.Prompt) {
+	turn := e.Turn
+	ended := func(reply hostabi.Reply) { a.step(child.TurnEnded{Turn: turn, Reply: reply}) }
+	if e.First {
+		if err := a.course.Begin(); err != nil {
+			ended(hostabi.Reply{Error: err.Error()})
+			return
+		}
+	}
+	a.run.At.Call(hostabi.Effect{Prompt: a.promptFor(e)}, ended)
+}
+
+func (a *attempt) relay(e child.Relay) {
 	if a.relays == nil {
 		a.relays = map[string]access.Withdraw{}
 	}
@@ -175,7 +193,7 @@ func (a *Agent) relay(e child.Relay) {
 	})
 }
 
-func (a *Agent) checkParent() {
+func (a *attempt) checkParent() {
 	parent := a.run.Who.ID
 	a.run.At.Call(hostabi.Effect{Describe: &hostabi.Describe{Session: parent}}, func(reply hostabi.Reply) {
 		if reply.Missing {
@@ -186,7 +204,7 @@ func (a *Agent) checkParent() {
 }
 
 // runsOn records the model that the session reports.
-func (a *Agent) runsOn(model hostabi.Model) {
+func (a *attempt) runsOn(model hostabi.Model) {
 	name, wanted := model.String(), a.choice.Model
 	if name == "" || name == a.row.Record.Model {
 		return

@@ -10,31 +10,35 @@ import (
 
 // Steer gives the agent a message.
 func (a *Agent) Steer(message store.Message) (string, bool) {
-	if refusal := a.child.Refusal(); refusal != "" {
+	if refusal := a.current.child.Refusal(); refusal != "" {
 		return "refused (" + refusal + ")", false
 	}
-	receipt, event := a.child.Receipt(message.Urgent), child.Steer{Message: message}
-	if a.child.InTurn() {
-		event.Frame = a.frame(message)
+	receipt, event := a.current.child.Receipt(message.Urgent), child.Steer{Message: message}
+	if a.current.child.InTurn() {
+		event.Frame = a.current.frame(message)
 	}
-	a.step(event)
+	a.current.step(event)
 	return receipt, true
 }
 
 // Dismiss stops the agent for the user or the model.
 func (a *Agent) Dismiss(by string) (string, bool) {
-	if a.child.Over() && !a.workspace.Checking() {
+	if now := a.current; now.child.Over() && now.done != nil && !now.workspace.Checking() {
+		a.course.Spare(call.Stopped.Failure("stopped by the %s", by))
 		return "it is finishing", false
 	}
-	a.Stop(call.Failure("stopped by the %s", by))
+	a.course.Stop(call.Stopped.Failure("stopped by the %s", by))
 	return "stopped; it counts as failed, and its agent() call gives null", true
 }
 
 // Restart gives its task to a new session.
-func (a *Agent) Restart() (string, bool) {
-	if !a.child.InTurn() || a.child.Stopped() {
+func (a *Agent) Restart(by string) (string, bool) {
+	if a.course.Once() && by != "user" {
+		return "it is marked once, so only the user can have it start over", false
+	}
+	if !a.current.child.InTurn() || a.current.child.Stopped() {
 		return "only an agent that is in mid-turn can be restarted", false
 	}
-	a.step(child.Restart{})
+	a.current.step(child.Restart{})
 	return "restarted in a new session", true
 }

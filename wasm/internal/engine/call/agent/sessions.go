@@ -11,14 +11,14 @@ import (
 type Sessions struct {
 	loop      *loop.Loop
 	onDeleted func(session string)
-	agents    map[string]*Agent
+	agents    map[string]*attempt
 	orphans   map[string]int64 // those that nothing awaits any more, and until when they are halted on sight
 	deletedAt int64
 }
 
 // NewSessions returns none. onDeleted is told of each session that has been deleted.
 func NewSessions(l *loop.Loop, onDeleted func(session string)) *Sessions {
-	return &Sessions{loop: l, onDeleted: onDeleted, agents: map[string]*Agent{}, orphans: map[string]int64{}}
+	return &Sessions{loop: l, onDeleted: onDeleted, agents: map[string]*attempt{}, orphans: map[string]int64{}}
 }
 
 // Has reports whether a request is about the work of a running agent.

@@ -16,47 +16,62 @@ import (
 // minCachedBytes is about 1,000 tokens. Less is not worth a cache breakpoint.
 const minCachedBytes = 4000
 
-func (a *Agent) structured() bool { return a.call.SchemaID != "" }
+func (a *attempt) structured() bool { return a.call.SchemaID != "" }
 
-func (a *Agent) nested() bool {
+// shapesSubmit reports whether its schema is shown as workflow_submit's. Tools come first in a provider's
+// cached prefix, so all turns and forks see that tool as it is registered, with or without a schema.
+func (a *attempt) shapesSubmit() bool { return a.run.At.Traits.ShapesTools && !a.isTurn() }
+
+func (a *attempt) nested() bool {
 	choice := a.run.At.Options.ChildSessions
 	return choice == "nested" || choice != "root" && a.run.At.Traits.NestsQuietly
 }
 
-func (a *Agent) permissions() permit.Child {
-	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.structured(), NeverAsks: a.choice.NeverAsks, Fence: a.workspace.Fence()}
+func (a *attempt) permissions() permit.Child {
+	return permit.Child{Agent: a.choice.Agent, ToolLists: a.choice.ToolLists, Submit: a.structured() || a.isTurn(), NeverAsks: a.choice.NeverAsks, Fence: a.workspace.Fence()}
 }
 
 // task is the rules that the agent's child lives by.
-func (a *Agent) task() *child.Task {
+func (a *attempt) task() *child.Task {
 	at, o := a.run.At, &a.run.At.Options
 	task := &child.Task{
 		Name: a.row.Name(), Structured: a.structured(), MaxAttempts: o.MaxStructuredOutputRetries, Throws: !o.Compat.SchemaFailureNull,
 		MaxTurns: a.choice.MaxTurns, StallMs: cmp.Or(a.call.Options.StallMs, o.StallMs), PermissionWaitMs: o.PermissionWaitMs, LongestWaitMs: throttle.LongestWaitMs(o),
-		Relays: !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
-		Plan:   hostabi.StepPlan{Hide: a.grant.hidden},
+		Relays:    !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
+		Continues: a.course.From != nil, Yields: a.yields,
+		Plan: hostabi.StepPlan{Hide: a.grant.hidden},
 	}
-	if a.structured() {
+	if a.structured() && !a.isTurn() {
 		task.Plan.Tools = []hostabi.Tool{{Name: permit.SubmitTool, Description: prompts.SubmitTool, Schema: a.run.Schemas.Get(a.call.SchemaID).Portable}}
 	}
 	return task
 }
 
-// brief is what its model is asked to do.
-func (a *Agent) brief() prompts.Task {
-	w := a.workspace
-	brief := prompts.Task{Instructions: w.Localize(a.choice.Instructions), Diff: w.Diff(), Prompt: w.Localize(a.call.Prompt), Structured: a.structured()}
-	if !a.run.At.Traits.ShapesTools {
-		brief.Schema = a.run.Schemas.Get(a.call.SchemaID).Written
-	}
-	return brief
+// briefing is a prompts.Task or a prompts.Turn.
+type briefing interface {
+	Standing() string
+	First() (shared, own string)
 }
 
-func (a *Agent) frame(message store.Message) string {
+// brief is what its model is asked to do.
+func (a *attempt) brief() briefing {
+	w := a.workspace
+	brief := prompts.Task{Instructions: w.Localize(a.choice.Instructions), Diff: w.Diff(), Prompt: w.Localize(a.call.Prompt), Structured: a.structured()}
+	if !a.shapesSubmit() {
+		brief.Schema = a.run.Schemas.Get(a.call.SchemaID).Written
+	}
+	if !a.isTurn() {
+		return brief
+	}
+	was, is := w.Moved()
+	return prompts.Turn{Task: brief, Continues: a.past.copied, Retold: a.past.retold, Was: was, Is: is}
+}
+
+func (a *attempt) frame(message store.Message) string {
 	return prompts.Frame(message.From, a.workspace.Localize(message.Text))
 }
 
-func (a *Agent) sessionSpec(title string, rules []hostabi.Rule) *hostabi.Create {
+func (a *attempt) sessionSpec(title string, rules []hostabi.Rule) *hostabi.Create {
 	run := a.run.Record
 	create := &hostabi.Create{
 		Title: fmt.Sprintf("[wf:%s] %s", run.RunID, title), RunID: run.RunID,
@@ -99,13 +114,13 @@ func (g *Group) grantFor(c permit.Child) *grant {
 	return g.grants[key]
 }
 
-func (a *Agent) promptFor(p child.Prompt) *hostabi.Prompt {
+func (a *attempt) promptFor(p child.Prompt) *hostabi.Prompt {
 	prompt, parts := &hostabi.Prompt{Session: p.Session}, []string{p.Text}
 	if p.First {
 		shared, own := a.brief().First()
 		// Other models cache any prefix by themselves. The breakpoint takes the place of the one after the agent's own prompt.
 		explicit := strings.Contains(strings.ToLower(a.choice.Model.ID), "claude")
-		if explicit && !a.workspace.Isolated() && len(shared) >= max(minCachedBytes, len(own)) {
+		if explicit && !a.workspace.Isolated() && !a.past.copied && len(shared) >= max(minCachedBytes, len(own)) {
 			prompt.Shared = shared
 		}
 		parts[0] = shared + own

@@ -7,10 +7,10 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
-var _ throttle.Requester = (*Agent)(nil)
+var _ throttle.Requester = (*attempt)(nil)
 
 // throttle carries out an effect if it is for the agent's ticket.
-func (a *Agent) throttle(effect child.Effect) bool {
+func (a *attempt) throttle(effect child.Effect) bool {
 	switch t := a.ticket; e := effect.(type) {
 	case child.EnterGate:
 		t.EnterGate()
@@ -38,19 +38,19 @@ func (a *Agent) throttle(effect child.Effect) bool {
 }
 
 // Cleared is part of throttle.Requester.
-func (a *Agent) Cleared() { a.step(child.Cleared{}) }
+func (a *attempt) Cleared() { a.step(child.Cleared{}) }
 
 // CacheReady is part of throttle.Requester.
-func (a *Agent) CacheReady() { a.step(child.CacheReady{}) }
+func (a *attempt) CacheReady() { a.step(child.CacheReady{}) }
 
 // Held is part of throttle.Requester.
-func (a *Agent) Held(why string) { a.row.View(true).Held = why }
+func (a *attempt) Held(why string) { a.row.View(true).Held = why }
 
 // Busy is part of throttle.Requester.
-func (a *Agent) Busy() bool { return a.child.Busy() }
+func (a *attempt) Busy() bool { return a.child.Busy() }
 
 // CheckProvider is part of throttle.Requester. The check is a session without tools.
-func (a *Agent) CheckProvider(sent func(), done func(*hostabi.Turn)) (end func()) {
+func (a *attempt) CheckProvider(sent func(), done func(*hostabi.Turn)) (end func()) {
 	at, session, ended := a.run.At, "", false
 	end = func() {
 		ended = true

@@ -180,4 +180,4 @@ func (s *scenario) encode(input map[string]any) string {
 }
 
 // unshown is what the docs leave out of a journal: its first line, most of each key, and some fields.
-var unshown = regexp.MustCompile(`\{"type":"run".*\n|("key":".{4})[^"]*|,"(?:occurrence|model|sessionID|error)":(?:\d+|"(?:[^"\\]|\\.)*")`)
+var unshown = regexp.MustCompile(`\{"type":"run".*\n|,"facts":\{[^}]*\}|("key":".{4})[^"]*|,"(?:occurrence|model|sessionID|error)":(?:\d+|"(?:[^"\\]|\\.)*")`)

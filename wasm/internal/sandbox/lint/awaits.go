@@ -15,6 +15,9 @@ var takePlainValues = []string{
 	"agent", "phase", "log", "workflow", "console.log", "String", "Number", "Date", "parseInt", "parseFloat", "JSON.parse", "JSON.stringify",
 }
 
+// topLevel is the depth of the script's own statements, inside its function and that one's block.
+const topLevel = 2
+
 // checkAwaits warns where a node needs a plain value and gets an errand's promise, or the function itself.
 // It is silent wherever a promise could be meant.
 func (c *checker) checkAwaits(node ast.Node) {
@@ -57,7 +60,7 @@ func (c *checker) checkAwaits(node ast.Node) {
 		c.checkArguments(n.Callee, n.ArgumentList)
 	case *ast.ReturnStatement:
 		// A promise that is returned by itself is awaited, and one inside the result is not.
-		if _, name := c.promise(n.Argument); name == "" && slices.Contains(c.script.Body.Body.List, ast.Statement(n)) {
+		if _, name := c.promise(n.Argument); name == "" && c.scope.Depth() == topLevel {
 			c.needData(n.Argument)
 		}
 	}
@@ -88,14 +91,20 @@ func (c *checker) checkOperands(n *ast.BinaryExpression) {
 	case token.LOGICAL_AND, token.LOGICAL_OR, token.COALESCE:
 		c.needResult(n.Left)
 	case token.EQUAL, token.NOT_EQUAL, token.STRICT_EQUAL, token.STRICT_NOT_EQUAL:
-		if _, known := c.literal(n.Right); known {
-			c.needResult(n.Left)
-		} else if _, known := c.literal(n.Left); known {
-			c.needResult(n.Right)
-		}
+		c.checkComparison(n.Left, n.Right)
+		c.checkComparison(n.Right, n.Left)
 	case token.INSTANCEOF, token.IN:
 	default:
 		c.needValue(n.Left, n.Right)
+	}
+}
+
+// checkComparison lets a promise be compared with anything that could be one.
+func (c *checker) checkComparison(node, other ast.Expression) {
+	if _, name := c.promise(node); name != "" {
+		if _, known := c.literal(other); known {
+			c.needResult(node)
+		}
 	}
 }
 

@@ -7,7 +7,9 @@
   const gather = (items, limit, run) =>
     new OwnPromise((resolve) => {
       const count = items.length
-      let [started, finished, starting] = [0, 0, false]
+      let started = 0
+      let finished = 0
+      let starting = false
       // An item that throws at once finishes inside this loop, which must not recurse.
       const start = () => {
         starting = true

@@ -170,6 +170,12 @@ return await pipeline([1], { maxConcurrency: '2' })
 //> warning pipeline()'s option maxConcurrency is ignored: it must be a number, 1 or more, but is a string.
 //> returned [1]
 
+// --- neither needs the iterator of arrays
+const items = new Set([() => 1, () => 2])
+Array.prototype[Symbol.iterator] = undefined
+return [await parallel(items, { maxConcurrency: 1 }), await pipeline(items, (f) => f())]
+//> returned [[1,2],[1,2]]
+
 // --- a promise is neither a stage nor options
 await pipeline([1], Promise.resolve()) //! failed 7 TypeError: pipeline() stage 1 is not a function
 

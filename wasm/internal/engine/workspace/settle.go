@@ -73,19 +73,7 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcom
 		w.tell(note)
 	}
 	w.noteFiles(s)
-	finish := func(o call.Outcome, unmerged bool) {
-		switch {
-		case w.staysWithThread(s, o):
-			w.hold(s, unmerged)
-			done(o)
-		case unmerged && (s.changed() || w.options.Thread != "" || o.Kind == call.Conflict) || len(s.leftovers) > 0:
-			w.keepWorktree()
-			done(o)
-		default:
-			done(o)
-			w.tree.remove(w.worktree, "Agent "+w.row.Name())
-		}
-	}
+	finish := func(o call.Outcome, unmerged bool) { w.leave(s, o, unmerged, done) }
 	switch {
 	case !s.unmerged():
 		finish(o, false)
@@ -98,6 +86,23 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcom
 	default:
 		w.merge(s, o, finish)
 	}
+}
+
+func (w *Workspace) leave(s *settlement, o call.Outcome, unmerged bool, done func(call.Outcome)) {
+	if w.staysWithThread(s, o) {
+		w.hold(s, unmerged)
+		done(o)
+		return
+	}
+	w.noteSetback(o)
+	// What a fork has only inherited is its thread's to keep.
+	if unmerged && (s.changed() || w.options.Thread != "" || o.Kind == call.Conflict) || len(s.leftovers) > 0 {
+		w.keepWorktree()
+		done(o)
+		return
+	}
+	done(o)
+	w.tree.remove(w.worktree, "Agent "+w.row.Name())
 }
 
 func (w *Workspace) keepWorktree() {

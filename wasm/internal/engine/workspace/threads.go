@@ -108,6 +108,14 @@ func (w *Workspace) staysWithThread(s *settlement, o call.Outcome) bool {
 	return o.Completed() || !w.final && before != nil && before.Tree == s.work.Tree
 }
 
+// noteSetback says where the earlier turns' edits are once a failed turn has changed the only checkout of them.
+func (w *Workspace) noteSetback(o call.Outcome) {
+	before := w.inherited()
+	if w.options.Thread != "" && !o.Completed() && before != nil && before.Base != before.Tree && w.from.Landed() != w.from.Files {
+		w.row.Warn(fmt.Sprintf("its thread stands as before this turn, with the edits that `git diff %.12s %.12s` shows", before.Base, before.Tree))
+	}
+}
+
 func (w *Workspace) hold(s *settlement, unmerged bool) {
 	t, row := w.tree, w.row
 	h := &held{worktree: w.worktree, work: s.work, told: map[string]bool{}, unmerged: unmerged, keep: len(s.leftovers) > 0}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/opencode-weft/weft/build/jumps"
 	"github.com/opencode-weft/weft/build/meter"
 	"github.com/opencode-weft/weft/build/snapshot"
 )
@@ -23,8 +24,9 @@ func main() {
 	out := flag.String("o", "dist", "the output `folder`")
 	flag.Parse()
 	targets := []target{
-		wasm("engine.wasm", "./wasm/engine", snapshot.Take),
-		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.Take, meter.Rewrite),
+		wasm("engine.wasm", "./wasm/engine", snapshot.Take, jumps.Shorten),
+		// The sandbox reports its panics without a traceback, so it needs no line numbers.
+		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.TakeWithoutLines, jumps.Shorten, meter.Rewrite),
 		bundle("server.js", "plugin-js/server.ts"),
 		bundle("cli.js", "plugin-js/cli.ts"),
 		bundle("tui.js", "plugin-js/tui/index.ts"),

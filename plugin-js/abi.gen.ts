@@ -1028,7 +1028,7 @@ export interface RunView {
   lastLog?: string
   warnings?: string[]
   /** which Agents leaves out */
-  errands: Counts
+  errands?: Counts
   /** those that wait for the user, oldest first */
   questions?: QuestionView[]
 }
@@ -1057,7 +1057,7 @@ export interface PhaseView {
   spend: Spend
   startedAt?: number
   endedAt?: number
-  errands: Counts
+  errands?: Counts
 }
 
 /** AgentView is one agent() call or, with a Kind, one errand. They share one series of indexes. */

@@ -116,7 +116,7 @@ func fieldsOf(typ *ast.StructType) (fields []field) {
 		if pointer, ok := typ.(*ast.StarExpr); ok {
 			typ = pointer.X
 		}
-		fields = append(fields, field{key, f.Doc.Text() + f.Comment.Text(), typ, option == "omitempty"})
+		fields = append(fields, field{key, f.Doc.Text() + f.Comment.Text(), typ, option == "omitempty" || option == "omitzero"})
 	}
 	return fields
 }

@@ -3,6 +3,8 @@ package meter
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/opencode-weft/weft/build/wasmfile"
 )
 
 // allowance is the number of loop turns between two polls, 131,072, as a signed LEB128.
@@ -19,41 +21,32 @@ type patches struct {
 
 func newPatches(poll, counter uint64) patches {
 	with := func(op byte, index uint64) []byte { return binary.AppendUvarint([]byte{op}, index) }
-	get, set := with(opGlobalGet, counter), with(opGlobalSet, counter)
-	getLength, setLength := with(opGlobalGet, counter+1), with(opGlobalSet, counter+1)
+	get, set := with(wasmfile.OpGlobalGet, counter), with(wasmfile.OpGlobalSet, counter)
+	getLength, setLength := with(wasmfile.OpGlobalGet, counter+1), with(wasmfile.OpGlobalSet, counter+1)
 	return patches{
 		turn: slices.Concat(
-			get, []byte{opI32Const, 1, opI32Sub}, set,
-			get, []byte{opI32Const, 0, opI32LtS, opIf, typeNone, opI32Const}, allowance, set,
-			with(opCall, poll), []byte{opEnd}),
-		bulk: slices.Concat(setLength, get, getLength, []byte{opI32Const, bytesPerTurnLog2, opI32ShrU, opI32Sub}, set, getLength),
+			get, []byte{wasmfile.OpI32Const, 1, wasmfile.OpI32Sub}, set,
+			get, []byte{wasmfile.OpI32Const, 0, wasmfile.OpI32LtS, wasmfile.OpIf, wasmfile.TypeNone, wasmfile.OpI32Const}, allowance, set,
+			with(wasmfile.OpCall, poll), []byte{wasmfile.OpEnd}),
+		bulk: slices.Concat(setLength, get, getLength, []byte{wasmfile.OpI32Const, bytesPerTurnLog2, wasmfile.OpI32ShrU, wasmfile.OpI32Sub}, set, getLength),
 	}
 }
 
 // apply appends a function's metered body to out.
-func (p patches) apply(out []byte, r *reader) []byte {
-	for groups := r.uint(); groups > 0 && r.err == nil; groups-- {
-		r.uint()
-		r.byte()
-	}
-	out = append(out, r.data[:r.at]...)
-	var flow jumps
-	for previous := 0; r.more(); {
-		start := r.at
-		op := r.instruction()
-		if r.err != nil {
+func (p patches) apply(out []byte, r *wasmfile.Reader) []byte {
+	out = append(out, r.Locals()...)
+	for previous := 0; r.More(); {
+		start := r.At
+		op := r.Instruction()
+		if r.Err != nil {
 			break
 		}
 		// Without this, a loop of huge copies would run for seconds between polls.
-		if (op == opMemoryCopy || op == opMemoryFill) && previous != opI32Const {
+		if (op == wasmfile.OpMemoryCopy || op == wasmfile.OpMemoryFill) && previous != wasmfile.OpI32Const {
 			out = append(out, p.bulk...)
 		}
-		if label, ok := flow.follow(op, r.data[start:r.at]); ok {
-			out = binary.AppendUvarint(append(out, opBr), label)
-		} else {
-			out = append(out, r.data[start:r.at]...)
-		}
-		if op == opLoop {
+		out = append(out, r.Data[start:r.At]...)
+		if op == wasmfile.OpLoop {
 			out = append(out, p.turn...)
 		}
 		previous = op

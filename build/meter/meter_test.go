@@ -8,21 +8,23 @@ import (
 	"testing"
 
 	"github.com/tetratelabs/wazero"
+
+	"github.com/opencode-weft/weft/build/wasmfile"
 )
 
 // module has a memory, a global and one function, exported as "f", from i32 to i32.
 func module(importName string, code ...byte) []byte {
-	out := []byte(header)
+	out := []byte(wasmfile.Header)
 	for _, section := range [][]byte{
-		{1, 2, 0x60, 0, 0, 0x60, 1, typeI32, 1, typeI32},
-		slices.Concat([]byte{importSection, 1}, appendSized(nil, []byte("weft")), appendSized(nil, []byte(importName)), []byte{0, 0}),
+		{1, 2, 0x60, 0, 0, 0x60, 1, wasmfile.TypeI32, 1, wasmfile.TypeI32},
+		slices.Concat([]byte{wasmfile.ImportSection, 1}, wasmfile.AppendSized(nil, []byte("weft")), wasmfile.AppendSized(nil, []byte(importName)), []byte{0, 0}),
 		{3, 1, 1},
-		{memorySection, 1, 0, 1},
-		{globalSection, 1, typeI32, 1, opI32Const, 0, opEnd},
+		{wasmfile.MemorySection, 1, 0, 1},
+		{wasmfile.GlobalSection, 1, wasmfile.TypeI32, 1, wasmfile.OpI32Const, 0, wasmfile.OpEnd},
 		{7, 1, 1, 'f', 0, 1},
-		appendSized([]byte{codeSection, 1}, slices.Concat([]byte{0}, code, []byte{opEnd})),
+		wasmfile.AppendSized([]byte{wasmfile.CodeSection, 1}, slices.Concat([]byte{0}, code, []byte{wasmfile.OpEnd})),
 	} {
-		out = appendSized(append(out, section[0]), section[1:])
+		out = wasmfile.AppendSized(append(out, section[0]), section[1:])
 	}
 	return out
 }
@@ -32,17 +34,19 @@ const (
 	opMemoryGrow = 0x40
 )
 
-func jump(target, depth byte) []byte { return []byte{opI32Const, target, opLocalSet, 0, opBr, depth} }
+func jump(target, depth byte) []byte {
+	return []byte{wasmfile.OpI32Const, target, wasmfile.OpLocalSet, 0, wasmfile.OpBr, depth}
+}
 
 var (
-	spin = module("poll", opLoop, typeNone, opBr, 0, opEnd, opI32Const, 0)
-	grow = module("poll", opLocalGet, 0, opMemoryGrow, 0)
+	spin = module("poll", wasmfile.OpLoop, wasmfile.TypeNone, wasmfile.OpBr, 0, wasmfile.OpEnd, wasmfile.OpI32Const, 0)
+	grow = module("poll", wasmfile.OpLocalGet, 0, opMemoryGrow, 0)
 	// fill writes as many bytes as its argument says, a hundred times.
-	fill = module("poll", append(bytes.Repeat([]byte{opLoop, typeNone, opI32Const, 0, opI32Const, 0, opLocalGet, 0, 0xfc, 0x0b, 0, opEnd}, 100), opI32Const, 0)...)
+	fill = module("poll", append(bytes.Repeat([]byte{wasmfile.OpLoop, wasmfile.TypeNone, wasmfile.OpI32Const, 0, wasmfile.OpI32Const, 0, wasmfile.OpLocalGet, 0, 0xfc, 0x0b, 0, wasmfile.OpEnd}, 100), wasmfile.OpI32Const, 0)...)
 	// dispatch has the shape that Go gives a function: block 0 jumps to 2, 2 jumps back to 1, and 1 returns 7.
 	dispatch = module("poll", slices.Concat(
-		[]byte{opLoop, typeNone, opBlock, typeNone, opBlock, typeNone, opBlock, typeNone, opLocalGet, 0, opBrTable, 3, 0, 1, 2, 2, opEnd},
-		jump(2, 2), []byte{opEnd, opI32Const, 7, opReturn, opEnd}, jump(1, 0), []byte{opEnd, opI32Const, 0})...)
+		[]byte{wasmfile.OpLoop, wasmfile.TypeNone, wasmfile.OpBlock, wasmfile.TypeNone, wasmfile.OpBlock, wasmfile.TypeNone, wasmfile.OpBlock, wasmfile.TypeNone, wasmfile.OpLocalGet, 0, wasmfile.OpBrTable, 3, 0, 1, 2, 2, wasmfile.OpEnd},
+		jump(2, 2), []byte{wasmfile.OpEnd, wasmfile.OpI32Const, 7, opReturn, wasmfile.OpEnd}, jump(1, 0), []byte{wasmfile.OpEnd, wasmfile.OpI32Const, 0})...)
 )
 
 var errStopped = errors.New("stopped")
@@ -96,29 +100,17 @@ func TestMemoryHasAMaximumThatAHostCanPatch(t *testing.T) {
 		t.Errorf("growing past the maximum gave %d, %v", got, err)
 	}
 	metered, _ := Rewrite(grow)
-	if !bytes.Contains(metered, []byte{memorySection, 8, 1, 1, 1, 0x80, 0xc0, 0x80, 0x80, 0}) {
+	if !bytes.Contains(metered, []byte{wasmfile.MemorySection, 8, 1, 1, 1, 0x80, 0xc0, 0x80, 0x80, 0}) {
 		t.Errorf("no five-byte maximum in %x", metered)
-	}
-}
-
-func TestOnlyForwardJumpsAreShortened(t *testing.T) {
-	metered, _ := Rewrite(dispatch)
-	if !bytes.Contains(metered, jump(2, 1)) || !bytes.Contains(metered, jump(1, 0)) {
-		t.Errorf("jumps in %x", metered)
-	}
-	for entry := range uint64(3) {
-		if got, err := call(t, dispatch, entry); got != 7 || err != nil {
-			t.Errorf("from block %d: %d, %v", entry, got, err)
-		}
 	}
 }
 
 func TestWhatCannotBeMeteredIsRefused(t *testing.T) {
 	for name, bad := range map[string][]byte{
 		"not wasm":       []byte("text"),
-		"no sections":    []byte(header),
+		"no sections":    []byte(wasmfile.Header),
 		"cut short":      spin[:len(spin)-1],
-		"no poll":        module("send", opI32Const, 0),
+		"no poll":        module("send", wasmfile.OpI32Const, 0),
 		"unknown opcode": module("poll", 0xfd, 0),
 	} {
 		if _, err := Rewrite(bad); err == nil {
@@ -143,7 +135,7 @@ func FuzzRewrite(f *testing.F) {
 		return compiled.Close(ctx)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if metered, err := Rewrite(data); err == nil && !bytes.HasPrefix(metered, []byte(header)) {
+		if metered, err := Rewrite(data); err == nil && !bytes.HasPrefix(metered, []byte(wasmfile.Header)) {
 			t.Fatal("the header is lost")
 		}
 		original := module("poll", data...)

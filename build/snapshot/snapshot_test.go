@@ -5,27 +5,31 @@ import (
 	"testing"
 
 	"github.com/tetratelabs/wazero"
+
+	"github.com/opencode-weft/weft/build/wasmfile"
 )
 
 // counter's _initialize subtracts 5000000000 from a global, grows the memory by a page and stores 7 in that page.
-var counter = module{
-	{1, []byte{1, 0x60, 0, 0}}, // one type, () -> ()
-	{3, []byte{1, 0}},          // one function of it
-	{memorySection, []byte{1, 0, 1}},
-	{globalSection, appendConstant([]byte{1, 0x7e, 1}, opI64Const, 1)},
-	{exportSection, append(appendSized(append(appendSized([]byte{2}, []byte(initialize)), 0, 0), []byte("total")), 3, 0)},
-	{codeSection, appendSized([]byte{1}, []byte{
+var counter = wasmfile.Module{
+	{ID: 1, Body: []byte{1, 0x60, 0, 0}}, // one type, () -> ()
+	{ID: 3, Body: []byte{1, 0}},          // one function of it
+	{ID: wasmfile.MemorySection, Body: []byte{1, 0, 1}},
+	{ID: wasmfile.GlobalSection, Body: appendConstant([]byte{1, 0x7e, 1}, wasmfile.OpI64Const, 1)},
+	{ID: wasmfile.ExportSection, Body: append(wasmfile.AppendSized(append(wasmfile.AppendSized([]byte{2}, []byte(initialize)), 0, 0), []byte("total")), 3, 0)},
+	{ID: wasmfile.CodeSection, Body: wasmfile.AppendSized([]byte{1}, []byte{
 		0,
-		0x23, 0, opI64Const, 0x80, 0xe4, 0x97, 0xd0, 0x12, 0x7d, 0x24, 0,
-		opI32Const, 1, 0x40, 0, 0x1a,
-		opI32Const, 0, opI32Const, 7, 0x3a, 0, 0x80, 0x80, 0x04,
-		opEnd,
+		0x23, 0, wasmfile.OpI64Const, 0x80, 0xe4, 0x97, 0xd0, 0x12, 0x7d, 0x24, 0,
+		wasmfile.OpI32Const, 1, 0x40, 0, 0x1a,
+		wasmfile.OpI32Const, 0, wasmfile.OpI32Const, 7, 0x3a, 0, 0x80, 0x80, 0x04,
+		wasmfile.OpEnd,
 	})},
-	{dataSection, appendSized(appendConstant([]byte{1, 0}, opI32Const, 100), []byte("a\x00b"))},
-}.join()
+	{ID: wasmfile.DataSection, Body: wasmfile.AppendSized(appendConstant([]byte{1, 0}, wasmfile.OpI32Const, 100), []byte("a\x00b"))},
+}.Join()
+
+func nothing(*state) error { return nil }
 
 func TestASnapshotBeginsWhereStartUpEnded(t *testing.T) {
-	taken, err := Take(counter)
+	taken, err := snapshot(counter, nothing)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +51,7 @@ func TestASnapshotBeginsWhereStartUpEnded(t *testing.T) {
 
 func TestAModuleThatIsCutShortIsRefused(t *testing.T) {
 	for size := range len(counter) - 12 {
-		if _, err := Take(counter[:size]); err == nil {
+		if _, err := snapshot(counter[:size], nothing); err == nil {
 			t.Errorf("its first %d bytes were taken", size)
 		}
 	}

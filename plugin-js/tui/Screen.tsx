@@ -1,7 +1,8 @@
 // biome-ignore-all lint/a11y/noStaticElementInteractions: these are terminal boxes, which have no roles
-import { createMemo, createSignal, Index, type JSX, onCleanup } from "solid-js"
+import { createMemo, createSignal, Index, type JSX, onCleanup, Show } from "solid-js"
 import { detailOf } from "./detail.ts"
 import { type Cell, fit, fitHints, type Tone } from "./fit.ts"
+import { questionLine } from "./glance.ts"
 import type { Key } from "./keys.ts"
 import { draw } from "./rows.ts"
 import type { Tree } from "./tree.ts"
@@ -75,14 +76,20 @@ interface ScreenProps {
 /** From this width the detail pane stands beside the tree, and below it under the tree. */
 const SIDE_BY_SIDE = 130
 
-/** A title, the tree, the selected row's detail and the key hints. */
+/** A title, any open question, the tree, the selected row's detail and the key hints. */
 export function Screen(props: ScreenProps) {
   return <Measured>{(width, height) => <Panes {...props} width={width() - 2} height={height()} />}</Measured>
 }
 
 function Panes(props: ScreenProps & { width: number; height: number }) {
+  const banner = createMemo(() => {
+    props.pulse.now()
+    const [first, ...others] = props.tree.questions
+    const hint = others.length > 0 ? `y answer (+${others.length})` : "y answer"
+    return first ? questionLine(first.question, hint, props.width) : []
+  })
   const layout = createMemo(() => {
-    const body = Math.max(1, props.height - 2)
+    const body = Math.max(1, props.height - (banner().length > 0 ? 3 : 2))
     const side = props.width >= SIDE_BY_SIDE
     const pane = side ? Math.floor(props.width / 3) : Math.min(9, Math.floor(body / 3))
     return side
@@ -116,6 +123,9 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
   return (
     <box paddingLeft={1}>
       <Line cells={frame().title} palette={props.palette} />
+      <Show when={banner().length > 0}>
+        <Line cells={banner()} palette={props.palette} />
+      </Show>
       <box flexDirection={layout().side ? "row" : "column"} flexShrink={0}>
         <box
           width={layout().tree.width}

@@ -1,7 +1,8 @@
-import type { AgentView, Counts, PhaseView } from "../abi.gen.ts"
+import type { AgentView, Counts, PhaseView, QuestionView, RunView } from "../abi.gen.ts"
+import { countsOf, NONE, questionOf } from "./errands.ts"
 import { type Cell, clean, type Tone } from "./fit.ts"
 import { agentName, elapsed, phaseName, spent, tally } from "./format.ts"
-import { notes, type Row, stateOf, toneOf } from "./rows.ts"
+import { awaitsPermission, lineage, notes, type Row, stateOf, toneOf } from "./rows.ts"
 import { isActive, type Run } from "./runs.ts"
 
 const LOGS_SHOWN = 12
@@ -10,12 +11,7 @@ type Field = [name: string, value: string | undefined, tone?: Tone]
 
 /** The paragraphs of the detail pane. What needs the user comes first, since a short pane shows only the top. */
 export function detailOf(row: Row, now: number): Cell[][] {
-  const [title, fields] =
-    row.kind === "agent"
-      ? [agentName(row.agent), agentFields(row.agent, now)]
-      : row.kind === "phase"
-        ? [phaseName(row.phase), phaseFields(row.phase)]
-        : [`${row.run.view.name} ${row.run.view.runId}`, runFields(row.run)]
+  const [title, fields] = contentOf(row, now)
   const paragraphs: Cell[][] = [[{ text: clean(title), tone: "text", bold: true }]]
   for (const [name, value, tone = "text"] of fields)
     if (value)
@@ -26,20 +22,61 @@ export function detailOf(row: Row, now: number): Cell[][] {
   return paragraphs
 }
 
-const everyKind = (counts: Counts) => tally(counts, "running", "queued", "completed", "cached", "failed", "stopped")
+function contentOf(row: Row, now: number): [title: string, Field[]] {
+  const { view } = row.run
+  switch (row.kind) {
+    case "agent": {
+      const question = questionOf(view, row.agent)
+      if (question) return [`Question #${question.index}`, questionFields(question)]
+      return [agentName(row.agent), agentFields(view, row.agent, now)]
+    }
+    case "batch":
+      return [
+        row.batch.kind,
+        [
+          ["errands", everyKind(countsOf(row.batch))],
+          ["", "Space lists them all.", "muted"],
+        ],
+      ]
+    case "phase":
+      return [phaseName(row.phase), phaseFields(row.phase)]
+    default:
+      return [`${view.name} ${view.runId}`, runFields(row.run)]
+  }
+}
 
-function agentFields(agent: AgentView, now: number): Field[] {
+const questionFields = (question: QuestionView): Field[] => [
+  ...question.text.split("\n").map((line): Field => ["", line, "warning"]),
+  ["options", question.options?.join(" | ")],
+  ["default", question.default],
+]
+
+/** What an errand's prompt holds. */
+const SUBJECTS = {
+  shell: "command",
+  readFile: "path",
+  writeFile: "path",
+  glob: "pattern",
+  now: "call",
+  ask: "question",
+}
+
+const everyKind = (counts: Counts = NONE) =>
+  tally(counts, "running", "queued", "completed", "cached", "failed", "stopped")
+
+function agentFields(view: RunView, agent: AgentView, now: number): Field[] {
   const state = stateOf(agent)
-  const usage = agent.startedAt && !agent.cached ? [spent(agent.spend), elapsed(agent, now)] : []
+  const usage = agent.startedAt && !agent.cached ? [!agent.kind && spent(agent.spend), elapsed(agent, now)] : []
   return [
     ["", [state, agent.model, ...usage].filter(Boolean).join(" · "), toneOf(state)],
-    ["waiting for permission", agent.waiting, "warning"],
+    [awaitsPermission(view, agent) ? "waiting for permission" : "waiting for", agent.waiting, "warning"],
     ["held", agent.held, "warning"],
     ["error", agent.error, "error"],
     ["activity", isActive(agent) ? agent.activity : ""],
     ["result", agent.result],
     ["messages", agent.messages?.toString()],
-    ["prompt", agent.prompt],
+    [agent.kind ? SUBJECTS[agent.kind] : "prompt", agent.prompt],
+    ["", lineage(agent)],
     ["tool calls", agent.toolCalls?.toString()],
     ["session", agent.sessionID],
   ]
@@ -48,6 +85,7 @@ function agentFields(agent: AgentView, now: number): Field[] {
 const phaseFields = (phase: PhaseView): Field[] => [
   ["", phase.detail],
   ["agents", everyKind(phase.agents) || "none yet"],
+  ["errands", everyKind(phase.errands)],
   ["model", phase.model || phase.models?.join(", ")],
   ["spent", spent(phase.spend)],
 ]
@@ -59,6 +97,7 @@ function runFields(run: Run): Field[] {
     ...notes(run).map(([text, tone]): Field => ["", text, tone]),
     ["", view.description],
     ["agents", everyKind(view.agents)],
+    ["errands", everyKind(view.errands)],
     ["spent", spent(view.spend)],
     ["resumed from", view.resumedFrom],
     ...(view.warnings ?? []).slice(0, 5).map((text): Field => ["warning", text, "warning"]),

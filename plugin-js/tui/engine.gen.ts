@@ -18,6 +18,7 @@ export const STORE = {
 /** From wasm/internal/view, which describes each. */
 export const FIGURES = {
   noPhase: "(no phase)",
+  success: "exit 0",
   tokenUnits: [
     { from: 999950, size: 1000000, suffix: "M" },
     { from: 1000, size: 1000, suffix: "k" },

@@ -38,7 +38,10 @@ export const tally = (counts: Counts, ...kinds: (keyof Counts)[]) =>
     .map((kind) => `${counts[kind]} ${kind}`)
     .join(", ")
 
-export const agentName = (agent: AgentView) => `#${agent.index} ${agent.label}`
+export const agentName = (agent: AgentView) =>
+  agent.kind && agent.kind !== agent.label
+    ? `#${agent.index} ${agent.kind} ${agent.label}`
+    : `#${agent.index} ${agent.label}`
 
 export const phaseName = (phase: PhaseView) => phase.title || FIGURES.noPhase
 

@@ -1,18 +1,12 @@
 import type { AgentView, ControlInput, ControlOutput, RunView } from "../abi.gen.ts"
+import { answer, dismiss } from "./answer.ts"
+import type { Desk } from "./desk.ts"
+import { questionOf } from "./errands.ts"
 import { clean, clip } from "./fit.ts"
 import { agentName, messageOf, phaseName } from "./format.ts"
 import type { Row } from "./rows.ts"
 import { isActive } from "./runs.ts"
 import type { Tree } from "./tree.ts"
-
-/** What the keys need from a host. */
-export interface Desk {
-  control(input: ControlInput): Promise<ControlOutput>
-  confirm(title: string, message: string): Promise<boolean | undefined>
-  prompt(title: string, value?: string): Promise<string | undefined>
-  tell(message: string, tone: "info" | "success" | "error"): void
-  openSession(sessionID: string): void
-}
 
 export interface Key {
   binds: string[]
@@ -31,11 +25,12 @@ export function sharedKeys(tree: Tree, desk: Desk): Key[] {
     { binds: ["home", "g"], run: () => tree.move(-Infinity) },
     { binds: ["end", "shift+g"], run: () => tree.move(Infinity) },
     { binds: ["space"], run: () => tree.fold() },
+    { binds: ["y"], run: () => answerFirst(desk, tree) },
     { binds: ["return"], hint: "enter open", run: onRow(open) },
     { binds: ["x"], hint: "x stop", run: onRow(stop) },
     { binds: ["p"], hint: "p pause", run: onRow(pause) },
-    { binds: ["m"], hint: "m message", run: onRow((desk, row) => message(desk, row.run.view, targetOf(row))) },
-    { binds: ["shift+m"], run: onRow((desk, row) => message(desk, row.run.view, targetOf(row), true)) },
+    { binds: ["m"], hint: "m message", run: onRow(messageRow) },
+    { binds: ["shift+m"], run: onRow((desk, row) => messageRow(desk, row, true)) },
     { binds: ["r"], hint: "r restart", run: onRow(restart) },
     { binds: ["s"], hint: "s save", run: onRow((desk, row) => save(desk, row.run.view, "project")) },
     { binds: ["shift+s"], run: onRow((desk, row) => save(desk, row.run.view, "personal")) },
@@ -50,20 +45,38 @@ const ask = (desk: Desk, input: ControlInput): Promise<ControlOutput> =>
 
 const report = (desk: Desk, output: ControlOutput) => desk.tell(clean(output.message), output.ok ? "success" : "error")
 
-const send = async (desk: Desk, input: ControlInput) => report(desk, await ask(desk, input))
+const send = async (desk: Desk, input?: ControlInput) => input && report(desk, await ask(desk, input))
 
-function open(desk: Desk, row: Row): void {
+async function answerFirst(desk: Desk, tree: Tree): Promise<void> {
+  const [first] = tree.questions
+  if (!first) return desk.tell("No question is open.", "info")
+  const call = first.run.agents.get(first.question.index)
+  if (call) tree.reveal(call)
+  await send(desk, await answer(desk, first.run.view, first.question))
+}
+
+async function open(desk: Desk, row: Row): Promise<void> {
+  const question = row.kind === "agent" && questionOf(row.run.view, row.agent)
+  if (question) return send(desk, await answer(desk, row.run.view, question))
   // A child's permission prompt shows in its parent's session.
   const sessionID = row.kind === "agent" && !row.agent.waiting ? row.agent.sessionID : row.run.view.parentSessionID
   if (sessionID) desk.openSession(sessionID)
-  else desk.tell("This agent has no session to open.", "info")
+  else desk.tell(`This ${row.kind === "agent" && row.agent.kind ? "errand" : "agent"} has no session to open.`, "info")
 }
+
+const STOPPED_ERRAND = "A command gives the script no exit code. Any other call rejects."
 
 async function stop(desk: Desk, row: Row): Promise<void> {
   const { runId, name } = row.run.view
   if (row.kind === "agent") {
-    if (await desk.confirm(`Stop agent ${short(agentName(row.agent))}?`, "The script gets null for it and goes on."))
-      await send(desk, { action: "stop_agent", runId, agent: String(row.agent.index) })
+    const { agent } = row
+    const question = questionOf(row.run.view, agent)
+    if (question) return send(desk, await dismiss(desk, row.run.view, question))
+    const [noun, effect] = agent.kind
+      ? ["errand", STOPPED_ERRAND]
+      : ["agent", "The script gets null for it and goes on."]
+    if (await desk.confirm(`Stop ${noun} ${short(agentName(agent))}?`, effect))
+      await send(desk, { action: "stop_agent", runId, agent: String(agent.index) })
   } else if (
     await desk.confirm(`Stop the run ${short(name)}?`, "All its agents stop. A resume reuses those that finished.")
   )
@@ -74,7 +87,8 @@ const pause = (desk: Desk, { run: { view } }: Row) =>
   send(desk, { action: view.status === "paused" ? "resume" : "pause", runId: view.runId })
 
 async function restart(desk: Desk, row: Row): Promise<void> {
-  if (row.kind !== "agent" || !isActive(row.agent)) return desk.tell("Select a running agent to restart.", "info")
+  if (row.kind !== "agent" || row.agent.kind || !isActive(row.agent))
+    return desk.tell("Select a running agent to restart.", "info")
   if (await desk.confirm(`Restart agent ${short(agentName(row.agent))}?`, "It starts again from its prompt."))
     await send(desk, { action: "restart_agent", runId: row.agent.runId, agent: String(row.agent.index) })
 }
@@ -86,6 +100,12 @@ export const agentTarget = (agent: AgentView): Target => [String(agent.index), a
 function targetOf(row: Row): Target {
   if (row.kind === "agent") return agentTarget(row.agent)
   return row.kind === "phase" ? [`@${phaseName(row.phase)}`, `phase ${phaseName(row.phase)}`] : ["*", "every agent"]
+}
+
+async function messageRow(desk: Desk, row: Row, urgent = false): Promise<void> {
+  if (row.kind === "batch" || (row.kind === "agent" && row.agent.kind))
+    desk.tell("Only an agent can take a message.", "info")
+  else await message(desk, row.run.view, targetOf(row), urgent)
 }
 
 export async function message(desk: Desk, { runId }: RunView, [agent, name]: Target, urgent = false): Promise<void> {

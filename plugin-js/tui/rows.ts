@@ -1,4 +1,16 @@
 import type { AgentView, Counts, PhaseView, RunStatus, RunView, Spend } from "../abi.gen.ts"
+import {
+  type Batch,
+  batched,
+  countsOf,
+  leading,
+  questionOf,
+  questionsOf,
+  together,
+  unsuccessful,
+  urgent,
+  type Work,
+} from "./errands.ts"
 import { type Cell, fit, type Tone } from "./fit.ts"
 import { agentName, cost, elapsed, phaseName, tally, tokens } from "./format.ts"
 import { ended, isActive, type Run } from "./runs.ts"
@@ -6,15 +18,20 @@ import { ended, isActive, type Run } from "./runs.ts"
 export type Row = { key: string; run: Run } & (
   | { kind: "run"; open: boolean }
   | { kind: "phase"; open: boolean; phase: PhaseView }
-  | { kind: "agent"; agent: AgentView }
+  | { kind: "batch"; open: boolean; batch: Batch }
+  | { kind: "agent"; agent: AgentView; batch?: Batch }
   | { kind: "note"; text: string; tone: Tone }
 )
 
 export const phaseKey = (runId: string, title: string) => `${runId}/@${title}`
-export const agentKey = (agent: AgentView) => `${agent.runId}/#${agent.index}`
+export const batchKey = (runId: string, phase: string, kind: string) => `${runId}/*${kind}/${phase}`
+export const agentKey = (agent: Pick<AgentView, "runId" | "index">) => `${agent.runId}/#${agent.index}`
 
-/** Flattens runs into rows. `isOpen` says whether a run or phase shows what it holds. */
-export function rowsOf(runs: Run[], isOpen: (key: string, byDefault: boolean) => boolean): Row[] {
+/** Says whether a run, phase or batch shows what it holds. */
+type IsOpen = (key: string, byDefault: boolean) => boolean
+
+/** Flattens runs into rows. */
+export function rowsOf(runs: Run[], isOpen: IsOpen): Row[] {
   const rows: Row[] = []
   for (const run of runs) {
     const { runId, phases } = run.view
@@ -28,11 +45,24 @@ export function rowsOf(runs: Run[], isOpen: (key: string, byDefault: boolean) =>
       const key = phaseKey(runId, phase.title)
       const open = isOpen(key, true)
       rows.push({ kind: "phase", key, run, phase, open })
-      for (const agent of (open && members.get(phase.title)) || [])
-        rows.push({ kind: "agent", key: agentKey(agent), run, agent })
+      if (open) addCalls(rows, run, members.get(phase.title) ?? [], isOpen)
     }
   }
   return rows
+}
+
+function addCalls(rows: Row[], run: Run, calls: AgentView[], isOpen: IsOpen): void {
+  const add = (agent: AgentView, batch?: Batch) => rows.push({ kind: "agent", key: agentKey(agent), run, agent, batch })
+  for (const item of batched(calls)) {
+    if (!("members" in item)) {
+      add(item)
+      continue
+    }
+    const key = batchKey(run.view.runId, item.phase, item.kind)
+    const open = isOpen(key, false)
+    rows.push({ kind: "batch", key, run, batch: item, open })
+    for (const member of open ? item.members : urgent(item)) add(member, item)
+  }
 }
 
 export const inOrder = (run: Run) => [...run.agents.values()].sort((a, b) => a.index - b.index)
@@ -44,12 +74,14 @@ export function notes({ view, agents }: Run): [string, Tone][] {
   if (view.reason) all.push([status + view.reason, RUN_MARKS[view.status][1]])
   if (!isActive(view)) return all
   if (view.throttled) all.push([`throttled: ${view.throttled}`, "warning"])
-  if (view.agents.waiting > 0) {
-    const names = [...agents.values()].filter((agent) => agent.waiting).slice(0, 5)
-    all.push([`${view.agents.waiting} waiting for permission: ${names.map(agentName).join(", ")}`, "warning"])
-  }
+  const waiting = together(view).waiting > 0 ? [...agents.values()].filter((call) => awaitsPermission(view, call)) : []
+  if (waiting.length > 0)
+    all.push([`${waiting.length} waiting for permission: ${waiting.slice(0, 5).map(agentName).join(", ")}`, "warning"])
   return all
 }
+
+export const awaitsPermission = (view: RunView, call: AgentView) =>
+  Boolean(call.waiting) && call.kind !== "ask" && !questionOf(view, call)
 
 type Mark = [glyph: string, tone: Tone]
 
@@ -69,6 +101,7 @@ const MARKS = {
   cached: ["↺", "success"],
   waiting: ["?", "warning"],
   held: ["‖", "warning"],
+  unsuccessful: ["!", "warning"],
 } satisfies Record<string, Mark>
 
 export type State = keyof typeof MARKS
@@ -76,13 +109,14 @@ export type State = keyof typeof MARKS
 export const toneOf = (state: State): Tone => MARKS[state][1]
 
 export function stateOf(agent: AgentView): State {
+  if (unsuccessful(agent)) return "unsuccessful"
   if (agent.cached) return "cached"
+  if (agent.waiting && isActive(agent)) return "waiting"
   if (agent.status !== "running") return agent.status
-  if (agent.waiting) return "waiting"
   return agent.held ? "held" : "running"
 }
 
-function phaseState({ agents }: PhaseView): State {
+function groupState(agents: Counts): State {
   if (agents.total === 0) return "pending"
   if (agents.running > 0) return "running"
   if (agents.queued > 0) return "queued"
@@ -93,15 +127,26 @@ function phaseState({ agents }: PhaseView): State {
 const mark = (indent: string, state: State): Cell => ({ text: indent + MARKS[state][0], tone: toneOf(state) })
 const muted = (text = "", role?: Cell["role"]): Cell => ({ text, tone: "muted", role })
 
-function counts(agents: Counts): Cell[] {
+export const ratio = (counts: Counts) => `${ended(counts)}/${counts.total}`
+
+function troubles(work: Work): Cell[] {
+  const { failed, waiting } = together(work)
   return [
-    { text: `${ended(agents)}/${agents.total}`, tone: "text" },
-    { text: agents.failed ? `✗${agents.failed}` : "", tone: "error" },
-    { text: agents.waiting ? `?${agents.waiting}` : "", tone: "warning" },
+    { text: failed ? `✗${failed}` : "", tone: "error" },
+    { text: waiting ? `?${waiting}` : "", tone: "warning" },
   ]
 }
 
-const busy = (agents: Counts) => muted(tally(agents, "running", "queued", "cached", "stopped"), "activity")
+function counts(work: Work): Cell[] {
+  const [first] = leading(work)
+  const { errands } = work
+  return [
+    { text: ratio(first), tone: "text" },
+    muted(first === errands ? "errands" : errands?.total ? `+ ${ratio(errands)} errands` : "", "steered"),
+    ...troubles(work),
+    muted(tally(first, "running", "queued", "cached", "stopped"), "activity"),
+  ]
+}
 
 /** Below this width, figures give up their columns to leave room for names. */
 const COLUMNS_FROM = 60
@@ -111,16 +156,23 @@ function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, wid
   return [column(tokens(of.spend.tokens), 6), column(cost(of.spend.cost), 7), column(elapsed(of, now), 6)]
 }
 
-function agentCells(agent: AgentView): Cell[] {
+/** An agent's place in a conversation, and its attempt after the first. */
+export const lineage = ({ thread, fork, retries }: AgentView) =>
+  [thread && `thread ${thread}`, fork && `fork of ${fork}`, retries && `attempt ${retries + 1}`]
+    .filter(Boolean)
+    .join(", ")
+
+function agentCells(agent: AgentView, indent: string): Cell[] {
   const state = stateOf(agent)
-  const plain = state === "running" || state === "completed"
+  const plain = state === "running" || state === "completed" || state === "unsuccessful"
   const activity = isActive(agent) ? agent.activity : agent.result
-  const trouble = isActive(agent) ? agent.waiting || agent.held : agent.error
+  const trouble = isActive(agent) ? agent.waiting || agent.held : state === "unsuccessful" ? agent.result : agent.error
   return [
-    mark("    ", state),
+    mark(indent, state),
     { text: agentName(agent), tone: state === "queued" ? "muted" : "text", role: "name" },
     { text: plain ? "" : state, tone: toneOf(state) },
     muted(agent.model, "model"),
+    muted(lineage(agent), "steered"),
     { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
     trouble ? { text: trouble, tone: toneOf(state), role: "trouble" } : muted(activity && `· ${activity}`, "activity"),
   ]
@@ -136,33 +188,41 @@ export function draw(row: Row, width: number, now: number): Cell[] {
     case "run": {
       const name: Cell = { text: view.name, tone: "text", role: "name", bold: true }
       const status: Cell = { text: view.status, tone: toneOf(view.status) }
-      const left = [muted(row.open ? "▾" : "▸"), name, muted(view.runId, "spare"), status, ...counts(view.agents)]
-      return fit([...left, busy(view.agents)], figures(view, width, now), width)
+      const left = [muted(row.open ? "▾" : "▸"), name, muted(view.runId, "spare"), status, ...counts(view)]
+      return fit(left, figures(view, width, now), width)
     }
     case "phase": {
       const { phase } = row
-      const pending = phase.agents.total === 0
+      const all = together(phase)
+      const pending = all.total === 0
       const left: Cell[] = [
-        mark(row.open || pending ? "  " : " ▸", phaseState(phase)),
+        mark(row.open || pending ? "  " : " ▸", groupState(all)),
         { text: phaseName(phase), tone: pending ? "muted" : "text", role: "name", bold: !pending },
         muted(phase.model || phase.agentModel, "model"),
       ]
       if (pending) return fit([...left, muted("pending")], [], width)
-      return fit([...left, ...counts(phase.agents), busy(phase.agents)], figures(phase, width, now), width)
+      return fit([...left, ...counts(phase)], figures(phase, width, now), width)
+    }
+    case "batch": {
+      const agents = countsOf(row.batch)
+      const bad = row.batch.members.filter(unsuccessful).length
+      const name: Cell = { text: row.batch.kind, tone: "text", role: "name" }
+      const left = [mark(row.open ? "   ▾" : "   ▸", groupState(agents)), name, ...counts({ agents })]
+      return fit([...left, { text: bad ? `!${bad}` : "", tone: "warning" }], [], width)
     }
     case "agent": {
       const { agent } = row
-      return fit(agentCells(agent), agent.startedAt && !agent.cached ? figures(agent, width, now) : [], width)
+      const right = agent.startedAt && !agent.cached ? figures(agent, width, now) : []
+      return fit(agentCells(agent, row.batch ? "      " : "    "), agent.kind ? right.slice(-1) : right, width)
     }
   }
 }
 
 /** What a glance at a run must not miss, in the fewest columns. */
 export function alerts(view: RunView): Cell[] {
-  const { failed, waiting } = view.agents
   return [
-    { text: failed ? `✗${failed}` : "", tone: "error" },
-    { text: waiting ? `?${waiting}` : "", tone: "warning" },
+    ...troubles(view),
+    { text: questionsOf(view).length > 0 ? "asks you" : "", tone: "warning", bold: true },
     { text: view.status === "paused" ? "paused" : view.throttled ? "throttled" : "", tone: "warning" },
   ]
 }

@@ -1,5 +1,7 @@
+import type { AgentView, QuestionView } from "../abi.gen.ts"
+import { questionOf, questionsOf, troubled } from "./errands.ts"
 import type { Cell } from "./fit.ts"
-import { agentKey, inOrder, phaseKey, type Row, rowsOf } from "./rows.ts"
+import { agentKey, batchKey, inOrder, phaseKey, type Row, rowsOf } from "./rows.ts"
 import type { Run } from "./runs.ts"
 
 /** The cursor, folds and scroll position. The cursor follows its row as others come and go. */
@@ -45,30 +47,48 @@ export class Tree {
     this.move(by * Math.max(1, this.#height - 1))
   }
 
-  /** Opens or closes the selected run or phase. With nothing to close there, it closes the row's parent. */
+  /** Opens or closes the selected run, phase or batch. With nothing to close there, it closes the row's parent. */
   fold(open?: boolean): void {
     const row = this.selected
     if (!row || row.kind === "note" || (row.kind === "agent" && open)) return
     const { runId } = row.run.view
     let key = row.key
-    if (row.kind === "agent") key = phaseKey(runId, row.agent.phase)
-    else if (open === false && !row.open) key = runId
+    if (row.kind === "agent")
+      key = row.batch ? batchKey(runId, row.batch.phase, row.batch.kind) : phaseKey(runId, row.agent.phase)
+    else if (open === false && !row.open) key = row.kind === "batch" ? phaseKey(runId, row.batch.phase) : runId
     this.#folds.set(key, open ?? (row.kind !== "agent" && !row.open))
     this.update(this.#runs, key)
   }
 
-  /** Goes to the run's next agent that waits for a permission, else the next that failed or runs. */
+  /** Goes to the run's next call that waits for the user, else the next that went wrong or runs. */
   seek(): void {
     const row = this.selected
     if (!row) return
     const agents = inOrder(row.run)
     const waiting = agents.filter((agent) => agent.waiting)
-    const wanted =
-      waiting.length > 0 ? waiting : agents.filter(({ status }) => status === "failed" || status === "running")
+    const wanted = waiting.length > 0 ? waiting : agents.filter((call) => troubled(call) || call.status === "running")
     const next = wanted.find((agent) => row.kind === "agent" && agent.index > row.agent.index) ?? wanted[0]
-    if (!next) return
-    this.#folds.set(next.runId, true).set(phaseKey(next.runId, next.phase), true)
-    this.update(this.#runs, agentKey(next))
+    if (next) this.reveal(next)
+  }
+
+  /** Puts the cursor on a call, and opens whatever hides it. */
+  reveal(call: AgentView): void {
+    const { runId, phase, kind } = call
+    this.#folds.set(runId, true).set(phaseKey(runId, phase), true)
+    this.update(this.#runs, agentKey(call))
+    if (!kind || this.selected?.key === agentKey(call)) return
+    this.#folds.set(batchKey(runId, phase, kind), true)
+    this.update(this.#runs, agentKey(call))
+  }
+
+  /** The open questions of its runs. The first is the selected row's, or else the oldest of the selected run. */
+  get questions(): { run: Run; question: QuestionView }[] {
+    const row = this.selected
+    const own = row?.kind === "agent" ? questionOf(row.run.view, row.agent) : undefined
+    const rank = (run: Run, question: QuestionView) => (question === own ? 0 : run === row?.run ? 1 : 2)
+    return this.#runs
+      .flatMap((run) => questionsOf(run.view).map((question) => ({ run, question })))
+      .sort((a, b) => rank(a.run, a.question) - rank(b.run, b.question))
   }
 
   /** The rows in view, scrolled no further than it takes to show the cursor. */

@@ -105,6 +105,24 @@ test("W14 a thousand agents can be searched and filtered", async (t) => {
   assert.match(await page.locator(".agent:visible").innerText(), /#777 检查 🚀 777/)
 })
 
+test("W25 thousands of errands are folded away from the agents, and their text stays text", async (t) => {
+  const evil = "</pre><img src=x onerror=alert(1)>"
+  fs.writeFileSync(path.join(scratch, "evil.txt"), `${evil}\x1b\u202e`)
+  const body = `phase("Read"); await readFile("evil.txt")
+    await parallel(Array.from({ length: 3000 }, (_, i) => () => readFile("missing-" + i + ".txt")))
+    await shell(args); await agent("Judge", { label: "judge" })`
+  const page = await open(t, dryRun(body, { flags: ["--args", JSON.stringify(evil)] }))
+  assert.match(await page.innerText(".facts"), /Agents\s+1\s.*Errands\s+3002/s)
+  assert.equal(await page.locator(".agent:visible").count(), 21)
+  assert.match(await page.innerText(".errands > summary"), /2982 more errands: 2982 readFile/)
+  assert.match(await page.textContent(".errands > p"), /982 of them are not on this page/)
+  assert.equal(await page.locator("img").count(), 0)
+  assert.deepEqual(await page.locator("#agent-0 pre").allTextContents(), ["evil.txt", evil])
+  assert.equal(await page.locator("#agent-3001 pre").first().textContent(), evil)
+  await page.fill("#search", "missing-777.")
+  assert.match(await page.locator(".agent:visible").innerText(), /#778 readFile missing-777/)
+})
+
 /** WCAG's relative luminance of a computed colour. */
 function luminance(color) {
   const [r, g, b] = color.match(/\d+/g).map((byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4)

@@ -6,7 +6,12 @@ import path from "node:path"
 import { test } from "node:test"
 import { load } from "./support.mjs"
 
-const { Archive, tokens, cost, spent, elapsed, isActive, ended } = await load("v1/archive", "format", "runs")
+const { Archive, tokens, cost, spent, elapsed, isActive, ended, unsuccessful } = await load(
+  "v1/archive",
+  "errands",
+  "format",
+  "runs",
+)
 
 const lines = fs.readFileSync(new URL("testdata/vectors.jsonl", import.meta.url), "utf8").trim()
 const vectors = lines.split("\n").map((line) => JSON.parse(line))
@@ -26,7 +31,7 @@ async function showsRunning(session, file, record) {
   }
 }
 
-const functions = { tokens, cost, spent, elapsed, isActive, ended, showsRunning }
+const functions = { tokens, cost, spent, elapsed, isActive, ended, unsuccessful, showsRunning }
 
 test("each function has vectors, and each vector a function", () => {
   assert.deepEqual(new Set(vectors.map(([name]) => name)), new Set(Object.keys(functions)))

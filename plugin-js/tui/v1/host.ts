@@ -40,6 +40,12 @@ export interface Api {
   }
   ui: {
     dialog: { replace(render: () => JSX.Element, onClose?: () => void): void; clear(): void }
+    toast(options: { message: string; variant: "warning"; duration: number }): void
+    DialogSelect<Value>(props: {
+      title: string
+      options: { title: string; value: Value }[]
+      onSelect(option: { value: Value }): void
+    }): JSX.Element
     DialogConfirm(props: { title: string; message: string; onConfirm(): void; onCancel(): void }): JSX.Element
     DialogPrompt(props: { title: string; value?: string; onConfirm(value: string): void }): JSX.Element
   }

@@ -1,9 +1,11 @@
 // biome-ignore-all lint/a11y/noStaticElementInteractions: these are terminal boxes, which have no roles
-import { createMemo, Index, onCleanup, Show } from "solid-js"
+import { createMemo, Index, type JSX, onCleanup, Show } from "solid-js"
 import type { RunView } from "../../abi.gen.ts"
 import { VIEWER_AGENT } from "../contract.ts"
-import { promptLine, sidebarLine } from "../glance.ts"
-import { type Desk, type Key, sharedKeys } from "../keys.ts"
+import type { Desk } from "../desk.ts"
+import { questionsOf } from "../errands.ts"
+import { foremost, promptLine, questionLine, questionNotice, sidebarLine } from "../glance.ts"
+import { type Key, sharedKeys } from "../keys.ts"
 import type { Run } from "../runs.ts"
 import { createPulse, Line, Measured, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
@@ -16,6 +18,8 @@ const POLL_MS = 400
 /** Other sessions' folders are searched this often, and only while the viewer is open. */
 const SEARCH_MS = 5000
 
+const TOAST_MS = 10_000
+
 class Plugin {
   readonly pulse = createPulse()
   readonly api: Api
@@ -26,6 +30,7 @@ class Plugin {
   origin: Route = { name: "home" }
   #searchedAt = 0
   #polling = false
+  readonly #announced = new Set<string>()
 
   constructor(api: Api) {
     this.api = api
@@ -70,11 +75,25 @@ class Plugin {
       this.#polling = false
     }
     if (viewing || wasBusy) this.pulse.changed()
+    if (!viewing && sessionID) this.#announce(sessionID)
+  }
+
+  /** v1 has no form for a question. A toast takes no key from a user who is typing. */
+  #announce(sessionID: string): void {
+    for (const view of this.active(sessionID)) {
+      const [question] = questionsOf(view)
+      const key = `${view.runId}/${question?.index}`
+      if (!question || this.#announced.has(key)) continue
+      this.#announced.add(key)
+      const message = `${questionNotice(view, question)}\nTo answer, press ctrl+o and then y.`
+      this.api.ui.toast({ message, variant: "warning", duration: TOAST_MS })
+    }
   }
 
   #likeliest(sessionID?: string): string | undefined {
     const runs = this.archive?.runs
-    return ((sessionID && (runs?.employing(sessionID) ?? runs?.list(sessionID)[0])) || runs?.list()[0])?.view.runId
+    const among = (session?: string) => foremost(runs?.list(session).map((run) => run.view) ?? [])
+    return ((sessionID && (runs?.employing(sessionID)?.view ?? among(sessionID))) || among())?.runId
   }
 
   open = (runId?: string): void => {
@@ -97,7 +116,18 @@ class Plugin {
 
   desk(tell: Desk["tell"]): Desk {
     const { ui, route } = this.api
-    const { DialogConfirm, DialogPrompt } = ui
+    const { DialogConfirm, DialogPrompt, DialogSelect } = ui
+    const dialog = <Value,>(render: (submit: (value: Value) => void) => JSX.Element) =>
+      new Promise<Value | undefined>((answer) => {
+        const submit = (value: Value) => {
+          answer(value)
+          ui.dialog.clear()
+        }
+        ui.dialog.replace(
+          () => render(submit),
+          () => answer(undefined),
+        )
+      })
     return {
       control: async (input) => (await this.archive?.control(input)) ?? { ok: false, message: "Weft is not loaded." },
       confirm: (title, message) =>
@@ -114,17 +144,15 @@ class Plugin {
             () => answer(false),
           ),
         ),
-      prompt: (title, value) =>
-        new Promise((answer) => {
-          const submit = (text: string) => {
-            answer(text)
-            ui.dialog.clear()
-          }
-          ui.dialog.replace(
-            () => <DialogPrompt title={title} value={value} onConfirm={submit} />,
-            () => answer(undefined),
-          )
-        }),
+      prompt: (title, value) => dialog((submit) => <DialogPrompt title={title} value={value} onConfirm={submit} />),
+      select: (title, choices) =>
+        dialog((submit) => (
+          <DialogSelect
+            title={title}
+            options={choices.map((title, value) => ({ title, value }))}
+            onSelect={({ value }) => submit(value)}
+          />
+        )),
       tell,
       openSession: (sessionID) => route.navigate("session", { sessionID }),
     }
@@ -141,7 +169,13 @@ function Viewer(props: { plugin: Plugin }) {
       const runs = plugin.runs()
       const at = runs.findIndex((run) => run.view.runId === plugin.shown)
       tree.update(runs.slice(at, at + 1))
-      return ["Workflows", at >= 0 && `run ${at + 1}/${runs.length}`, plugin.archive?.problem]
+      const asking = runs.findIndex((run, i) => i !== at && questionsOf(run.view).length > 0)
+      return [
+        "Workflows",
+        at >= 0 && `run ${at + 1}/${runs.length}`,
+        asking >= 0 && `run ${asking + 1} asks you`,
+        plugin.archive?.problem,
+      ]
         .filter(Boolean)
         .join(" · ")
     },
@@ -176,6 +210,7 @@ function Viewer(props: { plugin: Plugin }) {
 function Sidebar(props: { plugin: Plugin; sessionID: string }) {
   const { plugin } = props
   const views = createMemo(() => plugin.active(props.sessionID))
+  const height = () => views().length + views().filter((view) => questionsOf(view).length > 0).length
   return (
     <Show when={views().length > 0}>
       <box flexShrink={0}>
@@ -186,12 +221,15 @@ function Sidebar(props: { plugin: Plugin; sessionID: string }) {
           ]}
           palette={plugin.palette}
         />
-        <Measured height={views().length}>
+        <Measured height={height()}>
           {(width) => (
             <Index each={views()}>
               {(view) => (
                 <box onMouseUp={() => plugin.open(view().runId)}>
                   <Line cells={sidebarLine(view(), width(), plugin.pulse.now())} palette={plugin.palette} />
+                  <Index each={questionsOf(view()).slice(0, 1)}>
+                    {(question) => <Line cells={questionLine(question(), "", width())} palette={plugin.palette} />}
+                  </Index>
                 </box>
               )}
             </Index>

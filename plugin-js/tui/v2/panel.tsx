@@ -2,10 +2,11 @@
 import { createEffect, createMemo, Show } from "solid-js"
 import type { RunView } from "../../abi.gen.ts"
 import { RPC } from "../../adapter/rpc.ts"
+import type { Desk } from "../desk.ts"
 import { clean } from "../fit.ts"
 import { agentName } from "../format.ts"
-import { finishNotice, footer } from "../glance.ts"
-import { agentTarget, type Desk, type Key, message, sharedKeys } from "../keys.ts"
+import { finishNotice, footer, homeLine } from "../glance.ts"
+import { agentTarget, type Key, message, sharedKeys } from "../keys.ts"
 import { inOrder } from "../rows.ts"
 import { createPulse, Line, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
@@ -74,6 +75,8 @@ class Plugin {
       control: (input) => this.rpc.control(input, { location: { directory: scope().directory } }),
       confirm: (title, message) => ui.dialog.confirm({ title, message }),
       prompt: (title, value) => ui.dialog.prompt({ title, value }),
+      select: (title, choices) =>
+        ui.dialog.select({ title, options: choices.map((title, value) => ({ title, description: "", value })) }),
       tell: (message, variant) => ui.toast.show({ message, variant }),
       openSession: (sessionID) => {
         ui.panel.close()
@@ -102,7 +105,7 @@ class Plugin {
     const desk = this.desk(() => scope)
     const options = scope.mirror.runs.active(scope.sessionID).flatMap((run) =>
       inOrder(run)
-        .filter((agent) => agent.status === "running")
+        .filter((agent) => agent.status === "running" && !agent.kind)
         .map((agent) => ({ title: clean(agentName(agent)), description: clean(run.view.name), value: { run, agent } })),
     )
     if (options.length === 0) return desk.tell("No workflow agent is running.", "info")
@@ -171,7 +174,7 @@ function Footer(props: { plugin: Plugin; sessionID?: string; home?: boolean }) {
     plugin.pulse.now()
     const { mirror, sessionID } = plugin.scope(props.sessionID)
     const views = mirror.runs.active(sessionID).map((run) => run.view)
-    if (props.home) return views.length > 0 ? [{ text: `wf ${views.length} running`, tone: "info" as const }] : []
+    if (props.home) return homeLine(views)
     const room = plugin.ctx.renderer.width / (plugin.ctx.ui.panel.current() ? 2 : 1) - FOOTER_TAKEN
     return sessionID ? footer(views, Math.min(64, Math.floor(room))) : []
   })

@@ -28,6 +28,7 @@ func typeScript() []byte {
 	})
 	declare(out, "FIGURES", "view", []property{
 		{"noPhase", literal(view.NoPhase)},
+		{"success", literal(view.Success)},
 		{"tokenUnits", units(view.TokenUnits)},
 		{"tokenDecimals", literal(view.TokenDecimals)},
 		{"currency", literal(view.Currency)},

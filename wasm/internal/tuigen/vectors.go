@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -18,6 +20,7 @@ func vectors() []byte {
 	t.addAmounts()
 	t.addTimes()
 	t.addStatuses()
+	t.addErrands()
 	t.addRuns()
 	return t
 }
@@ -68,6 +71,24 @@ func (t *table) addStatuses() {
 	}
 	counts := hostabi.Counts{Waiting: 1, Cached: 2, Queued: 4, Running: 8, Completed: 16, Failed: 32, Stopped: 64, Total: 124}
 	t.add("ended", view.Ended(counts), counts)
+}
+
+func (t *table) addErrands() {
+	for _, r := range []store.Agent{
+		{Kind: hostabi.ErrandShell, Result: []byte(`{"exitCode":0}`)},
+		{Kind: hostabi.ErrandShell, Result: []byte(`{"exitCode":0,"stdout":"exit 1"}`)},
+		{Kind: hostabi.ErrandShell, Result: []byte(`{"exitCode":1,"stdout":"exit 0"}`)},
+		{Kind: hostabi.ErrandShell, Result: []byte(`{"exitCode":null,"timedOut":true}`)},
+		{Kind: hostabi.ErrandShell, Status: hostabi.AgentRunning},
+		{Kind: hostabi.ErrandReadFile, Result: []byte(`"exit 1"`)},
+		{Result: []byte(`"exit 1"`)},
+	} {
+		r.Status = cmp.Or(r.Status, hostabi.AgentCompleted)
+		var a hostabi.AgentView
+		view.Describe(&a, &r)
+		view.Conclude(&a, &r)
+		t.add("unsuccessful", view.Unsuccessful(&a), map[string]any{"kind": a.Kind, "status": a.Status, "result": a.Result})
+	}
 }
 
 // addRuns gives records where the store puts them, and whether the viewer of their session shows each as running.

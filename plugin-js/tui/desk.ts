@@ -1,0 +1,12 @@
+import type { ControlInput, ControlOutput } from "../abi.gen.ts"
+
+/** What the keys need from a host. */
+export interface Desk {
+  control(input: ControlInput): Promise<ControlOutput>
+  confirm(title: string, message: string): Promise<boolean | undefined>
+  prompt(title: string, value?: string): Promise<string | undefined>
+  /** Gives the place of the choice. */
+  select(title: string, choices: string[]): Promise<number | undefined>
+  tell(message: string, tone: "info" | "success" | "error"): void
+  openSession(sessionID: string): void
+}

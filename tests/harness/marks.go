@@ -9,6 +9,17 @@ import (
 
 func (c *Child) mark() string { return fmt.Sprintf("%s %d", c.ID, len(c.Messages)) }
 
+// takenUp gives the session that a Create may take up, which comes after that session's earlier effects.
+func (w *World) takenUp(spec *hostabi.Create) string {
+	var index int
+	if spec == nil || !spec.InPlace {
+		return ""
+	} else if _, err := fmt.Sscanf(spec.From, "ses_child%d", &index); err != nil || index >= len(w.Children) {
+		return ""
+	}
+	return w.Children[index].Session
+}
+
 // createFrom makes a child, with the history that its From marks. One that takes up a session is a Child of its own too.
 func (l *Location) createFrom(spec hostabi.Create) hostabi.Reply {
 	if spec.From == "" {

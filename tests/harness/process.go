@@ -110,7 +110,7 @@ func (p *Process) Emit(effect hostabi.Effect) {
 	if effect.Alarm != nil {
 		p.alarm = effect.Alarm.At
 	} else {
-		p.tasks = append(p.tasks, task{lane: laneOf(effect), effect: effect})
+		p.tasks = append(p.tasks, task{lane: cmp.Or(p.world.takenUp(effect.Create), laneOf(effect)), effect: effect})
 	}
 	if p.world.Watch != nil {
 		p.world.Watch(p, effect)

@@ -55,7 +55,7 @@ func (s *sim) act() {
 		s.outage = pick(s, nil, &faults[s.IntN(len(faults))])
 	case len(s.world.Prompts) > 0 && s.chance(0.3):
 		pick(s, s.world.Prompts...).Decide(s.chance(0.6))
-	case s.chance(s.errandRate / 2):
+	case s.chance((s.errandRate + s.optionRate) / 3):
 		s.answerSome()
 	case len(active) > 0 && s.chance(0.9):
 		s.think(pick(s, active...))
@@ -186,6 +186,7 @@ func (s *sim) think(c *harness.Child) {
 	case !s.calm && s.chance(s.writes):
 		tool := pick(s, "edit", "shell", "shell")
 		s.logf("%s starts %s", c.ID, tool)
+		s.acts(facts)
 		facts.job.wrote, facts.edited, s.working[c] = true, facts.edited || tool == "edit" || c.Directory != "", true
 		if tool == "edit" || s.chance(0.5) {
 			facts.changed = c.Directory == ""
@@ -195,7 +196,9 @@ func (s *sim) think(c *harness.Child) {
 	default:
 		s.logf("%s answers", c.ID)
 		facts.answered = s.moment()
-		if value := "<" + c.ID + ">"; c.May(s.location.Session(facts.job.session), "workflow_submit", "*") == hostabi.Allow {
+		s.acts(facts)
+		inText := strings.Contains(c.Messages[0].Text, "Answer this task in text")
+		if value := "<" + c.ID + ">"; !inText && c.May(s.location.Session(facts.job.session), "workflow_submit", "*") == hostabi.Allow {
 			c.Call("workflow_submit", fmt.Sprintf(`{"v":%q}`, value))
 		} else {
 			c.Reply(value)

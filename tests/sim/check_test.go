@@ -32,10 +32,11 @@ type ledger struct {
 // facts are what a child really did.
 type facts struct {
 	*harness.Child
-	job             *job
-	began, answered int // moments
-	edited, changed bool
-	delivered       bool
+	job              *job
+	began, answered  int // moments
+	edited, changed  bool
+	delivered, acted bool
+	prompt           string
 }
 
 type started struct {
@@ -48,9 +49,10 @@ type attempt struct {
 	job       *job
 	runID     string
 	calls     map[int]call
-	lastWrite *facts // of the agents whose results it has had, the last to finish changing the tree
-	version   int    // of the tree, after the last of the commands whose changes it has had
-	flawed    bool   // some call cannot be reused
+	sources   map[string]*facts // of its results, by prompt
+	lastWrite *facts            // of the agents whose results it has had, the last to finish changing the tree
+	version   int               // of the tree, after the last of the commands whose changes it has had
+	flawed    bool              // some call cannot be reused
 	result    string
 }
 
@@ -109,7 +111,7 @@ func (s *sim) requested(c *harness.Child) {
 		s.fatalf("%s makes a model request without its task", c.ID)
 	}
 	j := s.jobs[found[1][0]-'A']
-	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment()}
+	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment(), prompt: strings.TrimSpace(found[0])}
 	if j.bought[strings.TrimSpace(found[0])] && (j.mode == "keyed" || j.mode == "safe" && !j.wrote) {
 		s.fatalf("%s pays again for %q", c.ID, found[0])
 	}
@@ -127,7 +129,7 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 	if request.Inspect != nil {
 		for _, j := range s.jobs {
 			if string(request.Inspect.Source.Text) == j.script {
-				s.attempts[sandbox] = &attempt{job: j, calls: map[int]call{}}
+				s.attempts[sandbox] = &attempt{job: j, calls: map[int]call{}, sources: map[string]*facts{}}
 			}
 		}
 	}
@@ -193,7 +195,12 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	if !slices.ContainsFunc(source.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, made.prompt) }) {
 		s.fatalf("%q got the result of %s, which was asked something else", made.prompt, source.ID)
 	}
-	if write := made.lastWrite; a.job.mode == "safe" && write != nil && !source.edited && source.began < write.answered {
+	a.sources[made.prompt] = source
+	follows := s.checkHistory(a, source)
+	if source.once() {
+		a.job.done[made.prompt] = durable
+	}
+	if write := made.lastWrite; a.job.mode == "safe" && !source.once() && write != nil && !source.edited && source.began < write.answered {
 		s.fatalf("%q got the result of %s, from before %s changed the tree", made.prompt, source.ID, write.ID)
 	}
 	if source.changed && (a.lastWrite == nil || source.answered > a.lastWrite.answered) {
@@ -205,7 +212,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	source.delivered = true
 	if s.steered(source) {
 		a.flawed = true
-	} else if durable && !strings.HasSuffix(made.prompt, "vote") {
+	} else if durable && !follows && !strings.HasSuffix(made.prompt, "vote") {
 		a.job.bought[made.prompt] = true
 	}
 }
@@ -222,7 +229,7 @@ func (s *sim) durable(child string) bool {
 // steered goes by the agent's journal line, since a message can be accepted and then fail to arrive.
 func (s *sim) steered(f *facts) bool {
 	told := slices.ContainsFunc(f.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, "<orchestrator-message from") })
-	if f.RunID != f.job.attempt.runID && told {
+	if f.RunID != f.job.attempt.runID && told && !f.once() {
 		s.fatalf("the result of %s was reused, though it was steered", f.ID)
 	}
 	if told || s.messages == 0 {

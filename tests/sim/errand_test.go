@@ -12,7 +12,7 @@ import (
 
 // errands is what the checks know of one line of runs' commands and questions, each by its text.
 type errands struct {
-	began    map[string]bool // commands with the option once
+	began    map[string]bool // calls with the option once
 	done     map[string]bool // those of them whose success the script has had
 	answered map[string]bool
 	consents int // that the user has given, and no call has used
@@ -174,5 +174,15 @@ func (s *sim) answerSome() {
 	} else if open := s.openRuns(); len(open) > 0 {
 		run := pick(s, open...)
 		s.answer(run[0], run[1], pick(s, "Yes", "Yes", "No", ""))
+	}
+}
+
+func (f *facts) once() bool { return strings.HasSuffix(f.prompt, " once") }
+
+// acts notes that a child does something that may have an outward effect.
+func (s *sim) acts(f *facts) {
+	if f.once() && !f.acted {
+		f.acted = true
+		s.beginOnce(f.job, f.prompt)
 	}
 }

@@ -12,7 +12,7 @@ const schema = { type: "object", required: ["v"], properties: { v: { type: "stri
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms, "late"))
 const seen = []
 const question = globalThis.ask
-const ask = async (prompt, options) => { const r = await agent(prompt, options); seen.push(r?.v ?? r); return r?.v ?? r }
+const ask = async (prompt, options) => { let r = await agent(prompt, options); if (options.detail) r = r.value; seen.push(r?.v ?? r); return r?.v ?? r }
 `
 
 // generator writes scripts. Every prompt starts with the job's letter and, but
@@ -60,6 +60,8 @@ func (g *generator) expression(depth int, mayNest bool) string {
 func (g *generator) call() string {
 	if g.chance(g.errandRate) {
 		return g.errand()
+	} else if g.chance(g.optionRate / 3) {
+		return g.thread()
 	}
 	g.sites++
 	prompt := fmt.Sprintf(`"%s%d " + input`, g.letter, g.sites)
@@ -74,5 +76,20 @@ func (g *generator) call() string {
 		g.wrote = true // as the engine must assume when git fails
 		options = pick(g.sim, `isolation: "worktree"`, `isolation: "worktree", merge: true, schema`, "contextDiff: true", `verifyDiff: { check: "true" }`)
 	}
+	if g.chance(g.optionRate) {
+		more := pick(g.sim, "retries: 2", "detail: true", "detail: true, retries: 1", "timeoutMs: 5000, retries: 1", `fallbackModels: ["fake/thinker"]`, "once")
+		if more == "once" {
+			prompt, more = fmt.Sprintf(`"%s%d " + input + " once"`, g.letter, g.sites), `once: true, retries: 1, fallbackModels: ["fake/thinker"]`
+		}
+		options = more + ", " + options
+	}
 	return fmt.Sprintf("ask(%s, { %s })", prompt, options)
+}
+
+// thread gives a first turn, and then a fork and a second turn, whose prompts are the first's and a word more.
+func (g *generator) thread() string {
+	g.sites++
+	more := func() string { return pick(g.sim, "", "schema", "retries: 1") }
+	return fmt.Sprintf(`((p) => Promise.all([ask(p, { thread: p, %s }), ask(p + " forked", { fork: p, %s }), ask(p + " continued", { thread: p, %s })]))("%s%d " + input)`,
+		more(), more(), more(), g.letter, g.sites)
 }

@@ -52,7 +52,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used", "later turns"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}
@@ -78,7 +78,8 @@ type sim struct {
 
 	concurrency, maxAgents int
 	// Each kind of trouble has a rate of its own, often zero, so that one does not hide another.
-	faults, meddling, crashes, diskErrors, refusals, writes, errandRate float64
+	faults, meddling, crashes, diskErrors, refusals, writes float64
+	errandRate, optionRate                                  float64
 
 	shared  bool // two jobs work on the tree
 	calm    bool // no more trouble
@@ -99,7 +100,7 @@ func newSim(seed uint64, total tally) *sim {
 	}
 	s.faults, s.meddling, s.crashes = pick(s, 0, 0.1, 0.4), pick(s, 0, 0.05, 0.2), pick(s, 0, 0.03, 0.1)
 	s.diskErrors, s.refusals, s.writes = pick(s, 0, 0, 0.04), pick(s, 0, 0, 0.05), pick(s, 0, 0, 0.3)
-	s.errandRate, s.shared = pick(s, 0, 0.2, 0.6), s.chance(0.25)
+	s.errandRate, s.optionRate, s.shared = pick(s, 0, 0.2, 0.6), pick(s, 0, 0.4), s.chance(0.25)
 	s.concurrency, s.maxAgents = pick(s, 1, 2, 4, 16), pick(s, 6, 1000, 1000, 1000)
 	options := map[string]any{"maxConcurrentAgents": s.concurrency, "maxAgents": s.maxAgents, "childSessions": pick(s, "nested", "root"), "maxStructuredOutputRetries": 2}
 	for _, option := range []struct {

@@ -18,6 +18,8 @@ const lines = (file) => fs.readFileSync(file, "utf8").trim().split("\n")
 
 /** Kills opencode, starts it again, and waits for the notification of the run that was cut off. */
 async function restart(host, chat, runId) {
+  // A command is tethered just after it starts, and so before the engine answers anything else.
+  await chat.workflows(runId)
   await host.kill()
   await host.serve()
   await until("the project to load", async () => (await chat.client.commands()) && chat.notifications.length > 0)

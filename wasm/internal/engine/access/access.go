@@ -24,6 +24,13 @@ const forcedAction = "workflow agent "
 // ForcingRule belongs in the configuration of such a host.
 var ForcingRule = hostabi.Rule{Action: forcedAction + "*", Resource: "*", Effect: hostabi.AskUser}
 
+// shownAction begins the name under which such a host asks about a script's own act. Its prompts take a command,
+// or a path to read, from the tool call that asks, which here has neither. Of any other action they show the name.
+const shownAction = "workflow script "
+
+// ShowingRule belongs in its configuration too.
+var ShowingRule = hostabi.Rule{Action: shownAction + "*", Resource: "*", Effect: hostabi.AskUser}
+
 // ErrCannotAsk says that a question needs a prompt that the host would not show.
 var ErrCannotAsk = errors.New("it needs the user's approval, and the request cannot be shown to them")
 
@@ -110,8 +117,8 @@ func (s Session) Approve(needs []permit.Need, detail string, done func(error)) {
 
 // Ask puts one question to the user. A host that cannot force a prompt shows one with Force under title.
 func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
-	if question.Force && !s.at.Traits.ForcesPrompts {
-		question.Action = forcedAction + title
+	if action := s.actionFor(question, title); action != question.Action {
+		question.Action = action
 		// The host would take any other rule for the user's approval.
 		if permit.Evaluate(s.rules, question.Action, "*") != hostabi.AskUser {
 			done(ErrCannotAsk)
@@ -130,6 +137,19 @@ func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
 	if s.asking != nil {
 		s.asking(q.withdraw)
 	}
+}
+
+// actionFor is the name under which the host will prompt for a question, and show what it is about.
+func (s Session) actionFor(question hostabi.Ask, title string) string {
+	blind := question.Action == s.at.Traits.ShellTool || question.Action == "read"
+	switch {
+	case s.at.Traits.ForcesPrompts:
+	case question.Shown != "" && (blind || question.Force):
+		return shownAction + question.Action + ": " + question.Shown
+	case question.Force:
+		return forcedAction + title
+	}
+	return question.Action
 }
 
 // openQuestion calls done once, for its answer or for its withdrawal.

@@ -81,6 +81,27 @@ func TestAHostThatCannotForceAPromptNeedsTheForcingRule(t *testing.T) {
 	got.are(t, "["+ErrCannotAsk.Error()+"]")
 }
 
+func TestWhatAHostWouldNotShowGoesInTheActionsName(t *testing.T) {
+	for _, c := range []struct {
+		version string
+		need    permit.Need
+		want    string
+	}{
+		{"1.18.0", permit.Need{Action: "bash"}, "workflow script bash: it\n# cwd: there"},
+		{"1.18.0", permit.Need{Action: "read"}, "workflow script read: it\n# cwd: there"},
+		{"1.18.0", permit.Need{Action: "edit"}, "edit"},
+		{"1.18.0", permit.Need{Action: "edit", Force: true}, "workflow script edit: it\n# cwd: there"},
+		{"2.2.5", permit.Need{Action: "shell", Force: true}, "shell"},
+	} {
+		h, got := hosttest.New(t, hostabi.Open{HostVersion: c.version}), answers{}
+		who, _ := describe(h, nil, hosttest.Parent(ShowingRule))
+		who.Showing("it\n# cwd: there").Approve([]permit.Need{c.need}, "", got.add)
+		if action := h.One("Ask").Ask.Action; action != c.want {
+			t.Errorf("%s asks for %+v under %q, want %q", c.version, c.need, action, c.want)
+		}
+	}
+}
+
 func TestHowAQuestionEnds(t *testing.T) {
 	for _, c := range []struct {
 		name     string

@@ -69,8 +69,8 @@ func TestRulesAndFilesStandInForWhatAHostLacks(t *testing.T) {
 		skillFile bool
 	}{
 		{"2.2.5", false, "[]", false},
-		{"1.18.0", false, "[{workflow_submit * deny} {workflow agent * * ask}]", true},
-		{"1.18.0", true, "[{workflow_submit * deny} {workflow agent * * ask}]", false},
+		{"1.18.0", false, "[{workflow_submit * deny} {workflow agent * * ask} {workflow script * * ask}]", true},
+		{"1.18.0", true, "[{workflow_submit * deny} {workflow agent * * ask} {workflow script * * ask}]", false},
 	} {
 		h := hosttest.New(t, hostabi.Open{HostVersion: c.version})
 		h.Fails = func(hostabi.FileOp) bool { return c.full }

@@ -19,7 +19,7 @@ func surfaceOf(at *host.Location, listing catalog.Listing) *hostabi.Surface {
 		surface.Rules = append(surface.Rules, hostabi.Rule{Action: permit.SubmitTool, Resource: "*", Effect: hostabi.Deny})
 	}
 	if !at.Traits.ForcesPrompts {
-		surface.Rules = append(surface.Rules, access.ForcingRule)
+		surface.Rules = append(surface.Rules, access.ForcingRule, access.ShowingRule)
 	}
 	if !at.Traits.TakesSkills {
 		for i, skill := range surface.Skills {

@@ -59,12 +59,14 @@ export interface Context {
   renderer: { width: number }
   data: {
     on(type: "command.updated", handler: () => void): () => void
+    on(type: "form.created", handler: (event: { data: { form: { sessionID: string } } }) => void): () => void
     location: {
       default(): Location
       command: { invalidate(at: Location): void; sync(at: Location): Promise<void> }
     }
     session: {
       get(id: string): { location: Location; parentID?: string; metadata?: Record<string, unknown> } | undefined
+      form: { invalidate(id: string): void; sync(id: string): Promise<void> }
     }
   }
   theme: {

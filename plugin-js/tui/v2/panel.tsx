@@ -201,6 +201,11 @@ export function setup(ctx: Context): () => void {
       ctx.data.location.command.invalidate(at)
       ctx.data.location.command.sync(at).catch(() => {})
     }),
+    // Likewise for the form of a script's question.
+    ctx.data.on("form.created", ({ data: { form } }) => {
+      ctx.data.session.form.invalidate(form.sessionID)
+      ctx.data.session.form.sync(form.sessionID).catch(() => {})
+    }),
   ]
   const shared = { group: "Workflows", palette: true } as const
   ctx.keymap.layer(() => ({

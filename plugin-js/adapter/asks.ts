@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto"
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Ask } from "../abi.gen.ts"
+import type { Ask, Form, Reply } from "../abi.gen.ts"
 import type { Caller, Host } from "./host.ts"
 
 const LOOK_AGAIN_MS = 50
@@ -11,9 +11,10 @@ interface Pending {
   withdrawn: boolean
 }
 
-/** The permission prompts that a location has raised, by effect ID. */
+/** The permission prompts and forms that a location has raised, by effect ID. */
 export class Asks<C extends Caller> {
   readonly #pending = new Map<number, Pending>()
+  readonly #forms = new Map<number, AbortController>()
 
   constructor(private readonly host: Host<C>) {}
 
@@ -28,11 +29,29 @@ export class Asks<C extends Caller> {
     if (pending.withdrawn) throw new Error("withdrawn")
   }
 
+  async form(id: number, form: Form): Promise<Omit<Reply, "id">> {
+    if (!this.host.form) throw new Error("this opencode has no forms")
+    const open = new AbortController()
+    this.#forms.set(id, open)
+    try {
+      const answer = await this.host.form(form, open.signal)
+      open.signal.throwIfAborted()
+      return answer ? { answer } : { dismissed: true }
+    } finally {
+      this.#forms.delete(id)
+    }
+  }
+
+  withdrawForms(): void {
+    for (const form of this.#forms.values()) form.abort(new Error("withdrawn"))
+  }
+
   /**
    * Clears a prompt by allowing it, which runs nothing: `raise` then fails.
    * Rejecting it would also reject every other prompt of that session.
    */
   async withdraw(id: number): Promise<void> {
+    this.#forms.get(id)?.abort(new Error("withdrawn"))
     const pending = this.#pending.get(id)
     if (!pending) return
     pending.withdrawn = true

@@ -1,9 +1,25 @@
 import { delimiter } from "node:path"
-import type { Activity, Create } from "../abi.gen.ts"
+import type { Activity, Create, Usage } from "../abi.gen.ts"
 import type { Attachment } from "../host/supervisor.ts"
+import type { Stored } from "./histories.ts"
 
 /** What a child did, without the session that did it. */
 export type News = Omit<Activity, "session">
+
+/** What a session held when a child took it up. None of it is that child's. */
+export interface Before {
+  messages: Set<string>
+  usage?: Usage
+}
+
+/** Where a child starts from. */
+export interface Past {
+  /** Nothing, for a session that was taken up after its history's file had gone. */
+  stored?: Stored
+  /** The messages that go before the session's own, until a summary has replaced them. */
+  inherited: unknown[]
+  before?: Before
+}
 
 /** A session that the engine has created and not yet released. */
 export class Child {
@@ -14,9 +30,9 @@ export class Child {
   /** How many model requests it has asked for. */
   requests = 0
   /** Whether a summary has replaced its first message, or is about to. */
-  compacted = false
+  compacted: boolean
   /** The start of its first message that is to be cached by itself. */
-  shared = ""
+  shared: string
   /** Its background commands by ID, and whether each still runs. */
   readonly background = new Map<string, boolean>()
   #last: Promise<unknown> = Promise.resolve()
@@ -25,7 +41,16 @@ export class Child {
     readonly id: string,
     readonly spec: Create,
     readonly owner: Attachment,
-  ) {}
+    readonly past?: Past,
+  ) {
+    this.compacted = past?.stored?.history.compacted ?? false
+    this.shared = past?.stored?.history.shared ?? ""
+  }
+
+  /** Whether a message of its session is newer than the child. One that took a session up has older ones. */
+  owns(message: string | undefined): boolean {
+    return !this.past?.before?.messages.has(message ?? "")
+  }
 
   /** Runs a call after the earlier ones, so that opencode sees them in the engine's order. */
   inOrder<T>(call: () => Promise<T>): Promise<T> {

@@ -34,6 +34,18 @@ export function toUsage(items: Iterable<Spent>): Usage {
   return usage
 }
 
+/** What has been consumed since `before`. */
+export function since(before: Usage | undefined, usage: Usage): Usage {
+  const rest = { ...usage }
+  for (const key of Object.keys(rest) as (keyof Usage)[]) rest[key] = Math.max(0, rest[key] - (before?.[key] ?? 0))
+  return rest
+}
+
+/** The size of a model's context after a step with these tokens. */
+export function sizeOf({ input, output, reasoning, cache }: Tokens): number {
+  return input + output + reasoning + cache.read + cache.write
+}
+
 /** Both hosts write "default" where a session has no variant. */
 export function toModel({ providerID, id, variant }: ModelRef): Model {
   return { provider: providerID, id, ...(variant && variant !== "default" ? { variant } : {}) }

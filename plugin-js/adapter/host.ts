@@ -1,5 +1,6 @@
-import type { Answer, Ask, Create, Deliver, Parent, Publish, Show, Surface, Turn } from "../abi.gen.ts"
+import type { Answer, Ask, Create, Deliver, Form, Parent, Publish, Show, Surface, Turn } from "../abi.gen.ts"
 import type { Child } from "./children.ts"
+import type { Threads } from "./threads.ts"
 
 /** What the two hosts' tool contexts have in common. */
 export interface Caller {
@@ -18,10 +19,13 @@ export interface OpenPrompt {
  * of its name in hostabi/effect.go, and throws if it cannot.
  */
 export interface Host<C extends Caller> {
+  readonly threads: Threads
   /** Gives nothing if there is no such session. */
   describe(session: string): Promise<Parent | undefined>
   /** Gives "" if opencode is left to choose. */
   findShell(session: string): Promise<string>
+  /** Comes before a session is created or taken up. */
+  enter?(spec: Create): Promise<void>
   /** Gives the new session's ID. */
   create(spec: Create): Promise<string>
   /** Starts the turn, and gives a function that waits for its end. */
@@ -36,6 +40,8 @@ export interface Host<C extends Caller> {
   ask(ask: Ask, metadata: Record<string, unknown>, caller: C | undefined): Promise<void>
   prompts(session: string): Promise<OpenPrompt[]>
   answer(answer: Answer): Promise<void>
+  /** Gives nothing if the user dismisses it. The signal withdraws it. */
+  form?(form: Form, signal: AbortSignal): Promise<string | undefined>
   deliver(deliver: Deliver): Promise<void>
   show(show: Show): Promise<void>
   /** Offers the location's surface, when it first arrives and whenever it changes. */

@@ -19,6 +19,7 @@ import type { Attachment } from "../host/supervisor.ts"
 import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"
+import { assertInherited, mark, recall } from "./threads.ts"
 
 type Outcome = Omit<Reply, "id">
 
@@ -143,7 +144,9 @@ export class Location<C extends Caller> {
   }
 
   async close(close: Close): Promise<void> {
-    await this.#engine.close(close)
+    const closed = this.#engine.close(close)
+    this.#asks.withdrawForms()
+    await closed
     for (const id of children.keys()) if (this.own(id)) children.delete(id)
   }
 
@@ -153,6 +156,7 @@ export class Location<C extends Caller> {
     if (effect.findShell) return { shell: await host.findShell(effect.findShell.session) }
     if (effect.create) return this.#create(effect.create)
     if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt)
+    if (effect.form) return this.#asks.form(effect.id ?? 0, effect.form)
     if (effect.steer) await this.#steer(this.#child(effect.steer), effect.steer.text)
     else if (effect.interrupt) await this.#interrupt(effect.interrupt.session)
     else if (effect.endBackground) await host.endBackground?.(this.#child(effect.endBackground))
@@ -180,16 +184,26 @@ export class Location<C extends Caller> {
   }
 
   async #create(spec: Create): Promise<Outcome> {
-    const session = await this.host.create(spec)
-    children.set(session, new Child(session, spec, this.#engine))
+    const { host, surface } = this
+    await host.enter?.(spec)
+    const past = spec.from ? await recall(host.threads, surface.dataDir, spec) : undefined
+    if (past && "error" in past) return { missing: true, error: past.error }
+    const session = past?.session ?? (await host.create(spec))
+    children.set(session, new Child(session, spec, this.#engine, past))
     return { session }
   }
 
   async #prompt(child: Child, { text, shared }: Prompt): Promise<Outcome> {
     child.cut = false
-    if (shared) child.shared = shared
+    // A history is divided where it was before, or no request would begin as the earlier ones did.
+    if (shared && !child.past) child.shared = shared
     const finish = await child.inOrder(() => this.host.prompt(child, text))
-    return { turn: await finish() }
+    const turn = await finish()
+    assertInherited(child, turn)
+    if (!child.spec.marks) return { turn }
+    // An answer that has been paid for is given even without a mark.
+    const marked = child.inOrder(() => mark(this.host.threads, this.surface.dataDir, child, logError))
+    return { turn: { ...turn, mark: (await marked.catch(logError)) ?? "" } }
   }
 
   #steer(child: Child, text: string): Promise<void> {

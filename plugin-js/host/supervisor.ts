@@ -143,8 +143,8 @@ export class Supervisor {
     // No one is left to read what these would bring.
     const orphans = [...this.#carrying]
     this.#carrying.clear()
-    for (const { id, location, ask, prompt } of orphans) {
-      if (ask && id) void this.#carry({ location, withdraw: { ask: id } })
+    for (const { id, location, ask, form, prompt } of orphans) {
+      if ((ask || form) && id) void this.#carry({ location, withdraw: { ask: id } })
       if (prompt) void this.#carry({ location, interrupt: { session: prompt.session } })
     }
     this.#start()

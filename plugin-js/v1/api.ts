@@ -1,7 +1,7 @@
 // The parts of opencode v1's plugin and HTTP APIs that Weft uses. The published
 // types (@opencode-ai/plugin) are heavy, and lag behind the server.
 
-import type { Verdict } from "../abi.gen.ts"
+import type { Rule as EngineRule, Verdict } from "../abi.gen.ts"
 import type { ModelRef, Spent } from "../adapter/convert.ts"
 import type { Caller } from "../adapter/host.ts"
 
@@ -21,6 +21,9 @@ export interface Session {
   agent?: string
   model?: ModelRef
   permission?: Rule[]
+  parentID?: string
+  /** Set while the user has undone some of its messages. */
+  revert?: object
 }
 
 export interface Agent {
@@ -61,6 +64,8 @@ export interface AssistantInfo extends Spent {
 
 export interface Part {
   id?: string
+  sessionID?: string
+  messageID?: string
   type: string
   text?: string
   /** Sent to the model, and hidden from the user. */
@@ -71,6 +76,8 @@ export interface Part {
   tool?: string
   callID?: string
   state?: { status: string; input?: unknown }
+  /** Of a compaction: the first of the messages that its summary does not replace. */
+  tail_start_id?: string
 }
 
 export interface Message {
@@ -109,6 +116,8 @@ export interface Config {
   skills?: { paths?: string[] }
 }
 
+type Method = "get" | "post" | "patch" | "delete"
+
 interface Call {
   url: string
   query?: { directory?: string }
@@ -118,14 +127,22 @@ interface Call {
 
 export interface Input {
   /** The generated methods lack routes that the server has, so Weft uses the transport beneath them. */
-  client: { _client: Record<"get" | "post" | "delete", (call: Call) => Promise<{ data?: unknown; error?: unknown }>> }
+  client: { _client: Record<Method, (call: Call) => Promise<{ data?: unknown; error?: unknown }>> }
   directory: string
   /** The project's root, or "/" outside git. */
   worktree: string
 }
 
 /** Calls opencode's HTTP API at a directory, and throws the error that it answers with. */
-export type Send = <T>(method: "get" | "post" | "delete", url: string, body?: object, directory?: string) => Promise<T>
+export type Send = <T>(method: Method, url: string, body?: object, directory?: string) => Promise<T>
+
+export function ifMissing(error: Error): undefined {
+  if (error.cause !== "NotFoundError") throw error
+}
+
+export function toPermission(rules: EngineRule[]): Rule[] {
+  return rules.map(({ action, resource, effect }) => ({ permission: action, pattern: resource, action: effect }))
+}
 
 export function connect({ client, directory: home }: Input): Send {
   return async <T>(...[method, url, body, directory = home]: Parameters<Send>) => {

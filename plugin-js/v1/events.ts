@@ -38,7 +38,7 @@ export function forget(child: Child): void {
 /** Only the instance of a child's directory gets its events, so it reports them whoever created the child. */
 export function report(type: string, properties: EventProperties): void {
   const child = children.get(properties?.sessionID ?? "")
-  if (!child) return
+  if (!child?.owns(properties.info?.id ?? properties.part?.messageID)) return
   const news = toNews(stateOf(child), type, properties)
   if (news) child.report(news)
 }

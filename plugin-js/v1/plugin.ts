@@ -2,6 +2,7 @@ import type { Tool } from "../abi.gen.ts"
 import { children } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
 import { isOneShot } from "../adapter/oneshot.ts"
+import { inheritance } from "../adapter/threads.ts"
 import type { Config, EventProperties, Input, Message, Part, ToolContext, UserInfo } from "./api.ts"
 import { connect } from "./api.ts"
 import { configure } from "./config.ts"
@@ -33,14 +34,16 @@ export async function server(input: Input, options: unknown): Promise<object> {
   }
   const location = new Location(open, sessions)
   await location.ready
-  // A call to the disposed instance would start a new one.
-  const dispose = () => location.close({ exiting: true })
+  const dispose = () => {
+    sessions.disposed = true
+    return location.close({ exiting: true })
+  }
   if (location.surface.commands.length === 0) return { dispose }
   return {
     dispose,
     ...toolHooks(location, sessions),
     ...commandHooks(location),
-    ...stepHooks(location),
+    ...stepHooks(location, sessions),
     async event({ event }: { event: { type: string; properties: EventProperties } }) {
       if (event.type === "session.deleted") {
         sessions.askers.delete(event.properties.info.id)
@@ -112,13 +115,23 @@ function splitShared(messages: Message[]): void {
   messages.splice(0, 1, { ...first, parts: [{ ...part, text: shared }] }, { ...first, parts: [own, ...others] })
 }
 
-function stepHooks(location: Location<ToolContext>) {
+/** Puts the history that a copy starts from before its own messages, also in those that are to be summarized. */
+async function inherit(messages: Message[], { threads }: Sessions): Promise<void> {
+  const child = children.get(messages[0]?.info.sessionID ?? "")
+  if (!child) return
+  const inherited = await inheritance<Message>(threads, child)
+  for (const { info, parts } of inherited) for (const item of [info, ...parts]) item.sessionID = child.id
+  messages.unshift(...inherited)
+}
+
+function stepHooks(location: Location<ToolContext>, sessions: Sessions) {
   // The two hooks are given the same message object for one request.
   const pointless = new WeakSet<object>()
   return {
     async "experimental.chat.messages.transform"(_: unknown, { messages }: { messages: Message[] }) {
       const newest = messages.findLast(({ info }) => info.role === "user")
       if (newest && onlyNotices(messages)) pointless.add(newest.info)
+      await inherit(messages, sessions)
       splitShared(messages)
     },
     async "experimental.chat.system.transform"(

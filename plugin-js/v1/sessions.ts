@@ -6,13 +6,16 @@ import type { Host, OpenPrompt } from "../adapter/host.ts"
 import { RECENT } from "../adapter/location.ts"
 import { messageOf } from "../host/platform.ts"
 import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
+import { ifMissing, toPermission } from "./api.ts"
 import { forget, lastFault, usageWith } from "./events.ts"
 import { stepsOf, toTurn } from "./history.ts"
-import { notice } from "./notices.ts"
+import { fateOf, notice } from "./notices.ts"
+import { StoredThreads } from "./threads.ts"
 
 const RESTART_GRACE_MS = 500
 const FIRST_LOOK_MS = 20
 const LAST_LOOK_MS = 10_000
+const FIRST_WAKE_MS = 250
 
 /** The effects on sessions, as calls into opencode v1. */
 export class Sessions implements Host<ToolContext> {
@@ -20,9 +23,16 @@ export class Sessions implements Host<ToolContext> {
   readonly askers = new Map<string, ToolContext["ask"]>()
   /** The newest child of each worktree. */
   readonly #tenants = new Map<string, Create>()
+  /** The disposals of worktrees' instances that are under way. */
+  readonly #disposals = new Map<string, Promise<unknown>>()
+  readonly threads: StoredThreads
+  /** A call to a disposed instance would start a new one. */
+  disposed = false
   #delivered: Promise<unknown> = Promise.resolve()
 
-  constructor(private readonly send: Send) {}
+  constructor(private readonly send: Send) {
+    this.threads = new StoredThreads(send)
+  }
 
   async describe(id: string): Promise<Parent | undefined> {
     const [session, agents, { providers }] = await Promise.all([
@@ -57,11 +67,14 @@ export class Sessions implements Host<ToolContext> {
     return (await this.send<Config>("get", "/config")).shell ?? ""
   }
 
-  async create(spec: Create): Promise<string> {
-    const { title, parent, directory, rules, runID } = spec
-    if (directory) this.#tenants.set(directory, spec)
-    const permission = rules.map((rule) => ({ permission: rule.action, pattern: rule.resource, action: rule.effect }))
-    const body = { title, parentID: parent, permission, metadata: { workflowRunId: runID } }
+  async enter(spec: Create): Promise<void> {
+    if (!spec.directory) return
+    this.#tenants.set(spec.directory, spec)
+    await this.#disposals.get(spec.directory)?.catch(() => {})
+  }
+
+  async create({ title, parent, directory, rules, runID }: Create): Promise<string> {
+    const body = { title, parentID: parent, permission: toPermission(rules), metadata: { workflowRunId: runID } }
     return (await this.send<Session>("post", "/session", body, directory)).id
   }
 
@@ -69,23 +82,23 @@ export class Sessions implements Host<ToolContext> {
     // Sending a stored message's ID again, with no parts, starts the loop and adds nothing.
     const body = text
       ? { parts: [{ type: "text", text }] }
-      : { parts: [], messageID: (await this.#messages(child.id)).findLast((m) => m.info.role === "user")?.info.id }
+      : { parts: [], messageID: (await this.#own(child)).findLast((m) => m.info.role === "user")?.info.id }
     // opencode counts an agent's steps from the start of each turn.
     const { steps } = child.spec
-    const limit = steps ? stepsOf(await this.#messages(child.id)).length + steps : undefined
+    const limit = steps ? stepsOf(await this.#own(child)).length + steps : undefined
     const failure = this.#post(child, body).then(
       () => undefined,
       (error) => lastFault(child) ?? { type: "unknown", message: messageOf(error) },
     )
     return async () => {
       const fault = await failure
-      const turn = toTurn(await this.#messages(child.id), !child.heard, limit)
+      const turn = toTurn(await this.#own(child), !child.heard, limit)
       return fault ? { ...turn, interrupted: false, fault } : turn
     }
   }
 
   async progress(child: Child): Promise<Turn> {
-    const messages = await this.#messages(child.id, `?limit=${RECENT}`)
+    const messages = await this.#own(child, `?limit=${RECENT}`)
     return { ...toTurn(messages, false), usage: usageWith(child, stepsOf(messages)) }
   }
 
@@ -97,7 +110,7 @@ export class Sessions implements Host<ToolContext> {
     await this.send("post", `/session/${session}/abort`, undefined, directoryOf(session))
   }
 
-  /** Frees the instance that opencode started for the child's worktree, unless a restarted agent goes on there. */
+  /** Frees the instance that opencode started for the child's worktree, unless another child goes on there. */
   async release(child: Child): Promise<void> {
     forget(child)
     const { directory } = child.spec
@@ -105,13 +118,21 @@ export class Sessions implements Host<ToolContext> {
     await sleep(RESTART_GRACE_MS, undefined, { ref: false })
     if (this.#tenants.get(directory) !== child.spec) return
     this.#tenants.delete(directory)
-    await this.send("post", "/instance/dispose", undefined, directory)
+    const disposal = this.send("post", "/instance/dispose", undefined, directory)
+    this.#disposals.set(directory, disposal)
+    await disposal.finally(() => this.#disposals.delete(directory))
   }
 
-  async ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
+  async ask(
+    { session, action, resources, shown }: Ask,
+    metadata: object,
+    caller: ToolContext | undefined,
+  ): Promise<void> {
     const ask = caller?.ask ?? this.askers.get(session)
     if (!ask) throw new Error(`opencode v1 cannot prompt in ${session} before it has called a workflow tool`)
-    await ask({ permission: action, patterns: resources, always: [], metadata })
+    // The TUI takes an edit's path from here.
+    const about = action === "edit" ? { filepath: shown ?? resources[0] } : {}
+    await ask({ permission: action, patterns: resources, always: [], metadata: { ...metadata, ...about } })
   }
 
   prompts(): Promise<OpenPrompt[]> {
@@ -148,13 +169,29 @@ export class Sessions implements Host<ToolContext> {
       if (wait > LAST_LOOK_MS) throw new Error(`opencode did not store the message for ${session}`)
       await sleep(wait)
     }
+    this.#wake(session, key, speaker).catch(() => {})
     await this.send("post", "/tui/show-toast", { message: summary, variant: "info" }).catch(() => {})
+  }
+
+  /** Starts the turn for a delivered message that was stranded, as when `/workflows answer` ends a run. */
+  async #wake(session: string, key: string, speaker: object): Promise<void> {
+    for (let wait = FIRST_WAKE_MS; wait <= LAST_LOOK_MS; wait *= 2) {
+      await sleep(wait, undefined, { ref: false })
+      if (this.disposed) return
+      const busy = (await this.send<Record<string, unknown>>("get", "/session/status"))[session]
+      const messages = await this.#messages(session, `?limit=${RECENT}`)
+      const place = messages.findIndex((message) => hasKey(message, key))
+      const fate = place < 0 ? "read" : fateOf(messages, place)
+      if (fate === "read") return
+      const again = { ...speaker, parts: [], messageID: messages[place]?.info.id }
+      if (fate === "stranded" && !busy) await this.send("post", `/session/${session}/prompt_async`, again)
+    }
   }
 
   /** Unknown for a session that has used opencode's own structured output, which it then cannot list. */
   #holds(session: string, key: string): Promise<boolean | undefined> {
     return this.#messages(session).then(
-      (messages) => messages.some(({ parts }) => parts.some((part) => part.metadata?.weftKey === key)),
+      (messages) => messages.some((message) => hasKey(message, key)),
       () => undefined,
     )
   }
@@ -173,6 +210,10 @@ export class Sessions implements Host<ToolContext> {
     )
   }
 
+  async #own(child: Child, query = ""): Promise<Message[]> {
+    return (await this.#messages(child.id, query)).filter(({ info }) => child.owns(info.id))
+  }
+
   #messages(session: string, query = ""): Promise<Message[]> {
     return this.send("get", `/session/${session}/message${query}`, undefined, directoryOf(session))
   }
@@ -187,8 +228,8 @@ function speakingAs(agent: string | undefined, model: Model | undefined): object
   }
 }
 
-function ifMissing(error: Error): undefined {
-  if (error.cause !== "NotFoundError") throw error
+function hasKey({ parts }: Message, key: string): boolean {
+  return parts.some((part) => part.metadata?.weftKey === key)
 }
 
 function directoryOf(session: string): string | undefined {

@@ -2,7 +2,7 @@
 // (@opencode/plugin) bring in too much to be a dependency.
 
 import type { Rule } from "../abi.gen.ts"
-import type { ModelRef, Spent } from "../adapter/convert.ts"
+import type { ModelRef, Spent, Tokens } from "../adapter/convert.ts"
 import type { Caller, OpenPrompt } from "../adapter/host.ts"
 
 export interface SessionError {
@@ -18,6 +18,10 @@ export interface Session extends Spent {
   agent?: string
   model?: ModelRef
   permissions?: Rule[]
+  parentID?: string
+  metadata?: Record<string, unknown>
+  /** Set while the user has undone some of its messages. */
+  revert?: object
   outcome?: "succeeded" | "failed" | "interrupted"
 }
 
@@ -28,13 +32,14 @@ export interface AssistantMessage {
   model: ModelRef
   content: { type: string; text?: string; name?: string; state?: { status: string }; native?: { phase?: string } }[]
   finish?: string
+  tokens?: Tokens
   error?: SessionError
 }
 
 export type Message =
   | AssistantMessage
   | { id: string; type: "user" | "synthetic"; text: string; description?: string; metadata?: { shellID?: string } }
-  | { id: string; type: "compaction" }
+  | { id: string; type: "compaction"; status: string }
   | { id: string; type: "idle"; error?: SessionError }
 
 export interface ToolContext extends Caller {
@@ -49,6 +54,11 @@ export interface ToolDefinition {
   input: unknown
   options: { codemode: boolean }
   execute(input: unknown, context: ToolContext): Promise<{ content: string; metadata: { truncated: boolean } }>
+}
+
+export interface BuiltInTool {
+  id: string
+  execute(input: unknown, context: Partial<ToolContext>): Promise<{ output?: { answers?: string[][] } }>
 }
 
 export interface Invocation {
@@ -67,8 +77,13 @@ export interface ModelRequest {
   sessionID: string
   tools: Record<string, { description: string; input: unknown }>
   system: RequestPart[]
-  messages: { role: string; content: RequestPart[] }[]
-  options: Record<string, unknown>
+  messages: RequestMessage[]
+  options: { maxTokens?: number }
+}
+
+export interface RequestMessage {
+  role: string
+  content: RequestPart[]
 }
 
 export interface RequestPart {
@@ -95,6 +110,7 @@ export interface ShellStart {
 }
 
 export interface Evaluation {
+  resources: string[]
   metadata?: Record<string, unknown>
   effect: string
 }
@@ -102,6 +118,7 @@ export interface Evaluation {
 /** Each event type has only some of these fields. */
 export interface EventData extends Spent {
   sessionID?: string
+  assistantMessageID?: string
   id: string
   name: string
   delta: string
@@ -118,6 +135,10 @@ export interface EventData extends Spent {
 
 export interface RpcRegistration {
   events: { emit(event: string, data: unknown): Promise<void> }
+}
+
+export function ifMissing(error: unknown): undefined {
+  if ((error as { _tag?: string })._tag !== "Session.NotFoundError") throw error
 }
 
 interface Registry<T> {
@@ -139,6 +160,7 @@ export interface Context {
       data: {
         providerID: string
         id: string
+        limit?: { context: number }
         variants?: { id: string }[]
         cost?: { input: number; output: number }[]
       }[]
@@ -146,7 +168,7 @@ export interface Context {
   }
   storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
   tool: Registry<ToolDefinition> & {
-    list(): Promise<{ id: string; execute(input: unknown, context: ToolContext): Promise<unknown> }[]>
+    list(): Promise<BuiltInTool[]>
     hook(name: "execute.before", run: (call: At<{ tool: string; input: unknown }>) => Promise<void>): Promise<unknown>
     hook(name: "execute.after", run: (outcome: ToolOutcome) => void): Promise<unknown>
   }
@@ -169,11 +191,14 @@ export interface Context {
   }
   session: {
     hook(name: "context" | "compaction", run: (request: ModelRequest) => Promise<void>): Promise<unknown>
+    hook(name: "generate", run: (request: ModelRequest) => void): Promise<unknown>
     hook(name: "http.request", run: (outgoing: Outgoing) => Promise<void>): Promise<unknown>
     hook(name: "prompt" | "experimental.idle", run: (at: At) => Promise<void>): Promise<unknown>
     create(session: object): Promise<Session>
     get(at: At): Promise<Session>
     context(at: At): Promise<Message[]>
+    update(change: At<{ title: string; metadata: object }>): Promise<void>
+    generate(request: At<{ prompt: string }>): Promise<unknown>
     remove(at: At): Promise<void>
     move(to: At<{ directory: string }>): Promise<void>
     prompt(prompt: At<{ text: string; files?: unknown[]; delivery?: string }>): Promise<unknown>

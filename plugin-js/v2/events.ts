@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { News } from "../adapter/children.ts"
-import { toModel, toUsage } from "../adapter/convert.ts"
+import type { Child, News } from "../adapter/children.ts"
+import { since, toModel, toUsage } from "../adapter/convert.ts"
 import { type Location, logError } from "../adapter/location.ts"
 import type { Context, EventData, ToolContext } from "./api.ts"
 import { toFault } from "./history.ts"
 
-const NEWS: Record<string, (data: EventData) => News | undefined> = {
+const NEWS: Record<string, (data: EventData, child: Child) => News | undefined> = {
   "session.step.started": (d) => ({ kind: "step", model: toModel(d.model) }),
   "session.text.delta": (d) => ({ kind: "text", text: d.delta }),
   "session.reasoning.delta": (d) => ({ kind: "reasoning", text: d.delta }),
@@ -14,7 +14,7 @@ const NEWS: Record<string, (data: EventData) => News | undefined> = {
   "session.tool.called": (d) => ({ kind: "toolStart", id: d.id, text: JSON.stringify(d.input) }),
   "session.tool.success": (d) => ({ kind: "toolEnd", id: d.id }),
   "session.tool.failed": (d) => ({ kind: "toolEnd", id: d.id, failed: true }),
-  "session.usage.updated": (d) => ({ kind: "usage", usage: toUsage([d]) }),
+  "session.usage.updated": (d, { past }) => ({ kind: "usage", usage: since(past?.before?.usage, toUsage([d])) }),
   "session.retry.scheduled": (d) => ({ kind: "retry", fault: toFault(d.error), at: Math.round(d.at) }),
   "session.compaction.started": () => ({ kind: "compaction" }),
   "session.compaction.delta": () => ({ kind: "compaction" }),
@@ -49,8 +49,8 @@ export async function watch(ctx: Context, location: Location<ToolContext>, signa
 /** Every instance gets the events of all locations, so each reports only its own children's. */
 function report(location: Location<ToolContext>, type: string, data: EventData): void {
   const child = location.own(data.sessionID)
-  const news = child && NEWS[type]?.(data)
-  if (news) child.report(news)
+  const news = child?.owns(data.assistantMessageID) && NEWS[type]?.(data, child)
+  if (child && news) child.report(news)
   else if (type === DELETED) location.deleted(data.sessionID ?? "")
   else if (CUT_SHORT.includes(type)) void location.idle(data.sessionID ?? "")
 }

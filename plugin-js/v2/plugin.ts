@@ -16,8 +16,9 @@ import type {
 import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
-import { isLastStep, shape, shareCacheKey } from "./requests.ts"
-import { homes, Sessions } from "./sessions.ts"
+import { inherit, isLastStep, shape, shareCacheKey } from "./requests.ts"
+import { evaluate, homes, Sessions } from "./sessions.ts"
+import { readTranscript } from "./threads.ts"
 import { traitsOf } from "./traits.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
@@ -85,6 +86,7 @@ class Plugin extends Sessions {
       session.hook("prompt", () => location.ready),
       session.hook("context", (request) => this.#step(request, false)),
       session.hook("compaction", (request) => this.#step(request, true)),
+      session.hook("generate", readTranscript),
       session.hook("experimental.idle", ({ sessionID }) => {
         const child = children.get(sessionID)
         return child ? location.childIdle(child) : location.idle(sessionID)
@@ -92,9 +94,7 @@ class Plugin extends Sessions {
       tool.hook("execute.after", reportBackground),
       tool.hook("execute.before", (call) => location.admit(call.sessionID, call.tool, call.input)),
       shell.hook("create.before", ({ env }) => this.#tenant()?.prepare(env)),
-      permission.hook("evaluate", (evaluation) => {
-        if (evaluation.metadata?.weftForce && evaluation.effect === "allow") evaluation.effect = "ask"
-      }),
+      permission.hook("evaluate", evaluate),
     ])
   }
 
@@ -176,6 +176,7 @@ class Plugin extends Sessions {
     }
     for (const name of plan.hide ?? []) delete tools[name]
     if (!child) return
+    await inherit(this.ctx, this.threads, request, child)
     shape(request, child)
     // This hook slows every request of the location, so it waits for a child that needs it.
     if (!child.spec.parent) this.#sharingKeys ??= this.ctx.session.hook("http.request", shareCacheKey)

@@ -1,22 +1,35 @@
 import { createHash, randomUUID } from "node:crypto"
-import type { Answer, Ask, Create, Deliver, Parent, Show, Turn } from "../abi.gen.ts"
+import type { Answer, Ask, Create, Deliver, Form, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, processMap } from "../adapter/children.ts"
-import { isUnpriced, toModel, toModelRef } from "../adapter/convert.ts"
+import { isUnpriced, since, toModel, toModelRef } from "../adapter/convert.ts"
 import type { Host } from "../adapter/host.ts"
-import type { Context, ToolContext } from "./api.ts"
+import { type Context, type Evaluation, ifMissing, type ToolContext } from "./api.ts"
 import { endCommands } from "./background.ts"
+import * as forms from "./forms.ts"
 import { forget, lastAnswer, restored, toTurn } from "./history.ts"
+import { RequestThreads } from "./threads.ts"
 
 /** The plugin instance whose hooks a child reaches, by session. Only that one can answer its prompts. */
 export const homes = processMap<Context>("v2.homes")
 
-function ifMissing(error: unknown): undefined {
-  if ((error as { _tag?: string })._tag !== "Session.NotFoundError") throw error
+/**
+ * The hook that follows the rules' verdict on a request. The TUI shows no metadata, so what the user has to see
+ * becomes the first resource. Given with the others, it would be judged as one of them.
+ */
+export function evaluate(evaluation: Evaluation): void {
+  const { metadata: { weftForce, weftShown } = {}, resources } = evaluation
+  if (weftForce && evaluation.effect === "allow") evaluation.effect = "ask"
+  if (evaluation.effect === "ask" && typeof weftShown === "string" && resources[0] !== weftShown)
+    resources.unshift(weftShown)
 }
 
 /** The effects on sessions, as calls into opencode v2. */
 export class Sessions implements Host<ToolContext> {
-  constructor(protected readonly ctx: Context) {}
+  readonly threads: RequestThreads
+
+  constructor(protected readonly ctx: Context) {
+    this.threads = new RequestThreads(ctx)
+  }
 
   async describe(sessionID: string): Promise<Parent | undefined> {
     const { session, agent, model } = this.ctx
@@ -92,10 +105,15 @@ export class Sessions implements Host<ToolContext> {
     }
   }
 
-  async progress({ id: sessionID }: Child): Promise<Turn> {
+  async progress(child: Child): Promise<Turn> {
+    const sessionID = child.id
     const { session } = this.ctx
     const [own, messages] = await Promise.all([session.get({ sessionID }), session.context({ sessionID })])
-    return toTurn(own, restored(sessionID, messages))
+    const turn = toTurn(
+      own,
+      restored(sessionID, messages).filter(({ id }) => child.owns(id)),
+    )
+    return { ...turn, usage: since(child.past?.before?.usage, turn.usage) }
   }
 
   /** The end of a command wakes its session, which must be at rest before its hooks go. */
@@ -119,9 +137,20 @@ export class Sessions implements Host<ToolContext> {
     forget(child.id)
   }
 
-  ask({ session, action, resources }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
+  ask({ session, action, resources, shown }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {
     const call = caller && { agent: caller.agent, source: { type: "tool", messageID: caller.messageID, id: caller.id } }
-    return this.ctx.permission.assert({ sessionID: session, action, resources, metadata, ...call })
+    const about = { ...metadata, ...(action === "shell" && shown ? { weftShown: shown } : {}) }
+    return this.ctx.permission.assert({
+      sessionID: session,
+      action,
+      resources: [...resources],
+      metadata: about,
+      ...call,
+    })
+  }
+
+  form(form: Form, signal: AbortSignal): Promise<string | undefined> {
+    return forms.ask(this.ctx, form, signal)
   }
 
   prompts(sessionID: string) {

@@ -143,6 +143,14 @@ export class Chat {
     return until(`the user to be told ${pattern}`, async () => (await this.shown()).find((text) => pattern.test(text)))
   }
 
+  /** Waits until this many of opencode v2's forms are open in this session, and gives them. */
+  forms(count) {
+    return until(`${count} forms`, async () => {
+      const forms = await this.client.forms(this.id)
+      return forms.length === count && forms
+    })
+  }
+
   /** Waits for a permission prompt in this session or another. */
   prompted(session = this.id) {
     return until("a permission prompt", async () => (await this.client.prompts(session))[0])

@@ -59,6 +59,7 @@ function describe(protocol, body, headers) {
   const { system, messages, schemas } = protocol.read(body)
   const said = messages.filter((m) => m.role === "user").map((m) => m.text)
   return {
+    protocol,
     body,
     system,
     messages,

@@ -66,6 +66,9 @@ export function client(api, directory) {
     prompts: (id) => data("GET", `/session/${id}/permission`),
     reply: (prompt, decision) =>
       api("POST", `/session/${prompt.sessionID}/permission/${prompt.id}/reply`, { decision }),
+    forms: (id) => data("GET", `/session/${id}/form`),
+    fill: (form, text) => api("POST", `/session/${form.sessionID}/form/${form.id}/reply`, { answer: { q0: text } }),
+    dismiss: (form) => api("DELETE", `/session/${form.sessionID}/form/${form.id}`),
     /** v2 reloads a plugin whose options have changed. */
     reload() {
       const file = path.join(directory, "opencode.json")

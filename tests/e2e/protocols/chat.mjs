@@ -17,6 +17,9 @@ export function read({ messages, tools = [] }) {
   }
 }
 
+/** A request as its provider's prompt cache reads it. */
+export const blocks = ({ tools = [], messages }) => [...tools, ...messages]
+
 export const refusal = (_status, error) => ({ error })
 
 const chunk = (delta, finish_reason = null) => ({ id: "c", choices: [{ index: 0, delta, finish_reason }] })

@@ -4,3 +4,6 @@ export const textOf = (content) =>
 
 /** A reply's tool input as the model writes it. */
 export const argumentsOf = (reply) => reply.raw ?? JSON.stringify(reply.input ?? {})
+
+/** What stands for a provider's signature of reasoning, which a client must send back as it came. */
+export const signatureOf = (reasoning) => `signed${Buffer.from(reasoning).toString("hex")}`

@@ -1,5 +1,5 @@
 // OpenAI Responses.
-import { argumentsOf, textOf } from "./content.mjs"
+import { argumentsOf, signatureOf, textOf } from "./content.mjs"
 import { OPENAI_RULES } from "./schemas.mjs"
 
 export const path = /\/responses$/
@@ -14,13 +14,16 @@ function toMessage({ type, role, content, output }) {
 }
 
 export function read({ instructions = "", input, tools = [] }) {
-  const all = input.map(toMessage)
+  const all = input.filter(({ type }) => type !== "reasoning").map(toMessage)
   return {
     system: [instructions, ...all.flatMap(({ role, text }) => (role === "system" ? text : []))].join("\n"),
     messages: all.filter(({ role }) => role !== "system"),
     schemas: Object.fromEntries(tools.map((tool) => [tool.name, tool.parameters])),
   }
 }
+
+/** A request as its provider's prompt cache reads it. */
+export const blocks = ({ tools = [], instructions = "", input }) => [...tools, { instructions }, ...input]
 
 export const refusal = (_status, { code, message }) => ({ error: { message, type: code, code } })
 
@@ -37,8 +40,15 @@ function end(output_index, phase, pieces) {
   return { type: "response.output_item.done", output_index, item: { ...item(phase), status: "completed", content } }
 }
 
-export function* opening({ commentary, text }) {
+function* think(thought) {
+  const reasoning = { type: "reasoning", id: `rs_${signatureOf(thought)}`, encrypted_content: signatureOf(thought) }
+  yield { type: "response.output_item.added", output_index: 0, item: { ...reasoning, summary: [] } }
+  yield { type: "response.output_item.done", output_index: 0, item: { ...reasoning, summary: [] } }
+}
+
+export function* opening({ reasoning, commentary, text }) {
   yield { type: "response.created", response: { id: "resp", created_at: 0, model: "scripted" } }
+  if (reasoning) yield* think(reasoning)
   if (commentary) {
     yield* begin(0, "commentary", [commentary])
     yield end(0, "commentary", [commentary])

@@ -6,6 +6,9 @@ import { clean, clip } from "./fit.ts"
 /** The detail pane has the rest. */
 const TITLE_WIDTH = 160
 
+/** A dialog's own wrapping would run a title into the "esc" beside it. */
+const titleOf = ({ text }: QuestionView) => clip(clean(text), TITLE_WIDTH).replace(/(?=.{47})(.{1,46}) /gu, "$1\n")
+
 const order = ({ runId }: RunView, { index }: QuestionView) => ({ runId, agent: String(index) })
 
 const fallback = (question: QuestionView) =>
@@ -13,7 +16,7 @@ const fallback = (question: QuestionView) =>
 
 /** Gives the order that carries the answer, or nothing if the user leaves the question open. */
 export async function answer(desk: Desk, run: RunView, question: QuestionView): Promise<ControlInput | undefined> {
-  const title = clip(clean(question.text), TITLE_WIDTH)
+  const title = titleOf(question)
   const { options = [] } = question
   let text: string | undefined
   if (options.length > 0) {

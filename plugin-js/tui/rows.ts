@@ -129,7 +129,7 @@ const muted = (text = "", role?: Cell["role"]): Cell => ({ text, tone: "muted", 
 
 export const ratio = (counts: Counts) => `${ended(counts)}/${counts.total}`
 
-function troubles(work: Work): Cell[] {
+function troubles(work: Work): [failed: Cell, waiting: Cell] {
   const { failed, waiting } = together(work)
   return [
     { text: failed ? `✗${failed}` : "", tone: "error" },
@@ -142,7 +142,7 @@ function counts(work: Work): Cell[] {
   const { errands } = work
   return [
     { text: ratio(first), tone: "text" },
-    muted(first === errands ? "errands" : errands?.total ? `+ ${ratio(errands)} errands` : "", "steered"),
+    muted(first === errands ? "errands" : errands?.total ? `· ${ratio(errands)} errands` : "", "steered"),
     ...troubles(work),
     muted(tally(first, "running", "queued", "cached", "stopped"), "activity"),
   ]
@@ -220,9 +220,10 @@ export function draw(row: Row, width: number, now: number): Cell[] {
 
 /** What a glance at a run must not miss, in the fewest columns. */
 export function alerts(view: RunView): Cell[] {
+  const [failed, waiting] = troubles(view)
   return [
-    ...troubles(view),
-    { text: questionsOf(view).length > 0 ? "asks you" : "", tone: "warning", bold: true },
+    failed,
+    questionsOf(view).length > 0 ? { text: "asks you", tone: "warning", bold: true } : waiting,
     { text: view.status === "paused" ? "paused" : view.throttled ? "throttled" : "", tone: "warning" },
   ]
 }

@@ -7,7 +7,7 @@ import { Terminal } from "../tui/terminal.mjs"
 
 const SCRIPT = script(
   `await agent("Warm up")
-  await shell("printf 'no \\\\\\\\033]0;HIJACKED\\\\\\\\007rule'; exit 2", { label: "make" })
+  await shell("printf 'no \\\\033]0;HIJACKED\\\\007rule'; exit 2", { label: "make" })
   const ship = await ask("Ship it? The tests fail on two platforms, and the changelog does not mention the new flag.", { options: ["Hold", "Ship"] })
   return [ship, await ask("Which tag?"), await ask("Announce it?", { default: "quietly" })].join()`,
   { name: "release" },
@@ -23,7 +23,7 @@ const HOSTS = {
     await tui.press("ctrl+o")
   },
   async v2(tui) {
-    await tui.sees("Ship it?", "Hold")
+    await tui.sees(/1\. +Hold/)
     if (process.env.SHOW) console.log(tui.text)
     await tui.leader("o", "x stop")
   },

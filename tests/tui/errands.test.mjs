@@ -51,7 +51,7 @@ test("W24 W25 thousands of reads take one row, and what went wrong stays in sigh
     ],
   )
   assert.deepEqual(screen(tree).slice(1), [
-    "● Find 0/1 + 3001/3001 errands ✗1 1 running 12.3k $0.42 2s",
+    "● Find 0/1 · 3001/3001 errands ✗1 1 running 12.3k $0.42 2s",
     "▸✗ readFile 3000/3000 ✗1",
     "✗ #700 readFile .env failed denied 2s",
     "! #3000 shell make exit 2 · no rule 2s",
@@ -90,8 +90,8 @@ test("W26 a key answers the selected or the oldest question, and leaving a dialo
 })
 
 test("W26 a glance shows the run that asks", () => {
-  assert.equal(textOf(footer([run({ name: "newer" }), asking()], 64)), "wf audit 0/2 · 12.3k · $0.42 ?2 asks you +1")
-  assert.equal(textOf(sidebarLine(asking(), 40, 3000)), "audit 0/2 errands · 2s ?2 asks you")
+  assert.equal(textOf(footer([run({ name: "newer" }), asking()], 64)), "wf audit 0/2 · 12.3k · $0.42 asks you +1")
+  assert.equal(textOf(sidebarLine(asking(), 40, 3000)), "audit 0/2 errands · 2s asks you")
 })
 
 test("W26 a question and a command's output hold nothing that a terminal acts on", async () => {
@@ -101,7 +101,7 @@ test("W26 a question and a command's output hold nothing that a terminal acts on
   const shown = [
     ...screen(tree),
     ...tree.rows.flatMap((row) => detailOf(row, 0).map(textOf)),
-    ...(await press(tree, "y x", undefined, false)),
+    ...(await press(tree, "y x", undefined, false)).flatMap((dialog) => dialog.split("\n")),
     questionNotice(run({ name: text }), question),
     textOf(questionLine(question, "y answer", 78)),
   ]

@@ -168,7 +168,7 @@ func (o *outcome) errands() (lines []string) {
 	errands := view.Errands(o.views)
 	view.ByIndex(errands[:min(othersShown, len(errands))])
 	for _, a := range errands {
-		line := fmt.Sprintf("#%d %s %s", a.Index, a.Kind, text.Line(a.Label, 60))
+		line := fmt.Sprintf("#%d %s", a.Index, view.Title(a, 60))
 		if a.Status != hostabi.AgentCompleted {
 			line += " " + string(a.Status)
 		}

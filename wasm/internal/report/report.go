@@ -88,6 +88,9 @@ func (p *page) facts() {
 	if run.Errands.Total > 0 {
 		facts = append(facts, [2]string{"Errands", strconv.Itoa(run.Errands.Total)})
 	}
+	if run.Errands.Failed > 0 {
+		facts = append(facts, [2]string{"Errands failed", strconv.Itoa(run.Errands.Failed)})
+	}
 	p.printf(`<dl class="facts">`)
 	for _, fact := range facts {
 		p.printf("<div><dt>%s</dt><dd>%s</dd></div>", fact[0], fact[1])
@@ -130,7 +133,7 @@ func (p *page) failed(errands bool, count int) {
 	for i := range p.feed.Agents {
 		if a := &p.feed.Agents[i]; a.Status == hostabi.AgentFailed && (a.Kind != "") == errands && listed < failuresListed {
 			listed++
-			p.printf(`<li><a href="#agent-%d">#%d %s</a> %s</li>`, a.Index, a.Index, strings.TrimSpace(string(a.Kind)+" "+a.Label), a.Error)
+			p.printf(`<li><a href="#agent-%d">#%d %s</a> %s</li>`, a.Index, a.Index, view.Title(a, text.NameWidth), a.Error)
 		}
 	}
 	if count > listed {

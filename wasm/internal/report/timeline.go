@@ -169,7 +169,7 @@ func (p *page) agent(a *hostabi.AgentView) {
 	if view.Unsuccessful(a) {
 		p.printf(`<span class="badge stopped">%s</span> `, view.End(a))
 	}
-	if a.Kind != "" {
+	if a.Kind != "" && string(a.Kind) != a.Label {
 		p.printf(`<code>%s</code> `, string(a.Kind))
 	}
 	p.printf(`%s</span><span class="track">`, a.Label)

@@ -121,6 +121,14 @@ func End(a *hostabi.AgentView) string {
 	return end
 }
 
+// Title is a call's label, after an errand's kind unless they are the same.
+func Title(a *hostabi.AgentView, width int) string {
+	if label := text.Line(a.Label, width); label != string(a.Kind) {
+		return joinSome(" ", string(a.Kind), label)
+	}
+	return string(a.Kind)
+}
+
 // Subject names what a record's Prompt holds.
 func Subject(kind hostabi.ErrandKind) string {
 	switch kind {

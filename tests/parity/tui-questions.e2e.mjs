@@ -19,12 +19,10 @@ const HOSTS = {
     await tui.sees("Workflow release asks: Ship it?", "asks you")
     await tui.press(" more")
     await tui.sees("a draft more")
-    if (process.env.SHOW) console.log(tui.text)
     await tui.press("ctrl+o")
   },
   async v2(tui) {
-    await tui.sees(/1\. +Hold/)
-    if (process.env.SHOW) console.log(tui.text)
+    await tui.sees(/Ship it\?[^"]+Hold/)
     await tui.leader("o", "x stop")
   },
 }
@@ -49,10 +47,8 @@ for (const [version, openTree] of Object.entries(HOSTS)) {
     await openTree(tui)
 
     await tui.sees(/\? Ship it\?.* y answer/, /! #1 shell make exit 2 · no/)
-    if (process.env.SHOW) console.log(tui.text)
     await tui.press("y")
     await tui.sees("Type another answer")
-    if (process.env.SHOW) console.log(tui.text)
     await tui.press("down", "enter")
 
     await tui.sees(/\? Which tag\? +y answer/)
@@ -60,7 +56,6 @@ for (const [version, openTree] of Object.entries(HOSTS)) {
     await tui.sees("submit")
     await tui.press("v1.2")
     await tui.sees("v1.2")
-    if (process.env.SHOW) console.log(tui.text)
     await tui.press("enter")
 
     await tui.sees(/\? Announce it\? +y answer/)
@@ -68,7 +63,6 @@ for (const [version, openTree] of Object.entries(HOSTS)) {
     await tui.sees("Dismiss question #4?")
     await tui.press("enter")
     await tui.loses("y answer")
-    if (process.env.SHOW) console.log(tui.text)
     assert.match(JSON.stringify(await chat.notified(runId)), /Ship,v1\.2,quietly/)
     assert.ok(!tui.titles.includes("HIJACKED"))
   })

@@ -180,3 +180,13 @@ func TestAReportIsAFileOnATerminal(t *testing.T) {
 		t.Error(s.code, s.stderr)
 	}
 }
+
+func TestRunsListsOpenQuestions(t *testing.T) {
+	run := hostabi.RunView{RunID: "wf_1", Status: hostabi.RunRunning, Questions: []hostabi.QuestionView{{Index: 3, Text: "Ship\x1b[2J?", Options: []string{"Yes"}}}}
+	ended := run
+	ended.Status = hostabi.RunInterrupted
+	got := new(Command).questions([]listed{{RunView: run}, {RunView: ended}})
+	if want := "\nwf_1 asks: Ship[2J?\n  options: \"Yes\"\n  Answer in its session with /workflows answer wf_1 <text>\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+}

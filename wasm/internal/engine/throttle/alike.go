@@ -73,7 +73,10 @@ func (q *Queue) settleDoubts(l *lane) {
 			if l.alike.pauses == alikePauses-1 {
 				next = "after a resume, they fail if it goes on"
 			}
-			q.pauseLane(l, fmt.Sprintf("%d agents in a row failed alike (%s)", l.alike.count, next), l.alike.message)
+			cause := fmt.Sprintf("%d agents in a row failed alike", l.alike.count)
+			if !q.evacuate(l, trouble(cause, l.alike.message)) || l.concerned() {
+				q.pauseLane(l, cause+" ("+next+")", l.alike.message)
+			}
 		}
 		return
 	}

@@ -168,6 +168,7 @@ func (w *world) add(word string) {
 	}
 	// Each has a variant of its own, which must not give it a lane of its own.
 	w.agents[name], a.ticket = a, r.queue.Add(a, hostabi.Model{Provider: provider, ID: id, Variant: name}, id == "free", stage)
+	a.limit()
 }
 
 type run struct {
@@ -245,6 +246,8 @@ func (a *agent) do(verb string) {
 	case "done":
 		a.do("finish")
 		t.Return()
+	case "again":
+		a.again("p")
 	case "drop":
 		a.end()
 	case "refuse", "refuse-otherwise", "refuse-midway":
@@ -264,6 +267,26 @@ func (a *agent) do(verb string) {
 			t.EnterGate()
 		}
 	}
+}
+
+// limit gives an agent whose name ends in "+" the model q/m to move on to, and one whose name ends in "!" a second.
+func (a *agent) limit() {
+	if strings.HasSuffix(a.name, "!") {
+		a.ticket.Limit(1000)
+	}
+	if strings.HasSuffix(a.name, "+") {
+		a.ticket.Yield(func(why string) {
+			a.say("%s moves on (%s)", a.name, why)
+			a.again("q")
+		})
+	}
+}
+
+// again ends the agent's attempt and queues the next.
+func (a *agent) again(provider string) {
+	a.end()
+	next := &agent{world: a.world, name: a.name}
+	a.agents[a.name], next.ticket = next, a.ticket.Again(next, hostabi.Model{Provider: provider, ID: "m"}, false)
 }
 
 func (a *agent) end() {

@@ -18,6 +18,9 @@ const errorWidth = 300
 
 // Answered notes that the model has answered the agent's latest request.
 func (t *Ticket) Answered() {
+	if t.left { // a turn that is cut short in a back-off may end as if nothing were wrong
+		return
+	}
 	t.lane.route.Answered(&t.sender)
 	t.lane.answers++
 	t.lane.desertion = desertion{}

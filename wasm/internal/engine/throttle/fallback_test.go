@@ -42,6 +42,12 @@ func TestFallbacks(t *testing.T) {
 			retry500 a+ -> a+ sends
 			retry500 a+ -> a+ sends
 			retry500 a+ -> a+ moves on (it is down: oops); a+ sends`},
+		{name: "a rate limit that lets nobody through moves them on", steps: `
+			add a+ b+   -> a+ sends; b+ sends
+			retry429 a+ -> a+ waits (rate); [p is rate limited: 1 at once]
+			retry429 b+ -> b+ waits (rate); b+ sends
+			retry429 b+ -> b+ sends
+			retry429 b+ -> b+ moves on (it is busy: oops); a+ sends; b+ sends`},
 		{name: "a request under way is left to be answered, and an answer clears the model", steps: `
 			add a+ b+ -> a+ sends; b+ sends
 			402 a+    -> a+ moves on (no credit: oops); a+ sends

@@ -37,7 +37,7 @@ func (a *attempt) recall(create *hostabi.Create, family int) error {
 		a.past.retold = append(a.past.retold, prompts.Exchange{Prompt: a.workspace.Localize(point.Prompt), Answer: view.Value(answer)})
 	}
 	if len(rest) > 0 {
-		a.row.Warn("opencode does not have the session of its thread's earlier turns, so it got their prompts and answers as text, without their tool calls")
+		a.row.Warn("the history of its thread's earlier turns is not to be had, so it got their prompts and answers as text, without their tool calls")
 	}
 	return nil
 }

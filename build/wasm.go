@@ -28,17 +28,12 @@ func wasm(file, pkg string, rewrites ...func([]byte) ([]byte, error)) target {
 	return target{file, inputs, produce}
 }
 
-// compact are the packages that are compiled without inlining, which makes the tarball smaller.
-// They parse short texts, wait for git or are hardly called, so no agent's time depends on their speed.
+// compact are the libraries that are compiled without inlining, which makes the tarball smaller.
+// They parse short texts or are hardly called, so no agent's time depends on their speed.
 var compact = []string{
 	"mvdan.cc/sh/...", "go.yaml.in/yaml/...", "github.com/spf13/pflag", "github.com/nlnwa/...", "github.com/google/pprof/...",
 	"github.com/go-sourcemap/...", "github.com/dlclark/regexp2/v2/syntax", "golang.org/x/net/...", "golang.org/x/text/internal/language/...",
 	"golang.org/x/text/language", "regexp/syntax", "compress/...", "go/...", "net/...", "mime", "time",
-	"./wasm/internal/shell", "./wasm/internal/git", "./wasm/internal/worktree", "./wasm/internal/merge", "./wasm/internal/cli",
-	"./wasm/internal/report", "./wasm/internal/options", "./wasm/internal/catalog", "./wasm/internal/fault",
-	"./wasm/internal/engine/access", "./wasm/internal/engine/control", "./wasm/internal/engine/launch", "./wasm/internal/engine/library",
-	"./wasm/internal/engine/notify", "./wasm/internal/engine/recovery", "./wasm/internal/engine/resume", "./wasm/internal/engine/workspace",
-	"./wasm/internal/engine/dryrun", "./wasm/internal/engine/call/nested",
 }
 
 func compile(pkg string) ([]byte, error) {

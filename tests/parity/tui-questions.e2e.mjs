@@ -13,7 +13,7 @@ const SCRIPT = script(
   { name: "release" },
 )
 
-/** How a question draws attention without taking a key, and how the tree opens. */
+/** How a question draws attention while the user types, and how the tree opens. */
 const HOSTS = {
   async v1(tui) {
     await tui.sees("Workflow release asks: Ship it?", "asks you")
@@ -22,7 +22,7 @@ const HOSTS = {
     await tui.press("ctrl+o")
   },
   async v2(tui) {
-    await tui.sees(/Ship it\?[^"]+Hold/)
+    await tui.sees("1. Hold")
     await tui.leader("o", "x stop")
   },
 }

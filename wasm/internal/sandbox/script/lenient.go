@@ -54,16 +54,19 @@ func take(o *hostabi.AgentOptions, name string, value goja.Value, warn func(stri
 	case "fallbackModels":
 		expected = fallbacks(value, &o.FallbackModels, warn)
 	case "timeoutMs":
-		if expected = aDuration; isDuration(value) {
+		expected = aDuration
+		if isDuration(value) {
 			expected, o.TimeoutMs = "", timeout(value)
 		}
 	case "once":
 		// To ignore `once: "yes"` could repeat an outward effect.
-		if o.Once = value.ToBoolean(); !o.Once {
+		o.Once = value.ToBoolean()
+		if !o.Once {
 			expected = "true or false"
 		}
 	case "detail":
-		if o.Detail = isBoolean(value); !o.Detail {
+		o.Detail = isBoolean(value)
+		if !o.Detail {
 			expected = "true or false"
 		}
 	}
@@ -82,7 +85,8 @@ func shortName(value goja.Value, limit int) string {
 }
 
 func threadName(value goja.Value, into *string) (expected string) {
-	if *into = shortName(value, maxTitleLen); *into == "" {
+	*into = shortName(value, maxTitleLen)
+	if *into == "" {
 		return fmt.Sprintf("a thread's name, as a string of at most %d characters", maxTitleLen)
 	}
 	return ""

@@ -2,9 +2,10 @@
 //   bun alone.mjs HOST_URL FOLDER NAME [ARGUMENT...]
 import fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
+import { fingerprintMs, spawnMs } from "./direct.mjs"
 import { everyTick, median, medians, repeat } from "./figures.mjs"
-import { FAN_OUT, INLINE_SCHEMA, SEQUENTIAL } from "./scripts.mjs"
-import { StandIn } from "./stand-in.mjs"
+import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.mjs"
+import { CONCURRENCY, SHELL, StandIn } from "./stand-in.mjs"
 
 /** Longer than the host keeps a sandbox's module and a spare. */
 const RELEASED_MS = 34_000
@@ -55,6 +56,18 @@ const measurements = {
 
   resume: () =>
     warm(async () => rested(FAN_OUT, 1000, { resumeFromRunId: (await host.run(FAN_OUT, 1000)).runId, live: 0 })),
+
+  commands: (count) =>
+    warm(async () => ({
+      spawnMs: await spawnMs(`${folder}/project`, SHELL, count, CONCURRENCY),
+      fingerprintMs: await fingerprintMs(`${folder}/project`),
+      weftMs: (await rested(COMMANDS, count, { live: 0 })).ms,
+    })),
+
+  async reads(count) {
+    const time = async (reads) => (await warm(() => rested(READS, reads, { live: 0 }))).ms
+    return { readMs: ((await time(count + 1)) - (await time(1))) / count, syncMs: syncMs() }
+  },
 
   async size(agents, resultBytes) {
     await repeat(2, () => host.run(FAN_OUT, 1000))

@@ -6,7 +6,9 @@ import os from "node:os"
 import { promisify } from "node:util"
 import { binary } from "../e2e/package.mjs"
 import { root, shippedHost, tempDir } from "../host/support.mjs"
+import { repository } from "./direct.mjs"
 import { medians, repeat } from "./figures.mjs"
+import { forks } from "./forks.mjs"
 import { launch, overhead } from "./hosted.mjs"
 
 const BUN = { ...process.env, BUN_BE_BUN: "1" }
@@ -28,6 +30,7 @@ const alone = (...measurement) => aloneIn(folder(), ...measurement)
 const round = (value) => Number(value.toPrecision(value >= 100 ? 3 : 2))
 const ms = (value) => (value >= 1000 ? `${(value / 1000).toFixed(1)} s` : `${round(value)} ms`)
 const mb = (value) => `${Math.round(value)} MB`
+const whole = (value) => value.toLocaleString("en")
 const times = (value) => `${value.toFixed(2)} ×`
 const cpu = ({ cpuMs }, count = 1) => `${ms(cpuMs / count)} of CPU`
 
@@ -66,6 +69,33 @@ const groups = {
   async resume() {
     const resumed = await alone("resume")
     row("Resume of 1,000 cached agents", ms, resumed.ms, 150, cpu(resumed))
+  },
+
+  async errands() {
+    const inRepository = async (files, ...measurement) => {
+      const at = folder()
+      await repository(`${at}/project`, files)
+      return aloneIn(at, ...measurement)
+    }
+    for (const files of [100, 20_000]) {
+      const { weftMs, spawnMs, fingerprintMs } = await inRepository(files, "commands", 200)
+      const measure = `200 commands among ${whole(files)} files, against 1.5 times their spawning and two fingerprints`
+      const detail = `${ms(weftMs)}; spawning takes ${ms(spawnMs)}, and a fingerprint ${ms(fingerprintMs)}`
+      row(measure, times, weftMs / (1.5 * spawnMs + 2 * fingerprintMs), 1, detail)
+    }
+    const { readMs, syncMs } = await inRepository(100, "reads", 1000)
+    row("Added by each `readFile`, one after another", ms, readMs, 1, `one sync takes ${ms(syncMs)}`)
+  },
+
+  async forks() {
+    for (const version of ["v2", "v1"]) {
+      for (const { protocol, forked, apart } of await forks(version, ["fake", "anthropic"])) {
+        for (const [key, what] of Object.entries({ requests: "model requests", tokens: "uncached input tokens" })) {
+          const measure = `10 forks of one reader of 20 files, against 10 readers, on ${version} (${protocol}): ${what}`
+          row(measure, times, forked[key] / apart[key], 0.2, `${whole(forked[key])} against ${whole(apart[key])}`)
+        }
+      }
+    }
   },
 
   async scale() {

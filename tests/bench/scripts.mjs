@@ -17,3 +17,13 @@ export const SEQUENTIAL = `
   let answered = 0
   for (let i = 0; i < n; i++) if (await agent("Task " + i)) answered++
   return answered`
+
+// These make n calls that need no model, and return how many succeeded.
+export const COMMANDS = `
+  const results = await parallel(Array.from({ length: n }, () => () => shell("true")))
+  return results.filter((result) => result?.exitCode === 0).length`
+
+export const READS = `
+  let read = 0
+  for (let i = 0; i < n; i++) if (await readFile("0/" + (i % 100) + ".txt")) read++
+  return read`

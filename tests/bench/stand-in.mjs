@@ -1,6 +1,9 @@
 // A host whose agents answer at once. It sends the requests and replies that an adapter would.
 import fs from "node:fs"
 
+export const SHELL = "/bin/sh"
+export const CONCURRENCY = 16
+
 const MODEL = { provider: "fake", id: "m1" }
 const RULES = [{ action: "*", resource: "*", effect: "allow" }]
 const PARENT = {
@@ -26,13 +29,19 @@ export class StandIn {
   constructor(attach, folder) {
     const directory = `${folder}/project`
     fs.mkdirSync(directory, { recursive: true })
-    const options = { dataDir: `${folder}/data`, maxConcurrentAgents: 16, maxAgents: 10_000, prefixStaggerMs: 0 }
+    const options = {
+      dataDir: `${folder}/data`,
+      maxConcurrentAgents: CONCURRENCY,
+      maxAgents: 10_000,
+      prefixStaggerMs: 0,
+    }
     const open = { directory, project: directory, hostVersion: "2.2.5", options: JSON.stringify(options) }
     this.line = attach(open, (effect) => this.#carry(effect))
   }
 
-  async #carry({ describe, create, prompt, deliver }) {
+  async #carry({ describe, findShell, create, prompt, deliver }) {
     if (describe) return { parent: PARENT }
+    if (findShell) return { shell: SHELL }
     if (create) return { session: `child-${++this.#sessions}` }
     if (prompt) return { turn: await this.#turn(prompt) }
     if (deliver) this.#delivered(deliver.text)

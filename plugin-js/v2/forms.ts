@@ -9,7 +9,9 @@ const CLOSING_MS = 1000
 
 /** Asks through opencode's own tool, outside any turn. Gives nothing if the user dismisses the form. */
 export async function ask(ctx: Context, form: Form, signal: AbortSignal): Promise<string | undefined> {
-  const { session: sessionID, header, question } = form
+  const { session: sessionID, header } = form
+  // The TUI shows no header over a single question.
+  const question = `Workflow ${JSON.stringify(header)} asks:\n${form.question}`
   const tool = (await ctx.tool.list()).find(({ id }) => id === "question")
   if (!tool) throw new Error("opencode has no question tool")
   signal.throwIfAborted()

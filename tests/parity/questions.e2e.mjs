@@ -6,7 +6,7 @@ import { Terminal } from "../tui/terminal.mjs"
 
 const NO_FORMS = { skip: { v1: "a plugin cannot raise a form on v1" } }
 
-const textOf = (form) => form.fields[0].description
+const textOf = (form) => form.fields[0].description.match(/^Workflow "test" asks:\n(.*)/s)[1]
 
 /** Waits until a question is before the user: as a form, or on v1 as the command that answers it. */
 function put(host, chat, runId, question) {
@@ -117,7 +117,7 @@ test("W24 W25 W26 the real TUI shows a command with all that it is given, a file
     script(`const { stdout } = await shell("cat && echo $GREETING", { cwd: "sub", env: { GREETING: "hi" }, stdin: "fed " })
       await writeFile("sub/copy.txt", await readFile("sub/notes.txt"))
       const refused = await readFile("${outside}/secret").catch((error) => error.name)
-      return [stdout, refused, ...${host.version === "v2"} ? [await ask("Ship it", { options: ["Now", "Later"] }), await ask("Say why"), await ask("And")] : []]`)
+      return [stdout, refused, ...${host.version === "v2"} ? [await ask("Ship it", { options: ["Now", "Later"] }), await ask("Say why"), await ask("Anything else")] : []]`)
   // The TUI would show the source of a script that is launched as text.
   project.write({ ".claude/workflows/test.js": source })
   const respond = async (keys, ...shown) => {
@@ -141,9 +141,9 @@ test("W24 W25 W26 the real TUI shows a command with all that it is given, a file
     await respond(["escape"], asked, /Access external directory .*outside-/)
     const answers = host.version === "v2" ? ["Later", "it is green", null] : []
     if (host.version === "v2") {
-      await respond(["down", "enter"], "Ship it", "Now", /2\. Later/)
+      await respond(["down", "enter"], 'Workflow "test" asks:', "Ship it", "Now", /2\. Later/)
       await respond(["it is green", "enter"], "Say why")
-      await respond(["escape"], /And\s*$/m)
+      await respond(["escape"], "Anything else")
     }
     assert.deepEqual((await chat.notified(runId)).result, ["fed hi\n", "PermissionError", ...answers])
     assert.equal(project.read("sub/copy.txt"), "noted")

@@ -141,6 +141,7 @@ test("W27 a history outlasts a compaction before its mark, after it, and in a fo
     assert.match(JSON.stringify(request.messages), /The gist of it/)
     assert.equal(answersIn(request).includes("first"), false)
   }
+  assert.equal(seen.over[0].session, seen.brim[0].session)
   assert.deepEqual(answersIn(seen.brim[0]), ["first", "kept"])
   assert.deepEqual(seen.after[0].messages.slice(0, seen.grow[1].messages.length), seen.grow[1].messages)
 })

@@ -33,7 +33,7 @@ const rules = [...page.matchAll(/^- +(.+)/gm)].map((match) => match[1])
 if (rules.length === 0) throw new Error(`No line of ${args.rules} starts with "- ".`)
 
 if (files.length * rules.length > 100) {
-  const answer = await ask(`Check ${files.length} files against ${rules.length} rules?`, { options: ["Yes", "No"] })
+  const answer = await ask(`Check ${files.length} files against ${rules.length} rules?`, { options: ["No", "Yes"] })
   if (answer !== "Yes") return { skipped: true }
 }
 

@@ -31,7 +31,7 @@ const notes = await agent(`Write release notes for users from these commits. Rep
 if (!notes) throw new Error("The notes could not be written.")
 
 const answer = await ask(`Commit, tag and push ${tag} with these notes?\n\n${notes}`, {
-  options: ["Release", "Cancel"],
+  options: ["Cancel", "Release"],
   default: "Cancel",
   timeoutMs: 60 * 60_000,
 })

@@ -208,7 +208,8 @@ func Kinds(errands []*hostabi.AgentView) string {
 	var kinds []hostabi.ErrandKind
 	counts := map[hostabi.ErrandKind]int{}
 	for _, a := range errands {
-		if counts[a.Kind]++; counts[a.Kind] == 1 {
+		counts[a.Kind]++
+		if counts[a.Kind] == 1 {
 			kinds = append(kinds, a.Kind)
 		}
 	}

@@ -113,10 +113,10 @@ func (d *delivery) Begin(label string) error {
 		line := d.line(journal.TypeOnce)
 		line.Label, s.resumable = label, true
 		s.journal.Add(line)
-	} else if !outdates {
+	} else if d.terms.Kind == "" {
 		return nil
 	}
-	return s.Sync()
+	return s.Sync() // also what the script has read, since reading it after the effect would lead to another
 }
 
 func (s *Sequencer) holdsBack() bool { return s.Replaying() || s.backlog > maxBacklog }

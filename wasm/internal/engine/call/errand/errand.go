@@ -34,11 +34,12 @@ type Run struct {
 type Group struct {
 	run     Run
 	live    map[int]*Errand // by index
-	slotted int             // commands that are queued or running
+	seen    seen
+	slotted int // commands that are queued or running
 }
 
 // NewGroup returns a group with no errands.
-func NewGroup(run Run) *Group { return &Group{run: run, live: map[int]*Errand{}} }
+func NewGroup(run Run) *Group { return &Group{run: run, live: map[int]*Errand{}, seen: seen{}} }
 
 // New returns the call that a script has made.
 func (g *Group) New(c *hostabi.Errand) *Errand { return &Errand{Call: c, group: g} }
@@ -90,7 +91,10 @@ func (e *Errand) Admit(place call.Place) *hostabi.Throw {
 }
 
 // Reuse is part of call.Call.
-func (e *Errand) Reuse(value string) call.Result { return e.Row.Reuse(value) }
+func (e *Errand) Reuse(value string) call.Result {
+	e.group.seen.note(e.Call, value)
+	return e.Row.Reuse(value)
+}
 
 // Cancel is part of call.Call. It reports nothing, as an errand that is cut short has a warning of its own.
 func (e *Errand) Cancel() bool {
@@ -222,6 +226,9 @@ func (e *Errand) Finish(given call.Result) {
 	}
 	delete(e.group.live, e.Row.Place.Index)
 	e.freeSlot()
+	if given.Completed() {
+		e.group.seen.note(e.Call, given.Value)
+	}
 	result := e.Row.Finish(given.Outcome, given.Impact)
 	result.NonZero, e.onStop = given.NonZero, nil
 	if !given.Abandoned {

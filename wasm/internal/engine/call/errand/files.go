@@ -1,6 +1,7 @@
 package errand
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -72,11 +73,25 @@ func (m *Machine) write(e *Errand, file string) {
 		}
 		m.tree.Written()
 		e.Row.Record.Replaced, result.Edited = kept, true
-		if kept != "" && place.Rerun != "" && place.Rerun != journal.ReasonNew {
-			e.Row.Warn("it wrote the file again, over other content, of which there is a copy in " + kept)
+		if kept != "" {
+			m.warnOfLoss(e, kept)
 		}
 	}
 	e.Finish(result)
+}
+
+// warnOfLoss names the copy of a replaced file, if that may hold work of which the script knew nothing.
+func (m *Machine) warnOfLoss(e *Errand, kept string) {
+	replaced := func() *string {
+		content, _ := files.Read(m.at.Disk, kept) // what is no text is not what the script has seen
+		return cmp.Or(content, new("\x00"))
+	}
+	switch rerun := e.Row.Place.Rerun; {
+	case e.group.seen.outdated(e.Call.Path, replaced):
+		e.Row.Warn("the file had changed since the script last read or wrote it. What it held is kept in " + kept)
+	case rerun != "" && rerun != journal.ReasonNew:
+		e.Row.Warn("it wrote the file again, over other content, which is kept in " + kept)
+	}
 }
 
 func (m *Machine) glob(e *Errand) {

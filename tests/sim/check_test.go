@@ -183,7 +183,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	}
 	source := s.children[valueOf.FindString(result.Value)]
 	s.logf("the script gets %d: %s %v", result.ID, result.Value, result.Throw)
-	if source == nil {
+	if source == nil || strings.HasPrefix(result.Value, `{"ok":false`) { // whose error may quote the child
 		a.flawed = a.flawed || isAgent || result.Throw != nil
 		return
 	}

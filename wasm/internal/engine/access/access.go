@@ -31,6 +31,9 @@ const shownAction = "workflow script "
 // ShowingRule belongs in its configuration too.
 var ShowingRule = hostabi.Rule{Action: shownAction + "*", Resource: "*", Effect: hostabi.AskUser}
 
+// promptRows and promptColumns are the room that a prompt has for its text in a small terminal.
+const promptRows, promptColumns = 6, 70
+
 // ErrCannotAsk says that a question needs a prompt that the host would not show.
 var ErrCannotAsk = errors.New("it needs the user's approval, and the request cannot be shown to them")
 
@@ -117,6 +120,9 @@ func (s Session) Approve(needs []permit.Need, detail string, done func(error)) {
 
 // Ask puts one question to the user. A host that cannot force a prompt shows one with Force under title.
 func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
+	if question.Action == s.at.Traits.ShellTool {
+		question.Shown = withSize(question.Shown)
+	}
 	if action := s.actionFor(question, title); action != question.Action {
 		question.Action = action
 		// The host would take any other rule for the user's approval.
@@ -137,6 +143,15 @@ func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
 	if s.asking != nil {
 		s.asking(q.withdraw)
 	}
+}
+
+// withSize has a long command begin with its size. opencode's prompts cut one off without a sign.
+func withSize(shown string) string {
+	lines := strings.Count(shown, "\n") + 1
+	if lines+len(shown)/promptColumns <= promptRows {
+		return shown
+	}
+	return fmt.Sprintf("# %s, %s: the end may be out of view\n%s", text.Count(lines, "line"), text.Count(len(shown), "byte"), shown)
 }
 
 // actionFor is the name under which the host will prompt for a question, and show what it is about.

@@ -3,6 +3,7 @@ package access
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -98,6 +99,21 @@ func TestWhatAHostWouldNotShowGoesInTheActionsName(t *testing.T) {
 		who.Showing("it\n# cwd: there").Approve([]permit.Need{c.need}, "", got.add)
 		if action := h.One("Ask").Ask.Action; action != c.want {
 			t.Errorf("%s asks for %+v under %q, want %q", c.version, c.need, action, c.want)
+		}
+	}
+}
+
+func TestALongCommandBeginsWithItsSize(t *testing.T) {
+	for shown, start := range map[string]string{
+		"ls\n# cwd: there":        "",
+		strings.Repeat("ls\n", 9): "# 10 lines, 27 bytes: the end may be out of view\n",
+		strings.Repeat("x", 500):  "# 1 line, 500 bytes: the end may be out of view\n",
+	} {
+		h, got := hosttest.New(t, hostabi.Open{HostVersion: "2.2.5"}), answers{}
+		who, _ := describe(h, nil, hosttest.Parent())
+		who.Showing(shown).Approve([]permit.Need{{Action: "shell"}}, "", got.add)
+		if asked := h.One("Ask").Ask.Shown; asked != start+shown {
+			t.Errorf("it shows %q, want %q", asked, start+shown)
 		}
 	}
 }

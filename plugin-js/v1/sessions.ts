@@ -16,6 +16,7 @@ const RESTART_GRACE_MS = 500
 const FIRST_LOOK_MS = 20
 const LAST_LOOK_MS = 10_000
 const FIRST_WAKE_MS = 250
+const NO_ASKER = "ask the model to resume the run, since opencode v1 can prompt only once it has called a workflow tool"
 
 /** The effects on sessions, as calls into opencode v1. */
 export class Sessions implements Host<ToolContext> {
@@ -129,7 +130,7 @@ export class Sessions implements Host<ToolContext> {
     caller: ToolContext | undefined,
   ): Promise<void> {
     const ask = caller?.ask ?? this.askers.get(session)
-    if (!ask) throw new Error(`opencode v1 cannot prompt in ${session} before it has called a workflow tool`)
+    if (!ask) throw new Error(NO_ASKER)
     // The TUI takes an edit's path from here.
     const about = action === "edit" ? { filepath: shown ?? resources[0] } : {}
     await ask({ permission: action, patterns: resources, always: [], metadata: { ...metadata, ...about } })

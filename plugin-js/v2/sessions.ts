@@ -12,15 +12,22 @@ import { RequestThreads } from "./threads.ts"
 /** The plugin instance whose hooks a child reaches, by session. Only that one can answer its prompts. */
 export const homes = processMap<Context>("v2.homes")
 
+/** With more resources than this beside it, the TUI draws them over the text that it is to show. */
+const MAX_LISTED = 4
+const changed = new WeakSet<string[]>()
+
 /**
  * The hook that follows the rules' verdict on a request. The TUI shows no metadata, so what the user has to see
  * becomes the first resource. Given with the others, it would be judged as one of them.
  */
 export function evaluate(evaluation: Evaluation): void {
   const { metadata: { weftForce, weftShown } = {}, resources } = evaluation
-  if (weftForce && evaluation.effect === "allow") evaluation.effect = "ask"
-  if (evaluation.effect === "ask" && typeof weftShown === "string" && resources[0] !== weftShown)
-    resources.unshift(weftShown)
+  // opencode judges an open prompt again when the user allows another always, and then has only the changed resources.
+  if ((weftForce || changed.has(resources)) && evaluation.effect === "allow") evaluation.effect = "ask"
+  if (evaluation.effect !== "ask" || typeof weftShown !== "string" || resources[0] === weftShown) return
+  if (resources.length > MAX_LISTED) resources.length = 0
+  resources.unshift(weftShown)
+  changed.add(resources)
 }
 
 /** The effects on sessions, as calls into opencode v2. */

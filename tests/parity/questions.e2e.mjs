@@ -107,6 +107,18 @@ test("W26 with nobody there a question gives its default, or else stops the run"
   assert.match(stdout, /<status>stopped<.*nobody is there to answer its question: Go on/s)
 })
 
+test("W24 the prompt for a long command gives its size, and is not crowded by its parts", async (host) => {
+  const chat = await host.plain.chat({ rules: [{ action: host.dialect.tools.shell, resource: "*", effect: "ask" }] })
+  const line = Array.from({ length: 9 }, (_, i) => `echo ${i}`).join("\n")
+  const { runId } = await chat.launch(`return (await shell(${JSON.stringify(line)})).exitCode`)
+  const prompt = await chat.prompted()
+  const shown = `# 9 lines, 62 bytes: the end may be out of view\n${line}`
+  if (host.version === "v1") assert.equal(prompt.action, `workflow script bash: ${shown}`)
+  else assert.deepEqual([prompt.action, prompt.resources], ["shell", [shown]])
+  await chat.client.reply(prompt, "once")
+  assert.equal((await chat.notified(runId)).result, 0)
+})
+
 test("W24 W25 W26 the real TUI shows a command with all that it is given, a file's path, and a form", async (host) => {
   const project = host.project({ files: { "sub/notes.txt": "noted" } })
   const outside = fs.mkdtempSync(`${host.root}/outside-`)
@@ -126,6 +138,8 @@ test("W24 W25 W26 the real TUI shows a command with all that it is given, a file
     await tui.loses(shown.at(-1))
   }
   try {
+    // v1's TUI shows no prompt from before it was attached.
+    await tui.sees("ctrl+p")
     const { runId } = await chat.launch({ name: "test" })
     const asked = "Permission required"
     await respond(

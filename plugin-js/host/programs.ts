@@ -1,5 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
-import type { Readable } from "node:stream"
+import { type ChildProcessByStdio, type StdioOptions, spawn } from "node:child_process"
+import type { Readable, Writable } from "node:stream"
 import type { Exec, ExecResult } from "../abi.gen.ts"
 import { afterAwake } from "./awake.ts"
 import { Excerpt } from "./excerpt.ts"
@@ -10,6 +10,8 @@ import { Tether } from "./tether.ts"
 const GRACE_MS = 250
 /** How much of a command line an error repeats. */
 const MAX_NAME = 200
+
+type Program = ChildProcessByStdio<Writable | null, Readable, Readable>
 
 /** Runs the programs of Exec effects, each in a process group of its own. */
 export class Programs {
@@ -43,7 +45,7 @@ export class Programs {
   }
 }
 
-function start(exec: Exec) {
+function start(exec: Exec): Program {
   const { argv, shell = false, dir, env: changes = {}, keepsEmpty } = exec
   const [program = "", ...args] = argv
   const env = { ...process.env }
@@ -51,8 +53,17 @@ function start(exec: Exec) {
     if (value === "" && !keepsEmpty) delete env[name]
     else env[name] = value
   }
+  // Given even an empty pipe, a program such as rg reads that in place of the files.
+  const stdio = [exec.stdin?.length ? "pipe" : "ignore", "pipe", "pipe"] satisfies StdioOptions
   try {
-    return spawn(program, args, { cwd: dir || undefined, env, shell, detached: !WINDOWS, windowsHide: true })
+    return spawn(program, args, {
+      cwd: dir || undefined,
+      env,
+      shell,
+      stdio,
+      detached: !WINDOWS,
+      windowsHide: true,
+    }) as Program
   } catch (error) {
     throw cannotRun(exec, error)
   }
@@ -65,7 +76,7 @@ function cannotRun({ argv: [program = ""], dir }: Exec, error: unknown): Error {
   return new Error(`cannot run ${name} in ${dir}: ${reason}`)
 }
 
-function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exec) {
+function supervise(child: Program, pid: number, exec: Exec) {
   const cancels: (() => void)[] = []
   const after = (ms: number, call: () => void) => cancels.push(afterAwake(ms, call))
   const stdout = collect(child.stdout, exec)
@@ -86,7 +97,7 @@ function supervise(child: ChildProcessWithoutNullStreams, pid: number, exec: Exe
     })
   }
 
-  child.stdin.on("error", () => {}).end(exec.stdin)
+  child.stdin?.on("error", () => {}).end(exec.stdin)
   // What the program left running in the background must not hold up its result.
   child.on("exit", () => after(GRACE_MS, stop))
   if (exec.timeoutMs > 0) {

@@ -61,7 +61,8 @@ const measurements = {
     warm(async () => ({
       spawnMs: await spawnMs(`${folder}/project`, SHELL, count, CONCURRENCY),
       fingerprintMs: await fingerprintMs(`${folder}/project`),
-      weftMs: (await rested(COMMANDS, count, { live: 0 })).ms,
+      runMs: (await rested(COMMANDS, count, { live: 0 })).ms,
+      weftMs: Number(fs.readFileSync(`${folder}/commands-ms`, "utf8")),
     })),
 
   async reads(count) {

@@ -78,9 +78,9 @@ const groups = {
       return aloneIn(at, ...measurement)
     }
     for (const files of [100, 20_000]) {
-      const { weftMs, spawnMs, fingerprintMs } = await inRepository(files, "commands", 200)
+      const { weftMs, runMs, spawnMs, fingerprintMs } = await inRepository(files, "commands", 200)
       const measure = `200 commands among ${whole(files)} files, against 1.5 times their spawning and two fingerprints`
-      const detail = `${ms(weftMs)}; spawning takes ${ms(spawnMs)}, and a fingerprint ${ms(fingerprintMs)}`
+      const detail = `${ms(weftMs)} in a run of ${ms(runMs)}; spawning takes ${ms(spawnMs)}, and a fingerprint ${ms(fingerprintMs)}`
       row(measure, times, weftMs / (1.5 * spawnMs + 2 * fingerprintMs), 1, detail)
     }
     const { readMs, syncMs } = await inRepository(100, "reads", 1000)

@@ -20,7 +20,9 @@ export const SEQUENTIAL = `
 
 // These make n calls that need no model, and return how many succeeded.
 export const COMMANDS = `
+  const began = await now()
   const results = await parallel(Array.from({ length: n }, () => () => shell("true")))
+  await writeFile("../commands-ms", String((await now()) - began))
   return results.filter((result) => result?.exitCode === 0).length`
 
 export const READS = `

@@ -16,7 +16,7 @@ import (
 // Command is a command line, and what it is run with.
 type Command struct {
 	Line  string
-	Dir   string // absolute; "" for the session's directory
+	Dir   string // with its links resolved; "" for the session's directory
 	Env   map[string]string
 	Stdin string
 }
@@ -35,8 +35,8 @@ func (s Session) ToRunWith(c Command) ([]Need, error) {
 		}
 	}
 	var v verdicts
-	if dir := s.Disk.Follow(cmp.Or(c.Dir, s.Directory)); !s.inside(dir) {
-		v.judge(s.Rules, externalAction, disk.Join(dir, "*"))
+	if c.Dir != "" && !s.inside(c.Dir) {
+		v.judge(s.Rules, externalAction, disk.Join(c.Dir, "*"))
 	}
 	parsed, err := shell.ParseWith(c.Line, assignments, c.Stdin)
 	for _, command := range parsed.Commands {
@@ -67,15 +67,16 @@ func (s Session) ToRunWith(c Command) ([]Need, error) {
 }
 
 var (
-	separators = regexp.MustCompile("[;&|\n\r`(){}]")
-	preamble   = regexp.MustCompile(`^((\S*=\S*|if|then|elif|else|while|until|do|time|!)( |$))+`)
+	separators   = regexp.MustCompile("[;&|\n\r`(){}]")
+	duplications = strings.NewReplacer("2>&1", "", ">&2", "")
+	preamble     = regexp.MustCompile(`^((\S*=\S*|if|then|elif|else|while|until|do|time|!)( |$))+`)
 )
 
 // pieces gives the line, and every stretch of it that could be a command if its quotes were
 // ignored. Any program may hand its arguments to a shell, so a deny holds for these too.
 func pieces(line string) []string {
 	found := []string{line}
-	for _, piece := range separators.Split(strings.NewReplacer("2>&1", "", ">&2", "").Replace(line), -1) {
+	for _, piece := range separators.Split(duplications.Replace(line), -1) {
 		piece = strings.Join(strings.Fields(piece), " ")
 		found = append(found, piece, preamble.ReplaceAllString(piece, ""))
 	}

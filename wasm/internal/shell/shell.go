@@ -135,6 +135,7 @@ func (l *Line) read(text string, handoffs int) error {
 // shallow feeds the parser a few bytes at a time, until it has recursed too far.
 type shallow struct {
 	rest   string
+	begun  bool // before that it is no deeper than its caller
 	frames [1]uintptr
 }
 
@@ -142,11 +143,11 @@ func (s *shallow) Read(into []byte) (int, error) {
 	if s.rest == "" {
 		return 0, io.EOF
 	}
-	if runtime.Callers(maxFrames, s.frames[:]) > 0 {
+	if s.begun && runtime.Callers(maxFrames, s.frames[:]) > 0 {
 		return 0, errTooDeep
 	}
 	n := copy(into[:min(len(into), 16)], s.rest)
-	s.rest = s.rest[n:]
+	s.rest, s.begun = s.rest[n:], true
 	return n, nil
 }
 

@@ -95,6 +95,21 @@ test("W24 a command is denied, asked about, or allowed as the session's rules sa
   assert.deepEqual(fs.readdirSync(project.directory).sort(), [".git", "opencode.json", "yes"])
 })
 
+test("W24 after a kill, the user's resume can still ask about a command", async (host) => {
+  const rules = [{ action: host.dialect.tools.shell, resource: "mkdir *", effect: "ask" }]
+  const project = host.project()
+  const chat = await project.chat({ rules })
+  const { runId } = await chat.launch(`await now(); return (await shell("mkdir made")).exitCode`)
+  await chat.prompted()
+  await restart(host, chat, runId)
+  chat.answer("with only resumeFromRunId", { tool: "workflow", input: { resumeFromRunId: runId } })
+  await chat.command("workflows", `resume ${runId}`)
+  await chat.client.reply(await chat.prompted(), "once")
+
+  assert.equal((await until("the resumed run", () => chat.notifications[1])).result, 0)
+  assert.ok(fs.existsSync(project.path("made")))
+})
+
 test("W25 files are read, written and found in a dirty repository", async (host) => {
   const project = host.project({ files: { ".gitignore": "*.log\n", "src/a.js": "old", "src/gone.js": "" } })
   project.write({ "src/a.js": "\ufeffunsaved\r\n", "src/new.js": "", "src/x.log": "", "src/logo.png": "\0" })

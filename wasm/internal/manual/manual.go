@@ -102,6 +102,11 @@ func Invoke(w catalog.Workflow, line string) string {
 		"otherwise pass it unchanged as the string args.\n\n" + line
 }
 
+// Resume gives the prompt that has the model resume a run for the user.
+func Resume(runID string) string {
+	return fmt.Sprintf("Resume the workflow run: call the workflow tool with only resumeFromRunId %q, then end your turn.", runID)
+}
+
 // Authoring gives the prompt for /workflow-authoring and the rest of its line.
 func Authoring(o *options.Options, line string) string {
 	page := offered(authoring, o)

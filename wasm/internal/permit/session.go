@@ -86,6 +86,11 @@ func ForNames(rules []hostabi.Rule, action string, names ...string) (verdict hos
 	return verdict, name, named
 }
 
+// Asks reports whether a rule has the user asked about some use of an action.
+func (s Session) Asks(action string) bool {
+	return slices.ContainsFunc(unshadowed(s.Rules), func(rule hostabi.Rule) bool { return rule.Effect == hostabi.AskUser && match(rule.Action, action) })
+}
+
 // restricts reports whether any use of an action is asked for or denied.
 func restricts(rules []hostabi.Rule, action string) bool {
 	for _, rule := range slices.Backward(rules) {

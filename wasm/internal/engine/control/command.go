@@ -81,7 +81,7 @@ func (c *Control) workflows(request *host.Request, line string, show func(string
 	case o.Action == "status":
 		show(c.status(f, view.ForUser))
 	case o.Action == "resume" && !f.record.Status.Active():
-		c.relaunch(request.Session, o, show)
+		c.relaunchForUser(request, f, o, show)
 	default:
 		c.act(f, o, show)
 	}

@@ -31,6 +31,7 @@ type Control struct {
 	notifier *notify.Notifier
 
 	polled map[string]hostabi.RunStatus // what the model last heard of a run
+	called map[string]bool              // the sessions whose model has called a tool here
 	inbox  *loop.Timer
 }
 
@@ -38,7 +39,7 @@ type Control struct {
 func New(launcher live.Launcher) *Control {
 	return &Control{
 		at: launcher.At, runs: launcher.Runs, launcher: launcher, library: launcher.Library, notifier: launcher.Notifier,
-		polled: map[string]hostabi.RunStatus{},
+		polled: map[string]hostabi.RunStatus{}, called: map[string]bool{},
 	}
 }
 

@@ -79,18 +79,3 @@ func receiptOf(r *live.Run) receipt {
 	out.Summary += ". End your turn now: its result will arrive as a task notification. Do not poll, sleep or wait for it."
 	return out
 }
-
-// relaunch serves the user's resume of a run that has ended.
-func (c *Control) relaunch(session string, o order, show func(string, error)) {
-	c.launcher.Launch(launch.Request{Session: session, Resume: o.RunID, MaxCost: o.MaxCost, Granted: o.MaxCost}, func(r *live.Run, err error) {
-		switch {
-		case err != nil:
-			show("", err)
-		case r.Record.Rejected:
-			show("", fmt.Errorf("its script was refused: %s", r.Record.Error))
-		default:
-			resumes := fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.Record.RunID, r.Record.ResumedFrom)
-			show(strings.Join(append([]string{resumes}, r.Advice...), "\n"), nil)
-		}
-	})
-}

@@ -30,6 +30,7 @@ var toolActions = slices.Concat([]string{"list", "status", "result"}, actions)
 // Tool serves the tool call of a session that is not an agent.
 func (c *Control) Tool(request *host.Request, tool *hostabi.ToolCall) {
 	compat, in := c.at.Options.Compat.Tools, input.Read(tool.Input)
+	c.called[request.Session] = true
 	if compat {
 		c.notifier.Polling(request.Session)
 	}

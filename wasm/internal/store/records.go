@@ -116,6 +116,15 @@ type Agent struct {
 	Failed []string           `json:"failed,omitempty"` // the error of each attempt that another followed
 }
 
+// Output is the Result of a shell() call. ExitCode is nil for a command that did not end by itself.
+type Output struct {
+	ExitCode  *int   `json:"exitCode"`
+	Stdout    string `json:"stdout"`
+	Stderr    string `json:"stderr"`
+	TimedOut  bool   `json:"timedOut"`
+	Truncated bool   `json:"truncated"`
+}
+
 // Message is a steering message that an agent accepted.
 type Message struct {
 	At     int64  `json:"at"`

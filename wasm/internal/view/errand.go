@@ -18,11 +18,7 @@ import (
 const Success = "exit 0"
 
 // command is the result of shell().
-type command struct {
-	ExitCode            *int
-	Stdout, Stderr      string
-	TimedOut, Truncated bool
-}
+type command store.Output
 
 func commandOf(r *store.Agent) (c command, ok bool) {
 	ok = r.Kind == hostabi.ErrandShell && bytes.HasPrefix(r.Result, []byte("{")) && json.Unmarshal(r.Result, &c) == nil

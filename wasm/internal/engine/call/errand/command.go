@@ -24,18 +24,14 @@ const (
 	shownStdinLen    = 2000
 )
 
-// Output is what shell() gives. ExitCode is nil for a command that did not end by itself.
-type Output struct {
-	ExitCode  *int   `json:"exitCode"`
-	Stdout    string `json:"stdout"`
-	Stderr    string `json:"stderr"`
-	TimedOut  bool   `json:"timedOut"`
-	Truncated bool   `json:"truncated"`
-}
+// Output is what shell() gives.
+type Output store.Output
+
+func (o Output) nonZero() bool { return o.ExitCode == nil || *o.ExitCode != 0 }
 
 // Result is that of a command which was not stopped.
 func (o Output) Result() call.Result {
-	return call.Result{Outcome: call.Success(store.JSON(o)), NonZero: o.ExitCode == nil || *o.ExitCode != 0}
+	return call.Result{Outcome: call.Success(store.JSON(o)), NonZero: o.nonZero()}
 }
 
 // TimeLimit is how long a command may take, or 0 for ever.
@@ -110,8 +106,9 @@ func (m *Machine) exited(e *Errand, ran hostabi.ExecResult, before string) {
 	out := outputOf(ran, e.stopped != nil)
 	result := out.Result()
 	if e.stopped != nil {
-		result.Outcome, result.NonZero = *e.stopped, false
-		result.Value = store.JSON(out)
+		o := *e.stopped
+		o.Value = result.Value
+		result = call.Result{Outcome: o}
 	} else {
 		explain(e, out)
 	}
@@ -158,7 +155,7 @@ func explain(e *Errand, out Output) {
 	}
 	if out.TimedOut {
 		e.Row.Warn(fmt.Sprintf("it was ended after %d ms (timeoutMs). A command has no terminal, so one that waits for a key never gets it", TimeLimit(e.Call.Shell)))
-	} else if (out.ExitCode == nil || *out.ExitCode != 0) && wantsTerminal.MatchString(out.Stderr[max(0, len(out.Stderr)-tail):]) {
+	} else if out.nonZero() && wantsTerminal.MatchString(out.Stderr[max(0, len(out.Stderr)-tail):]) {
 		e.Row.Warn("it seems to need a terminal, and a command has none. Give it its input as stdin, or a flag that keeps it from asking")
 	}
 }

@@ -143,7 +143,7 @@ func (e *Errand) seekConsent(doubt string) {
 
 // decline gives a command that the user will not have run again the result of its last attempt, if that had one.
 func (e *Errand) decline() {
-	o := call.Outcome{Status: hostabi.AgentStopped, Error: "it is marked once, and the user did not let it run"}
+	o := call.Stopped.Stop("it is marked once, and the user did not let it run")
 	o.Value = store.JSON(Output{Stderr: o.Error})
 	old := e.Row.Place.NonZero
 	if old != nil {
@@ -184,7 +184,7 @@ func (e *Errand) Dismiss(by string) (string, bool) {
 	switch {
 	case e.Call.Ask != nil:
 		return "it is a question, which the user answers or dismisses", false
-	case !e.Stop(call.Outcome{Status: hostabi.AgentStopped, Error: "stopped by the " + by}):
+	case !e.Stop(call.Stopped.Stop("stopped by the " + by)):
 		return "it is finishing", false
 	case e.Call.Shell != nil:
 		return "stopped; its exitCode is null", true

@@ -115,6 +115,12 @@ export class Chat {
     return found
   }
 
+  /** The same after a restart: opencode loads a project, and with it the plugin, only when a client asks about it. */
+  async notifiedOnLoad(runId) {
+    await until("the project to load", async () => (await this.client.commands()) && this.notifications.length > 0)
+    return this.notified(runId)
+  }
+
   /** Launches, and gives the notification. */
   async run(input) {
     return this.notified((await this.launch(input)).runId)

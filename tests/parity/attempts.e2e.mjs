@@ -6,8 +6,7 @@ import { gate, QUOTA_GONE, refuse, test, until } from "../e2e/suite.mjs"
 async function killAndNotice(host, chat, runId) {
   await host.kill()
   await host.serve()
-  await until("the project to load", async () => (await chat.client.commands()) && chat.notifications.length > 0)
-  assert.equal((await chat.notified(runId)).status, "stopped")
+  assert.equal((await chat.notifiedOnLoad(runId)).status, "stopped")
 }
 
 test("W28 each retry is a new session, with a time limit of its own", async (host) => {

@@ -22,8 +22,7 @@ async function restart(host, chat, runId) {
   await chat.workflows(runId)
   await host.kill()
   await host.serve()
-  await until("the project to load", async () => (await chat.client.commands()) && chat.notifications.length > 0)
-  return chat.notified(runId)
+  return chat.notifiedOnLoad(runId)
 }
 
 test("W24 a command's result, its limits, and no model request", async (host) => {

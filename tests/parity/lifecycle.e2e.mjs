@@ -15,19 +15,13 @@ async function launchHalfDone(host, chat, topic) {
   return runId
 }
 
-/** opencode loads a project, and with it the plugin, only when a client asks about it. */
-async function notifiedOnLoad(chat, runId) {
-  await until("the project to load", async () => (await chat.client.commands()) && chat.notifications.length > 0)
-  return chat.notified(runId)
-}
-
 test("P06 a plugin reload stops the run, says so once, and leaves it resumable", async (host) => {
   const project = host.project()
   const chat = await project.chat()
   const runId = await launchHalfDone(host, chat, "reloaded")
   await project.client.reload()
 
-  const { status, result } = await notifiedOnLoad(chat, runId)
+  const { status, result } = await chat.notifiedOnLoad(runId)
   assert.equal(status, "stopped")
   assert.match(result, /resumeFromRunId/)
   await until("the child to stop", () => host.model.asked("reloaded end")[0].closed)
@@ -43,7 +37,7 @@ test("D06 after SIGKILL, resumeFromRunId alone finishes the run and repeats no f
   await host.kill()
   await host.serve()
 
-  assert.equal((await notifiedOnLoad(chat, runId)).status, "stopped")
+  assert.equal((await chat.notifiedOnLoad(runId)).status, "stopped")
   assert.ok(chat.requests.at(-1).tools.includes("workflow"))
   assert.match(await chat.workflows(""), /interrupted/)
   assert.equal((await chat.run({ resumeFromRunId: runId })).result, "finished")

@@ -140,13 +140,14 @@ function hostOf(name, body) {
   return spawn(process.execPath, [`${dir}/${name}.mjs`], { stdio: "inherit" })
 }
 
-test("SIGKILL of the host ends its tethered programs, and no others", async () => {
+test("SIGKILL of a host that is too busy for its event loop ends its tethered programs, and no others", async () => {
   const host = hostOf(
     "killed",
     `await run("sleep 600 >/dev/null 2>&1 & echo $! > finished", true)
     run("trap '' TERM; sleep 600 & echo $! > stubborn; wait", true)
     run("echo $$ > plain; exec sleep 600", true)
-    run("echo $$ > loose; exec sleep 600", false)`,
+    run("echo $$ > loose; exec sleep 600", false)
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)`,
   )
   const names = ["finished", "stubborn", "plain", "loose"]
   const [finished, stubborn, plain, loose] = await Promise.all(names.map((name) => pidIn(`${dir}/${name}`)))

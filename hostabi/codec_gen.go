@@ -731,8 +731,8 @@ func (z *AgentInfo) Msgsize() (s int) {
 func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(21)
-	var zb0001Mask uint32 /* 21 bits */
+	zb0001Len := uint32(23)
+	var zb0001Mask uint32 /* 23 bits */
 	_ = zb0001Mask
 	if z.Label == "" {
 		zb0001Len--
@@ -817,6 +817,14 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Detail == false {
 		zb0001Len--
 		zb0001Mask |= 0x100000
+	}
+	if z.Repair == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x200000
+	}
+	if z.Setup == "" {
+		zb0001Len--
+		zb0001Mask |= 0x400000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -937,6 +945,16 @@ func (z *AgentOptions) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "detail"
 			o = append(o, 0xa6, 0x64, 0x65, 0x74, 0x61, 0x69, 0x6c)
 			o = msgp.AppendBool(o, z.Detail)
+		}
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+			// string "repair"
+			o = append(o, 0xa6, 0x72, 0x65, 0x70, 0x61, 0x69, 0x72)
+			o = msgp.AppendInt(o, z.Repair)
+		}
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+			// string "setup"
+			o = append(o, 0xa5, 0x73, 0x65, 0x74, 0x75, 0x70)
+			o = msgp.AppendString(o, z.Setup)
 		}
 	}
 	return
@@ -1123,6 +1141,18 @@ func (z *AgentOptions) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Detail")
 				return
 			}
+		case "repair":
+			z.Repair, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Repair")
+				return
+			}
+		case "setup":
+			z.Setup, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Setup")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1151,7 +1181,7 @@ func (z *AgentOptions) Msgsize() (s int) {
 	for za0002 := range z.FallbackModels {
 		s += msgp.StringPrefixSize + len(z.FallbackModels[za0002])
 	}
-	s += 5 + msgp.BoolSize + 7 + msgp.BoolSize
+	s += 5 + msgp.BoolSize + 7 + msgp.BoolSize + 7 + msgp.IntSize + 6 + msgp.StringPrefixSize + len(z.Setup)
 	return
 }
 
@@ -4353,8 +4383,8 @@ func (z EndBackground) Msgsize() (s int) {
 func (z *Errand) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Stage == 0 {
 		zb0001Len--
@@ -4380,13 +4410,17 @@ func (z *Errand) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Shell == nil {
+	if z.Check == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Ask == nil {
+	if z.Shell == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
+	}
+	if z.Ask == nil {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -4433,6 +4467,11 @@ func (z *Errand) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendString(o, z.Text)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "check"
+			o = append(o, 0xa5, 0x63, 0x68, 0x65, 0x63, 0x6b)
+			o = msgp.AppendString(o, z.Check)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "shell"
 			o = append(o, 0xa5, 0x73, 0x68, 0x65, 0x6c, 0x6c)
 			if z.Shell == nil {
@@ -4445,7 +4484,7 @@ func (z *Errand) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "ask"
 			o = append(o, 0xa3, 0x61, 0x73, 0x6b)
 			if z.Ask == nil {
@@ -4538,6 +4577,12 @@ func (z *Errand) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Text")
 				return
 			}
+		case "check":
+			z.Check, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Check")
+				return
+			}
 		case "shell":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -4586,7 +4631,7 @@ func (z *Errand) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Errand) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(string(z.Kind)) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.Workflow) + 6 + msgp.StringPrefixSize + len(z.Label) + 6 + msgp.StringPrefixSize + len(z.Phase) + 5 + msgp.StringPrefixSize + len(z.Path) + 5 + msgp.StringPrefixSize + len(z.Text) + 6
+	s = 1 + 3 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(string(z.Kind)) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.Workflow) + 6 + msgp.StringPrefixSize + len(z.Label) + 6 + msgp.StringPrefixSize + len(z.Phase) + 5 + msgp.StringPrefixSize + len(z.Path) + 5 + msgp.StringPrefixSize + len(z.Text) + 6 + msgp.StringPrefixSize + len(z.Check) + 6
 	if z.Shell == nil {
 		s += msgp.NilSize
 	} else {

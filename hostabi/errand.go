@@ -10,14 +10,15 @@ const (
 	ErrandWriteFile ErrandKind = "writeFile" // Path, Text
 	ErrandGlob      ErrandKind = "glob"      // Path, which is the pattern
 	ErrandNow       ErrandKind = "now"
-	ErrandAsk       ErrandKind = "ask" // Ask
+	ErrandAsk       ErrandKind = "ask"           // Ask
+	ErrandMerge     ErrandKind = "mergeWorktree" // Path, which is the outcome's worktree or "" if it has none; Check
 )
 
 // Errand is a call that Weft carries out itself, with no model.
 type Errand struct {
 	ID   int        `msg:"id"`
 	Kind ErrandKind `msg:"kind"`
-	// Key is the Kind, a colon, and a hash of what decides the result: Path and Text; a command with its
+	// Key is the Kind, a colon, and a hash of what decides the result: Path, Text and Check; a command with its
 	// Cwd, Env and Stdin; a question with its Options. Journals store it, so it never changes.
 	Key      string `msg:"key"`
 	Stage    int    `msg:"stage,omitempty"`    // as a Call's
@@ -27,6 +28,7 @@ type Errand struct {
 
 	Path  string     `msg:"path,omitempty"`
 	Text  string     `msg:"text,omitempty"`
+	Check string     `msg:"check,omitempty"`
 	Shell *ShellCall `msg:"shell,omitempty"`
 	Ask   *AskCall   `msg:"ask,omitempty"`
 }

@@ -190,6 +190,9 @@ type AgentOptions struct {
 	FallbackModels []string `msg:"fallbackModels,omitempty"`
 	Once           bool     `msg:"once,omitempty"`
 	Detail         bool     `msg:"detail,omitempty"` // the Result's Value is then the whole outcome, which the engine makes
+
+	Repair int    `msg:"repair,omitempty"` // how often a failed check, a missing change or a conflict goes back to the session
+	Setup  string `msg:"setup,omitempty"`  // the command that readies its worktree, in place of the option worktree.setup
 }
 
 // Timer is one setTimeout call.

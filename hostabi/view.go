@@ -130,6 +130,7 @@ type AgentView struct {
 	Thread  string     `json:"thread,omitempty"`  // of which it is a turn
 	Fork    string     `json:"fork,omitempty"`    // the thread from which it starts
 	Retries int        `json:"retries,omitempty"` // the further attempts that it has begun
+	Repairs int        `json:"repairs,omitempty"` // the rounds of repair that it has begun
 }
 
 // LogView is a line from log() or console.

@@ -46,6 +46,8 @@ type Agent struct {
 	RunID   string `json:"runId"`
 	Index   int    `json:"index"`
 	Attempt int    `json:"attempt,omitempty"` // how many the agent has made before
+	// Trial counts a run's worktrees in which the merge queue checks a tree, from 1. No agent works there, and nothing in it is kept.
+	Trial int `json:"trial,omitempty"`
 }
 
 // note is what is known of a worktree from its start.
@@ -86,7 +88,9 @@ type Worktree struct {
 
 func (s *Site) worktree(n note) *Worktree {
 	place := s.Store.Worktree(n.RunID, n.Index)
-	if n.Attempt > 0 {
+	if n.Trial > 0 {
+		place = fmt.Sprintf("%s.check-%d", place, n.Trial)
+	} else if n.Attempt > 0 {
 		place = fmt.Sprintf("%s.%d", place, n.Attempt+1)
 	}
 	n.Path = cmp.Or(n.Path, place)

@@ -44,8 +44,8 @@ type Workspace struct {
 	conflicts []string
 	final     bool
 
-	stopped *call.Outcome
-	cancel  func() // ends the check or the question that it waits for
+	stopped  *call.Outcome
+	commands commands
 }
 
 // NewWorkspace refuses an agent that could never finish, before it is paid for. from is nil unless it follows a turn.
@@ -61,7 +61,7 @@ func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions, from 
 	if from != nil && from.Files != nil && from.Files.Tree == "" {
 		return nil, errors.New("the turn before it left files in the thread's worktree that git could not record, so it cannot go on from there")
 	}
-	return &Workspace{tree: t, row: row, options: options, from: from}, nil
+	return &Workspace{tree: t, row: row, options: options, from: from, commands: commands{tree: t, row: row}}, nil
 }
 
 // Again gives the workspace of the agent's next attempt, once this one has settled.
@@ -71,7 +71,10 @@ func (w *Workspace) Again() *Workspace {
 	if w.options.Worktree {
 		row.Facts.Changed = nil
 	}
-	return &Workspace{tree: w.tree, row: row, options: w.options, from: w.from, attempt: w.attempt + 1, earlier: w.Impact(), changed: w.changed, noted: w.noted}
+	return &Workspace{
+		tree: w.tree, row: row, options: w.options, from: w.from, commands: commands{tree: w.tree, row: row},
+		attempt: w.attempt + 1, earlier: w.Impact(), changed: w.changed, noted: w.noted,
+	}
 }
 
 // Impact is what the agent's attempts have done to the user's tree.
@@ -108,13 +111,11 @@ var preparations = []func(w *Workspace, next func()){
 // Stop has the agent's work kept and not merged, and ends its check.
 func (w *Workspace) Stop(o call.Outcome) {
 	w.stopped = &o
-	if w.cancel != nil {
-		w.cancel()
-	}
+	w.commands.stop()
 }
 
 // Checking reports whether a check runs or waits for approval, which Stop would end.
-func (w *Workspace) Checking() bool { return w.cancel != nil }
+func (w *Workspace) Checking() bool { return w.commands.cancel != nil }
 
 // Diff is what contextDiff shows the agent, or nil.
 func (w *Workspace) Diff() *prompts.Diff { return w.diff }

@@ -285,7 +285,9 @@ func TestACheckThatNeedsApproval(t *testing.T) {
 			r.settle(answered)
 			r.Mentions(fmt.Sprint(r.space.Checking(), r.row.View(false).Waiting), "trueshell make")
 			c.answer(r, r.One("Ask"))
-			r.Reply(r.One("FindShell"), hostabi.Reply{})
+			if c.runs {
+				r.Reply(r.One("FindShell"), hostabi.Reply{})
+			}
 			r.Mentions(r.outcome(), c.want)
 			if slices.Equal(ranIn, []string{r.row.Worktree}) != c.runs {
 				t.Errorf("the check ran in %v", ranIn)

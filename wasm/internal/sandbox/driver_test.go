@@ -96,6 +96,7 @@ func (d *driver) run(script string) []hostabi.Note {
 var errandValues = map[hostabi.ErrandKind]string{
 	hostabi.ErrandShell: `{"exitCode":0,"stdout":"out"}`, hostabi.ErrandReadFile: `"text"`, hostabi.ErrandWriteFile: "null",
 	hostabi.ErrandGlob: `["a.js"]`, hostabi.ErrandNow: "1700000000000", hostabi.ErrandAsk: `"yes"`,
+	hostabi.ErrandMerge: `{"ok":true,"error":null,"changed":["a.js"]}`,
 }
 
 // answer gives a prompt back in capitals, unless it is "fail", "throw" or "broke", or has a schema.

@@ -31,8 +31,9 @@ func TestKeysOfErrandsAndTurnsNeverChange(t *testing.T) {
 		`await glob('a')`:                                             "glob:3a7dc799e2d2a7377c118f55c8f70a67",
 		`await now()`:                                                 "now:bb9504f4c472d8f0577276ddd5f25918",
 		`await ask('a', { options: ['b', 'c'] })`:                     "ask:5b497e9750513e9eb03be65ea457fcf2",
-		`await agent('a', { thread: 't' }); await agent('b', { thread: 't' })`: "ece7743e95fbbea8a79108800e9a82e3",
-		`await agent('a', { thread: 't' }); await agent('b', { fork: 't' })`:   "c64de7419ad0a83564db2279124043c1",
+		`await mergeWorktree({ ok: true, changed: [], worktree: '/w' }, { check: 'c' })`: "mergeWorktree:7565a6d2f4ec8bec452964665792260f",
+		`await agent('a', { thread: 't' }); await agent('b', { thread: 't' })`:           "ece7743e95fbbea8a79108800e9a82e3",
+		`await agent('a', { thread: 't' }); await agent('b', { fork: 't' })`:             "c64de7419ad0a83564db2279124043c1",
 	} {
 		if got := lastCall(t, script).Key; got != want {
 			t.Errorf("%s has the key %s, want %s", script, got, want)
@@ -51,6 +52,8 @@ func TestCallsAreFoundUnderTheirOldKeys(t *testing.T) {
 		`await agent('a', { once: 'yes', retries: 99, detail: 'high' })`:                                            {"e204f78b96527da7b159fc4dd936cbbb", true},
 		`await agent('a', { detail: 'high', retries: '3', thread: {}, fork: true, once: 0, timeoutMs: NaN })`:       {"594c2fdc347b21827b7a85b21be5115d", false},
 		`await agent('a', { timeoutMs: Infinity, once: false })`:                                                    {"3524d6f207bc5a5cf7bb8011153c44fb", false},
+		`await agent('a', { repair: 2, setup: 'npm ci', retries: 1 })`:                                              {"513070d9bb29ec1046efb30a7a54f59a", true},
+		`await agent('a', { repair: true, setup: ['a'] })`:                                                          {"3a19ad94daf7cbbd10b69df3c9ccc745", false},
 		first: {"2493e1120a850626ceb4b6b71607c73b", false},
 		first + `await agent('b', { thread: 't' })`:           {"63f51f9f2de4fc7e959fdf4fa66aac7e", true},
 		first + `await agent('b', { fork: 't', retries: 0 })`: {"168adf6805a845ac8d2d92a0d8b744a5", true},
@@ -65,6 +68,7 @@ func TestCallsAreFoundUnderTheirOldKeys(t *testing.T) {
 func TestKeysTellErrandsAndTurnsApart(t *testing.T) {
 	const a, b = `await agent('a', { thread: 't' }); `, `await agent('b', { thread: 't' }); `
 	const fork = `await agent('c', { fork: 't' }); `
+	const merge = `await mergeWorktree({ ok: true, changed: [], worktree: `
 	var seen []string
 	for _, same := range [][]string{
 		{`await shell('a')`, `await shell('a', { label: 'l', phase: 'p', timeoutMs: 1, once: true, env: { A: undefined }, stdin: '', other: 1 })`},
@@ -72,7 +76,8 @@ func TestKeysTellErrandsAndTurnsApart(t *testing.T) {
 		{`await ask('a')`, `await ask('a', { default: 'b', timeoutMs: 1, label: 'l' })`},
 		{`await shell(['a'])`}, {`await shell(['a b'])`}, {`await shell(['a', 'b'])`}, {`await shell('a', { cwd: 'b' })`}, {`await shell('a', { stdin: 'b' })`},
 		{`await ask('a', { options: ['b'] })`}, {`await readFile('a')`}, {`await glob('a')`}, {`await writeFile('a', '')`}, {`await writeFile('a', 'b')`},
-		{`await agent('a')`, `await agent('a', { retries: 1, timeoutMs: 1, fallbackModels: ['m'], once: 1, detail: true })`},
+		{`await agent('a')`, `await agent('a', { retries: 1, timeoutMs: 1, fallbackModels: ['m'], once: 1, detail: true, repair: 1, setup: 's' })`},
+		{merge + `'/a' })`, merge + `'/a', index: 1 }, { check: ' ', label: 'l' })`}, {merge + `'/b' })`}, {merge + `null })`}, {merge + `'/a' }, { check: 'c' })`},
 		{a}, {b}, {a + a}, {b + b}, {a + fork, a + fork + fork}, {a + b + fork, `agent('a', { thread: 't' }); agent('b', { thread: 't' }); ` + fork},
 		{
 			a + b, a + fork + b,

@@ -56,13 +56,14 @@ func TestADeclarationHoldsOnlyInItsOwnWorkflow(t *testing.T) {
 	}
 }
 
-func TestWithoutAccessOnlyAskIsThere(t *testing.T) {
+func TestWithoutAccessOnlyAskAndMergeAreThere(t *testing.T) {
 	for body, want := range map[string]string{
 		"return [typeof shell, typeof readFile, typeof writeFile, typeof glob, typeof now, typeof ask].join()": "undefined,undefined,undefined,undefined,undefined,function",
-		"await shell('a')": "ReferenceError: shell is not defined, because the option scriptAccess is off",
+		"return mergeWorktree.name":                            `returned "mergeWorktree"`,
+		"await shell('a')":                                     "ReferenceError: shell is not defined, because the option scriptAccess is off",
 		"try { now() } catch (error) { return error.message }": "scriptAccess",
-		"Date.now()": "Pass the time in through args: now() needs the option scriptAccess",
-		"other()":    "other is not defined|",
+		"Date.now()":                                           "Pass the time in through args: now() needs the option scriptAccess",
+		"other()":                                              "other is not defined|",
 	} {
 		d := newDriver(t)
 		d.inspect(header+body, false)

@@ -198,6 +198,3 @@ func Depth[T string | []byte](json T) int {
 	}
 	return deepest
 }
-
-// MergeWithoutIsolation is the warning that both `weft check` and a run give.
-const MergeWithoutIsolation = `agent()'s option merge has no effect without isolation: "worktree". The agent edits the working tree itself.`

@@ -46,9 +46,10 @@ type standIn struct {
 func (s *standIn) Scheduled() {
 	s.row = s.course.Row
 	s.run.Roster.Schedule() // its warning is not logged: a dry run's log is the script's alone
-	// No agent file is read, and one may give the isolation.
-	if o := s.call.Options; o.Merge != nil && *o.Merge && !o.Worktree && o.AgentType == "" {
-		s.row.WarnShared(text.MergeWithoutIsolation)
+	o := s.call.Options
+	o.Worktree = o.Worktree || o.AgentType != "" // no agent file is read, and one may give the isolation
+	for _, idle := range text.IdleOptions(&o, s.at.Options.Compat.Merge) {
+		s.row.WarnShared(idle.Warning)
 	}
 }
 

@@ -202,7 +202,7 @@ func (c *checker) checkCall(call *ast.CallExpression) {
 		c.checkOptions(path, call.ArgumentList, 1)
 	case "pipeline":
 		c.checkOptions(path, call.ArgumentList, max(1, len(call.ArgumentList)-1))
-	case "parallel", "shell", "readFile", "glob", "ask":
+	case "parallel", "shell", "readFile", "glob", "ask", "mergeWorktree":
 		c.checkOptions(path, call.ArgumentList, 1)
 	case "writeFile":
 		c.checkOptions(path, call.ArgumentList, 2)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dop251/goja/ast"
 
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/script"
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -73,32 +74,47 @@ func (c *checker) checkOptions(caller string, arguments []ast.Expression, at int
 		}
 	}
 	if caller == "agent" {
-		c.checkMerge(object)
+		c.checkEffects(object)
 	}
 }
 
-// checkMerge says nothing where a spread, a computed option or an agent file may give the isolation.
-func (c *checker) checkMerge(options *ast.ObjectLiteral) {
-	var merge ast.Node
+// checkEffects warns of the options that have no effect, whatever the text does not show:
+// a spread, a computed value, an agent file, a thread's first turn and the option compat.
+func (c *checker) checkEffects(options *ast.ObjectLiteral) {
+	given := map[string]ast.Node{}
+	values := map[string]any{}
 	for _, property := range options.Value {
 		name, node := source.Field(property)
-		if node == nil || name == "agentType" {
+		if node == nil {
 			return
 		}
-		if name != "isolation" && name != "merge" {
-			continue
+		value, known := c.literal(node)
+		if !known {
+			value = computed{}
 		}
-		switch value, known := c.literal(node); {
-		case name == "isolation" && (!known || value == "worktree"):
-			return
-		case name == "merge" && value == true:
-			merge = property
-		}
+		given[name], values[name] = property, value
 	}
-	if merge != nil {
-		c.warn(merge, "", text.MergeWithoutIsolation)
+	set := func(name string) bool { return values[name] != nil && values[name] != false }
+	_, isolationComputed := values["isolation"].(computed)
+	inherited := values["isolation"] != "none" && (set("agentType") || set("thread") || set("fork"))
+	most := hostabi.AgentOptions{
+		Worktree:   values["isolation"] == "worktree" || isolationComputed || inherited,
+		VerifyDiff: set("verifyDiff"),
+	}
+	if merge, ok := values["merge"].(bool); ok {
+		most.Merge = &merge
+	}
+	most.Setup, _ = values["setup"].(string)
+	if rounds, ok := values["repair"].(float64); ok && rounds >= 1 {
+		most.Repair = 1
+	}
+	for _, idle := range text.IdleOptions(&most, true) {
+		c.warn(given[idle.Name], "", idle.Warning)
 	}
 }
+
+// computed stands for a value that only a run knows.
+type computed struct{}
 
 // checkPhase says nothing of a script that declares no phases, since declaring them is optional.
 func (c *checker) checkPhase(node ast.Expression) {

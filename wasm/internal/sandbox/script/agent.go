@@ -37,7 +37,7 @@ func (w *workflow) agent(call goja.FunctionCall, pending *wait) {
 			note.Schema, note.Portable = o.schema.Text, o.schema.Portable()
 		}
 	}
-	r.admit(pending, len(prompt)+len(note.Schema)+len(note.Portable)+o.bytes)
+	r.admit(pending, len(prompt)+len(note.Schema)+len(note.Portable)+len(o.Setup)+o.bytes)
 	pending.undo = w.takeTurn(note)
 	r.agents++
 	note.ID, r.announced[note.SchemaID] = r.await(pending), true

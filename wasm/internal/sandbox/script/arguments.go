@@ -50,6 +50,10 @@ func (e *errand) read(call goja.FunctionCall) []any {
 		e.Ask = &hostabi.AskCall{Question: e.filled("question", e.text("question", first))}
 		e.options(call.Argument(1))
 		return []any{e.Ask.Question, anys(e.Ask.Options)}
+	case hostabi.ErrandMerge:
+		e.Path = e.worktree(first)
+		e.options(call.Argument(1))
+		return []any{e.Path, e.Check}
 	}
 	return []any{e.Path, e.Text}
 }
@@ -141,6 +145,24 @@ func (e *errand) command(value goja.Value) {
 	e.filled("command", program)
 }
 
+// worktree gives the path of an outcome's worktree, or "" if none was kept.
+func (e *errand) worktree(value goja.Value) string {
+	field := func(name string) goja.Value {
+		if outcome := record(value); outcome != nil {
+			return cmp.Or(outcome.Get(name), goja.Undefined())
+		}
+		return goja.Undefined()
+	}
+	path := field("worktree")
+	if !isBoolean(field("ok")) || array(field("changed")) == nil || !goja.IsNull(path) && !goja.IsString(path) {
+		e.throw("TypeError", `first argument must be an agent's whole outcome, but is %s; pass what agent(prompt, { isolation: "worktree", detail: true }) gives`, describe(value))
+	}
+	if goja.IsNull(path) {
+		return ""
+	}
+	return e.word("outcome.worktree", path)
+}
+
 func (e *errand) options(given goja.Value) {
 	caller, object := string(e.Kind), record(given)
 	needless := func(value goja.Value) bool { return NeedlessEncoding(caller, shortName(value, maxTitleLen)) }
@@ -174,6 +196,10 @@ func (e *errand) set(name string, value goja.Value) {
 		e.env(what, value)
 	case "stdin":
 		e.Shell.Stdin = e.data(what, value)
+	case "check":
+		if check := e.word(what, value); !isBlank(check) {
+			e.Check = check
+		}
 	case "once":
 		e.Shell.Once = value.ToBoolean()
 	case "options":

@@ -14,6 +14,7 @@ import (
 // Errands are the globals that send an Errand. Each is named after its kind.
 var Errands = []hostabi.ErrandKind{
 	hostabi.ErrandShell, hostabi.ErrandReadFile, hostabi.ErrandWriteFile, hostabi.ErrandGlob, hostabi.ErrandNow, hostabi.ErrandAsk,
+	hostabi.ErrandMerge,
 }
 
 // installErrands makes them properties of globalThis and nothing else, so that a script
@@ -35,7 +36,7 @@ func (r *Run) installErrands() {
 // withheld reports whether a name is missing only because of Start.NoAccess.
 func (r *Run) withheld(name string) bool {
 	kind := hostabi.ErrandKind(name)
-	return r.start.NoAccess && kind != hostabi.ErrandAsk && slices.Contains(Errands, kind)
+	return r.start.NoAccess && kind != hostabi.ErrandAsk && kind != hostabi.ErrandMerge && slices.Contains(Errands, kind)
 }
 
 // giveWay removes the errands whose names a script assigns on globalThis, so that `globalThis.now ??= x` does assign.
@@ -59,7 +60,7 @@ func (r *Run) errand(kind hostabi.ErrandKind, call goja.FunctionCall, pending *w
 	}
 	r.errands++
 	if r.errands > hostabi.MaxErrands {
-		r.exceed("The script passed the limit of %d calls of shell, readFile, writeFile, glob, now and ask per run.", hostabi.MaxErrands)
+		r.exceed("The script passed the limit of %d calls of shell, readFile, writeFile, glob, now, ask and mergeWorktree per run.", hostabi.MaxErrands)
 	}
 	e.ID = r.await(pending)
 	r.note(&hostabi.Note{Errand: &e.Errand})

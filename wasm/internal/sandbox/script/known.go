@@ -15,7 +15,7 @@ import (
 var Options = map[string][]string{
 	"agent": {
 		"label", "phase", "schema", "model", "effort", "agentType", "isolation", "merge", "tools", "verifyDiff", "contextDiff", "stallMs",
-		"thread", "fork", "retries", "timeoutMs", "fallbackModels", "once", "detail",
+		"thread", "fork", "retries", "timeoutMs", "fallbackModels", "once", "detail", "repair", "setup",
 	},
 	"parallel":  {"maxConcurrency"},
 	"pipeline":  {"maxConcurrency"},
@@ -24,12 +24,15 @@ var Options = map[string][]string{
 	"writeFile": {"label", "phase"},
 	"glob":      {"label", "phase"},
 	"ask":       {"options", "default", "timeoutMs", "label", "phase"},
+
+	"mergeWorktree": {"check", "label", "phase"},
 }
 
 // otherNames are what other APIs call an option, where that is too far off for text.Near.
 var otherNames = map[string]string{
 	"concurrency": "maxConcurrency", "limit": "maxConcurrency", "timeout": "timeoutMs", "input": "stdin", "choices": "options",
 	"maxRetries": "retries", "retry": "retries", "fallbackModel": "fallbackModels", "fallback": "fallbackModels",
+	"verifyDiff": "check",
 }
 
 // UnknownOption words the warning for any other option.

@@ -3,6 +3,7 @@ package script
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/dop251/goja"
 
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	maxRetries   = 10
+	maxRounds    = 10 // of retries, and of repair
 	maxFallbacks = 10
 )
 
@@ -50,7 +51,11 @@ func take(o *hostabi.AgentOptions, name string, value goja.Value, warn func(stri
 	case "fork":
 		expected = threadName(value, &o.Fork)
 	case "retries":
-		expected = retries(value, &o.Retries, warn)
+		expected = rounds(name, value, &o.Retries, warn)
+	case "repair":
+		expected = rounds(name, value, &o.Repair, warn)
+	case "setup":
+		expected = setup(value, &o.Setup)
 	case "fallbackModels":
 		expected = fallbacks(value, &o.FallbackModels, warn)
 	case "timeoutMs":
@@ -92,14 +97,23 @@ func threadName(value goja.Value, into *string) (expected string) {
 	return ""
 }
 
-func retries(value goja.Value, into *int, warn func(string)) (expected string) {
+func setup(value goja.Value, into *string) (expected string) {
+	command := shortName(value, maxOptionLen)
+	if command == "" || strings.Contains(command, "\x00") {
+		return fmt.Sprintf("a command, as a string of at most %d characters with no NUL", maxOptionLen)
+	}
+	*into = command
+	return ""
+}
+
+func rounds(name string, value goja.Value, into *int, warn func(string)) (expected string) {
 	if !goja.IsNumber(value) || value.ToFloat() < 0 || value.ToFloat() != math.Floor(value.ToFloat()) {
 		return "a whole number, 0 or more"
 	}
-	if value.ToFloat() > maxRetries {
-		warn(fmt.Sprintf("agent()'s option retries is lowered to its limit of %d.", maxRetries))
+	if value.ToFloat() > maxRounds {
+		warn(fmt.Sprintf("agent()'s option %s is lowered to its limit of %d.", name, maxRounds))
 	}
-	*into = int(min(value.ToFloat(), maxRetries))
+	*into = int(min(value.ToFloat(), maxRounds))
 	return ""
 }
 

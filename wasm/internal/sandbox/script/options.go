@@ -89,7 +89,7 @@ func (o *options) set(name string, value goja.Value) any {
 		return o.tools(value)
 	case "schema":
 		return o.compile(value)
-	case "thread", "fork", "retries", "timeoutMs", "fallbackModels", "once", "detail":
+	case "thread", "fork", "retries", "timeoutMs", "fallbackModels", "once", "detail", "repair", "setup":
 		return o.lenient(name, value)
 	default:
 		o.run.warnUnknown("agent", name)

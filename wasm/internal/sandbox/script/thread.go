@@ -52,6 +52,7 @@ func (w *workflow) follow(o *hostabi.AgentOptions) string {
 	first := &from.first
 	o.Model, o.Effort, o.AgentType = first.Model, first.Effort, first.AgentType
 	o.Narrow, o.Tools, o.Worktree, o.InPlace = first.Narrow, first.Tools, first.Worktree, first.InPlace
+	o.Setup = cmp.Or(o.Setup, first.Setup)
 	return from.turns[len(from.turns)-1]
 }
 

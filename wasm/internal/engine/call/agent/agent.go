@@ -153,8 +153,8 @@ func (a *Agent) choose() error {
 	for _, warning := range warnings {
 		row.WarnShared(warning)
 	}
-	if options.Merge != nil && *options.Merge && !options.Worktree {
-		row.WarnShared(text.MergeWithoutIsolation)
+	for _, idle := range text.IdleOptions(&options, a.group.run.At.Options.Compat.Merge) {
+		row.WarnShared(idle.Warning)
 	}
 	a.current.workspace, err = a.group.run.Tree.NewWorkspace(row, options, from)
 	return err

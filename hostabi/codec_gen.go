@@ -2399,8 +2399,8 @@ func (z CommandCall) Msgsize() (s int) {
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(15)
-	var zb0001Mask uint16 /* 15 bits */
+	zb0001Len := uint32(16)
+	var zb0001Mask uint16 /* 16 bits */
 	_ = zb0001Mask
 	if z.Parent == "" {
 		zb0001Len--
@@ -2418,32 +2418,36 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Steps == 0 {
+	if z.Announce == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.CacheKey == "" {
+	if z.Steps == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Standing == "" {
+	if z.CacheKey == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Marks == false {
+	if z.Standing == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.From == "" {
+	if z.Marks == false {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.InPlace == false {
+	if z.From == "" {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
+	if z.InPlace == false {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = msgp.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
@@ -2518,31 +2522,39 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendString(o, z.PathFirst)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "announce"
+			o = append(o, 0xa8, 0x61, 0x6e, 0x6e, 0x6f, 0x75, 0x6e, 0x63, 0x65)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Announce)))
+			for za0004 := range z.Announce {
+				o = msgp.AppendString(o, z.Announce[za0004])
+			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "steps"
 			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x70, 0x73)
 			o = msgp.AppendInt(o, z.Steps)
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "cacheKey"
 			o = append(o, 0xa8, 0x63, 0x61, 0x63, 0x68, 0x65, 0x4b, 0x65, 0x79)
 			o = msgp.AppendString(o, z.CacheKey)
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "standing"
 			o = append(o, 0xa8, 0x73, 0x74, 0x61, 0x6e, 0x64, 0x69, 0x6e, 0x67)
 			o = msgp.AppendString(o, z.Standing)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "marks"
 			o = append(o, 0xa5, 0x6d, 0x61, 0x72, 0x6b, 0x73)
 			o = msgp.AppendBool(o, z.Marks)
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "from"
 			o = append(o, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
 			o = msgp.AppendString(o, z.From)
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "inPlace"
 			o = append(o, 0xa7, 0x69, 0x6e, 0x50, 0x6c, 0x61, 0x63, 0x65)
 			o = msgp.AppendBool(o, z.InPlace)
@@ -2693,6 +2705,25 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "PathFirst")
 				return
 			}
+		case "announce":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Announce")
+				return
+			}
+			if cap(z.Announce) >= int(zb0005) {
+				z.Announce = (z.Announce)[:zb0005]
+			} else {
+				z.Announce = make([]string, zb0005)
+			}
+			for za0004 := range z.Announce {
+				z.Announce[za0004], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Announce", za0004)
+					return
+				}
+			}
 		case "steps":
 			z.Steps, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
@@ -2743,7 +2774,7 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Create) Msgsize() (s int) {
-	s = 1 + 6 + msgp.StringPrefixSize + len(z.Title) + 7 + msgp.StringPrefixSize + len(z.Parent) + 10 + msgp.StringPrefixSize + len(z.Directory) + 6 + msgp.StringPrefixSize + len(z.Agent) + 6 + 1 + 9 + msgp.StringPrefixSize + len(z.Model.Provider) + 3 + msgp.StringPrefixSize + len(z.Model.ID) + 8 + msgp.StringPrefixSize + len(z.Model.Variant) + 6 + msgp.ArrayHeaderSize
+	s = 3 + 6 + msgp.StringPrefixSize + len(z.Title) + 7 + msgp.StringPrefixSize + len(z.Parent) + 10 + msgp.StringPrefixSize + len(z.Directory) + 6 + msgp.StringPrefixSize + len(z.Agent) + 6 + 1 + 9 + msgp.StringPrefixSize + len(z.Model.Provider) + 3 + msgp.StringPrefixSize + len(z.Model.ID) + 8 + msgp.StringPrefixSize + len(z.Model.Variant) + 6 + msgp.ArrayHeaderSize
 	for za0001 := range z.Rules {
 		s += z.Rules[za0001].Msgsize()
 	}
@@ -2754,7 +2785,11 @@ func (z *Create) Msgsize() (s int) {
 			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
 		}
 	}
-	s += 10 + msgp.StringPrefixSize + len(z.PathFirst) + 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing) + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.From) + 8 + msgp.BoolSize
+	s += 10 + msgp.StringPrefixSize + len(z.PathFirst) + 9 + msgp.ArrayHeaderSize
+	for za0004 := range z.Announce {
+		s += msgp.StringPrefixSize + len(z.Announce[za0004])
+	}
+	s += 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing) + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.From) + 8 + msgp.BoolSize
 	return
 }
 
@@ -3114,12 +3149,16 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0003Len := uint32(2)
-				var zb0003Mask uint8 /* 2 bits */
+				zb0003Len := uint32(3)
+				var zb0003Mask uint8 /* 3 bits */
 				_ = zb0003Mask
 				if z.Print.Stderr == false {
 					zb0003Len--
 					zb0003Mask |= 0x1
+				}
+				if z.Print.Data == nil {
+					zb0003Len--
+					zb0003Mask |= 0x4
 				}
 				// variable map header, size zb0003Len
 				o = append(o, 0x80|uint8(zb0003Len))
@@ -3134,6 +3173,11 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 					// string "text"
 					o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
 					o = msgp.AppendString(o, z.Print.Text)
+					if (zb0003Mask & 0x4) == 0 { // if not omitted
+						// string "data"
+						o = append(o, 0xa4, 0x64, 0x61, 0x74, 0x61)
+						o = msgp.AppendBytes(o, z.Print.Data)
+					}
 				}
 			}
 		}
@@ -3549,6 +3593,12 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						z.Print.Text, bts, err = msgp.ReadStringBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Print", "Text")
+							return
+						}
+					case "data":
+						z.Print.Data, bts, err = msgp.ReadBytesBytes(bts, z.Print.Data)
+						if err != nil {
+							err = msgp.WrapError(err, "Print", "Data")
 							return
 						}
 					default:
@@ -4214,7 +4264,7 @@ func (z *Effect) Msgsize() (s int) {
 	if z.Print == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Print.Text)
+		s += 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Print.Text) + 5 + msgp.BytesPrefixSize + len(z.Print.Data)
 	}
 	s += 5
 	if z.Exit == nil {
@@ -8781,15 +8831,19 @@ func (z *Parent) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Print) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Print) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Stderr == false {
 		zb0001Len--
 		zb0001Mask |= 0x1
+	}
+	if z.Data == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -8804,6 +8858,11 @@ func (z Print) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "text"
 		o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
 		o = msgp.AppendString(o, z.Text)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "data"
+			o = append(o, 0xa4, 0x64, 0x61, 0x74, 0x61)
+			o = msgp.AppendBytes(o, z.Data)
+		}
 	}
 	return
 }
@@ -8838,6 +8897,12 @@ func (z *Print) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Text")
 				return
 			}
+		case "data":
+			z.Data, bts, err = msgp.ReadBytesBytes(bts, z.Data)
+			if err != nil {
+				err = msgp.WrapError(err, "Data")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -8851,8 +8916,8 @@ func (z *Print) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Print) Msgsize() (s int) {
-	s = 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Text)
+func (z *Print) Msgsize() (s int) {
+	s = 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Text) + 5 + msgp.BytesPrefixSize + len(z.Data)
 	return
 }
 
@@ -9642,8 +9707,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(13)
-	var zb0001Mask uint16 /* 13 bits */
+	zb0001Len := uint32(14)
+	var zb0001Mask uint16 /* 14 bits */
 	_ = zb0001Mask
 	if z.Session == "" {
 		zb0001Len--
@@ -9665,29 +9730,33 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Command == nil {
+	if z.Ran == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.RPC == nil {
+	if z.Command == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Step == nil {
+	if z.RPC == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Idle == nil {
+	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Abort == nil {
+	if z.Idle == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Deleted == nil {
+	if z.Abort == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
+	}
+	if z.Deleted == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -9747,16 +9816,11 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Tool == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// map header, size 3
-				// string "name"
-				o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-				o = msgp.AppendString(o, z.Tool.Name)
-				// string "input"
-				o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
-				o = msgp.AppendString(o, z.Tool.Input)
-				// string "agent"
-				o = append(o, 0xa5, 0x61, 0x67, 0x65, 0x6e, 0x74)
-				o = msgp.AppendString(o, z.Tool.Agent)
+				o, err = z.Tool.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Tool")
+					return
+				}
 			}
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
@@ -9765,19 +9829,27 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			if z.Admit == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				// map header, size 3
-				// string "name"
-				o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-				o = msgp.AppendString(o, z.Admit.Name)
-				// string "input"
-				o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
-				o = msgp.AppendString(o, z.Admit.Input)
-				// string "agent"
-				o = append(o, 0xa5, 0x61, 0x67, 0x65, 0x6e, 0x74)
-				o = msgp.AppendString(o, z.Admit.Agent)
+				o, err = z.Admit.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Admit")
+					return
+				}
 			}
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "ran"
+			o = append(o, 0xa3, 0x72, 0x61, 0x6e)
+			if z.Ran == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Ran.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Ran")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "command"
 			o = append(o, 0xa7, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64)
 			if z.Command == nil {
@@ -9792,7 +9864,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Command.Text)
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "rpc"
 			o = append(o, 0xa3, 0x72, 0x70, 0x63)
 			if z.RPC == nil {
@@ -9807,7 +9879,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.RPC.Input)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "step"
 			o = append(o, 0xa4, 0x73, 0x74, 0x65, 0x70)
 			if z.Step == nil {
@@ -9820,7 +9892,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "idle"
 			o = append(o, 0xa4, 0x69, 0x64, 0x6c, 0x65)
 			if z.Idle == nil {
@@ -9831,7 +9903,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "abort"
 			o = append(o, 0xa5, 0x61, 0x62, 0x6f, 0x72, 0x74)
 			if z.Abort == nil {
@@ -9843,7 +9915,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Abort.Request)
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "deleted"
 			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x65, 0x74, 0x65, 0x64)
 			if z.Deleted == nil {
@@ -9962,45 +10034,10 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Tool == nil {
 					z.Tool = new(ToolCall)
 				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Tool.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Tool")
 					return
-				}
-				for zb0003 > 0 {
-					zb0003--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Tool")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "name":
-						z.Tool.Name, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tool", "Name")
-							return
-						}
-					case "input":
-						z.Tool.Input, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tool", "Input")
-							return
-						}
-					case "agent":
-						z.Tool.Agent, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tool", "Agent")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Tool")
-							return
-						}
-					}
 				}
 			}
 		case "admit":
@@ -10014,45 +10051,27 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Admit == nil {
 					z.Admit = new(ToolCall)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Admit.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Admit")
 					return
 				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Admit")
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "name":
-						z.Admit.Name, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Admit", "Name")
-							return
-						}
-					case "input":
-						z.Admit.Input, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Admit", "Input")
-							return
-						}
-					case "agent":
-						z.Admit.Agent, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Admit", "Agent")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Admit")
-							return
-						}
-					}
+			}
+		case "ran":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Ran = nil
+			} else {
+				if z.Ran == nil {
+					z.Ran = new(ToolCall)
+				}
+				bts, err = z.Ran.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Ran")
+					return
 				}
 			}
 		case "command":
@@ -10066,14 +10085,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Command == nil {
 					z.Command = new(CommandCall)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Command")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0003 > 0 {
+					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Command")
@@ -10112,14 +10131,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.RPC == nil {
 					z.RPC = new(RPCCall)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "RPC")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "RPC")
@@ -10175,14 +10194,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Idle == nil {
 					z.Idle = new(Idle)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Idle")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Idle")
@@ -10209,14 +10228,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Abort == nil {
 					z.Abort = new(Abort)
 				}
-				var zb0008 uint32
-				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Abort")
 					return
 				}
-				for zb0008 > 0 {
-					zb0008--
+				for zb0006 > 0 {
+					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Abort")
@@ -10249,14 +10268,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Deleted == nil {
 					z.Deleted = new(Deleted)
 				}
-				var zb0009 uint32
-				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Deleted")
 					return
 				}
-				for zb0009 > 0 {
-					zb0009--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Deleted")
@@ -10302,13 +10321,19 @@ func (z *Request) Msgsize() (s int) {
 	if z.Tool == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Tool.Name) + 6 + msgp.StringPrefixSize + len(z.Tool.Input) + 6 + msgp.StringPrefixSize + len(z.Tool.Agent)
+		s += z.Tool.Msgsize()
 	}
 	s += 6
 	if z.Admit == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Admit.Name) + 6 + msgp.StringPrefixSize + len(z.Admit.Input) + 6 + msgp.StringPrefixSize + len(z.Admit.Agent)
+		s += z.Admit.Msgsize()
+	}
+	s += 4
+	if z.Ran == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Ran.Msgsize()
 	}
 	s += 8
 	if z.Command == nil {
@@ -13210,18 +13235,45 @@ func (z *Tool) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z ToolCall) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *ToolCall) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 3
-	// string "name"
-	o = append(o, 0x83, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-	o = msgp.AppendString(o, z.Name)
-	// string "input"
-	o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
-	o = msgp.AppendString(o, z.Input)
-	// string "agent"
-	o = append(o, 0xa5, 0x61, 0x67, 0x65, 0x6e, 0x74)
-	o = msgp.AppendString(o, z.Agent)
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.ID == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Failed == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "name"
+		o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+		o = msgp.AppendString(o, z.Name)
+		// string "input"
+		o = append(o, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+		o = msgp.AppendString(o, z.Input)
+		// string "agent"
+		o = append(o, 0xa5, 0x61, 0x67, 0x65, 0x6e, 0x74)
+		o = msgp.AppendString(o, z.Agent)
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "id"
+			o = append(o, 0xa2, 0x69, 0x64)
+			o = msgp.AppendString(o, z.ID)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "failed"
+			o = append(o, 0xa6, 0x66, 0x61, 0x69, 0x6c, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Failed)
+		}
+	}
 	return
 }
 
@@ -13261,6 +13313,18 @@ func (z *ToolCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Agent")
 				return
 			}
+		case "id":
+			z.ID, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ID")
+				return
+			}
+		case "failed":
+			z.Failed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failed")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -13274,8 +13338,8 @@ func (z *ToolCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z ToolCall) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 6 + msgp.StringPrefixSize + len(z.Input) + 6 + msgp.StringPrefixSize + len(z.Agent)
+func (z *ToolCall) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 6 + msgp.StringPrefixSize + len(z.Input) + 6 + msgp.StringPrefixSize + len(z.Agent) + 3 + msgp.StringPrefixSize + len(z.ID) + 7 + msgp.BoolSize
 	return
 }
 

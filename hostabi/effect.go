@@ -146,6 +146,7 @@ type SandboxResult struct {
 type Print struct {
 	Stderr bool   `msg:"stderr,omitempty"`
 	Text   string `msg:"text"`
+	Data   []byte `msg:"data,omitempty"` // in place of Text, bytes that need not be UTF-8
 }
 
 // Exit ends the weft command.
@@ -176,6 +177,8 @@ type Create struct {
 	Env map[string]string `msg:"env,omitempty"`
 	// PathFirst is a folder that goes before the others in their PATH.
 	PathFirst string `msg:"pathFirst,omitempty"`
+	// Announce lists tools whose calls come through Request.Admit and Request.Ran, also without a Directory.
+	Announce []string `msg:"announce,omitempty"`
 	// Steps is the AgentInfo's, for a host that does not tell which step is the last.
 	Steps int `msg:"steps,omitempty"`
 	// CacheKey takes the place of the session's ID where that is the key of a provider's prompt cache.

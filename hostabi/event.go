@@ -49,6 +49,7 @@ type Request struct {
 	Close   *Close       `msg:"close,omitempty"`
 	Tool    *ToolCall    `msg:"tool,omitempty"`
 	Admit   *ToolCall    `msg:"admit,omitempty"` // precedes every tool call of a child in a worktree; an Error refuses the call
+	Ran     *ToolCall    `msg:"ran,omitempty"`   // follows a call of a tool in Create.Announce, before its model hears of it
 	Command *CommandCall `msg:"command,omitempty"`
 	RPC     *RPCCall     `msg:"rpc,omitempty"`
 	Step    *Step        `msg:"step,omitempty"`
@@ -79,6 +80,9 @@ type ToolCall struct {
 	Name  string `msg:"name"`
 	Input string `msg:"input"` // JSON
 	Agent string `msg:"agent"` // the calling session's agent
+
+	ID     string `msg:"id,omitempty"`     // of an Admit or a Ran: as in the call's Activity
+	Failed bool   `msg:"failed,omitempty"` // of a Ran, which a host may leave out for such a call
 }
 
 // CommandCall is a slash command. The response carries Text for the user or a Prompt for the model.

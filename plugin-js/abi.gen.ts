@@ -168,6 +168,8 @@ export interface SandboxResult {
 export interface Print {
   stderr?: boolean
   text: string
+  /** in place of Text, bytes that need not be UTF-8 */
+  data?: Uint8Array
 }
 
 /** Exit ends the weft command. */
@@ -201,6 +203,8 @@ export interface Create {
   env?: Record<string, string>
   /** PathFirst is a folder that goes before the others in their PATH. */
   pathFirst?: string
+  /** Announce lists tools whose calls come through Request.Admit and Request.Ran, also without a Directory. */
+  announce?: string[]
   /** Steps is the AgentInfo's, for a host that does not tell which step is the last. */
   steps?: number
   /** CacheKey takes the place of the session's ID where that is the key of a provider's prompt cache. */
@@ -436,6 +440,8 @@ export interface Request {
   tool?: ToolCall
   /** precedes every tool call of a child in a worktree; an Error refuses the call */
   admit?: ToolCall
+  /** follows a call of a tool in Create.Announce, before its model hears of it */
+  ran?: ToolCall
   command?: CommandCall
   rpc?: RPCCall
   step?: Step
@@ -471,6 +477,10 @@ export interface ToolCall {
   input: string
   /** the calling session's agent */
   agent: string
+  /** of an Admit or a Ran: as in the call's Activity */
+  id?: string
+  /** of a Ran, which a host may leave out for such a call */
+  failed?: boolean
 }
 
 /** CommandCall is a slash command. The response carries Text for the user or a Prompt for the model. */
@@ -1246,11 +1256,22 @@ export const EVENT_SHAPE: Shape = {
       name: "string",
       input: "string",
       agent: "string",
+      id: "string",
+      failed: "boolean",
     },
     admit: {
       name: "string",
       input: "string",
       agent: "string",
+      id: "string",
+      failed: "boolean",
+    },
+    ran: {
+      name: "string",
+      input: "string",
+      agent: "string",
+      id: "string",
+      failed: "boolean",
     },
     command: {
       name: "string",

@@ -15,7 +15,7 @@ let written: Promise<unknown> = Promise.resolve()
 let lostOutput = false
 let exiting = false
 
-function print(stream: NodeJS.WriteStream, text: string): void {
+function print(stream: NodeJS.WriteStream, text: string | Uint8Array): void {
   const earlier = written
   written = new Promise((resolve) => stream.write(text, resolve)).then(() => earlier)
 }
@@ -39,7 +39,7 @@ function fail(reason: string): void {
 
 function carry(effects: Effect[]): void {
   for (const effect of effects) {
-    if (effect.print) print(effect.print.stderr ? stderr : stdout, effect.print.text)
+    if (effect.print) print(effect.print.stderr ? stderr : stdout, effect.print.data ?? effect.print.text)
     if (effect.exit) void exit(effect.exit.code)
   }
 }

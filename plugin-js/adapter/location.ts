@@ -116,13 +116,23 @@ export class Location<C extends Caller> {
     return { recent, usage: progress.usage }
   }
 
-  /** Holds a tool call of a child in a worktree until the engine has seen it, and throws if it may not run. */
-  async admit(session: string, name: string, input: unknown): Promise<void> {
+  /** Holds a child's tool call until the engine has seen it, if it wants to, and throws if the call may not run. */
+  async admit(session: string, name: string, input: unknown, id: string): Promise<void> {
     const child = children.get(session)
-    if (!child?.spec.directory) return
-    const admit = { name, input: JSON.stringify(input ?? {}), agent: child.spec.agent }
+    if (!child?.spec.directory && !child?.spec.announce?.includes(name)) return
+    const admit = { name, input: JSON.stringify(input ?? {}), agent: child.spec.agent, id }
     const { error } = await this.request({ session, admit })
     if (error) throw new Error(error)
+  }
+
+  /** Holds the outcome of such a call until the engine has seen what it left. */
+  async ran(session: string, name: string, input: unknown, id: string, failed = false): Promise<void> {
+    const child = children.get(session)
+    if (!child?.spec.announce?.includes(name)) return
+    await this.request({
+      session,
+      ran: { name, input: JSON.stringify(input ?? {}), agent: child.spec.agent, id, failed },
+    })
   }
 
   isBusy(session: string): boolean {

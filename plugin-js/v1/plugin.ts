@@ -14,6 +14,13 @@ import { traits } from "./traits.ts"
 /** The options in which opencode gives providers a session's ID as the key of their prompt cache. */
 const CACHE_KEYS = ["promptCacheKey", "prompt_cache_key"]
 
+interface ToolCall {
+  tool: string
+  sessionID: string
+  callID: string
+  args?: unknown
+}
+
 interface ToolResult {
   output: string
   metadata: { whole?: string; truncated?: boolean }
@@ -71,13 +78,14 @@ function toolHooks(location: Location<ToolContext>, sessions: Sessions) {
       const tool = find(toolID)
       if (tool) Object.assign(output, { description: tool.description, jsonSchema: JSON.parse(tool.schema) })
     },
-    "tool.execute.before": (call: { tool: string; sessionID: string }, { args }: { args: unknown }) =>
-      location.admit(call.sessionID, call.tool, args),
+    "tool.execute.before": (call: ToolCall, { args }: { args: unknown }) =>
+      location.admit(call.sessionID, call.tool, args, call.callID),
     async "shell.env"({ sessionID = "" }: { sessionID?: string }, { env }: { env: Record<string, string> }) {
       children.get(sessionID)?.prepare(env)
     },
     // opencode cuts long output between `execute` and this hook. The engine pages its own.
-    async "tool.execute.after"({ tool }: { tool: string }, result: ToolResult) {
+    async "tool.execute.after"({ tool, sessionID, callID, args }: ToolCall, result: ToolResult) {
+      await location.ran(sessionID, tool, args, callID)
       if (!find(tool) || result.metadata.whole === undefined) return
       result.output = result.metadata.whole
       delete result.metadata.whole

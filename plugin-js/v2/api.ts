@@ -99,6 +99,9 @@ export interface Outgoing {
 
 export interface ToolOutcome {
   sessionID: string
+  tool: string
+  id: string
+  status: "completed" | "error"
   input?: { command?: string }
   result?: { metadata?: { status?: string; shellID?: string } }
 }
@@ -169,8 +172,11 @@ export interface Context {
   storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
   tool: Registry<ToolDefinition> & {
     list(): Promise<BuiltInTool[]>
-    hook(name: "execute.before", run: (call: At<{ tool: string; input: unknown }>) => Promise<void>): Promise<unknown>
-    hook(name: "execute.after", run: (outcome: ToolOutcome) => void): Promise<unknown>
+    hook(
+      name: "execute.before",
+      run: (call: At<{ tool: string; id: string; input: unknown }>) => Promise<void>,
+    ): Promise<unknown>
+    hook(name: "execute.after", run: (outcome: ToolOutcome) => Promise<void> | void): Promise<unknown>
   }
   shell: { hook(name: "create.before", run: (start: ShellStart) => void): Promise<{ dispose(): Promise<void> }> }
   command: Registry<CommandDefinition>

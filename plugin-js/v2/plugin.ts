@@ -92,7 +92,10 @@ class Plugin extends Sessions {
         return child ? location.childIdle(child) : location.idle(sessionID)
       }),
       tool.hook("execute.after", reportBackground),
-      tool.hook("execute.before", (call) => location.admit(call.sessionID, call.tool, call.input)),
+      tool.hook("execute.before", (call) => location.admit(call.sessionID, call.tool, call.input, call.id)),
+      tool.hook("execute.after", (call) =>
+        location.ran(call.sessionID, call.tool, call.input, call.id, call.status === "error"),
+      ),
       shell.hook("create.before", ({ env }) => this.#tenant()?.prepare(env)),
       permission.hook("evaluate", evaluate),
     ])

@@ -263,19 +263,36 @@ func (c *Child) closeTool(result string, completed bool) {
 // Use makes a whole tool call. In a worktree the engine may refuse it, and then act is not called.
 func (c *Child) Use(name, input string, act func() (result string)) {
 	c.StartTool(name, input)
-	request := hostabi.Request{Session: c.Session, Admit: &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent}}
-	if c.Directory == "" {
+	if c.Directory == "" && !slices.Contains(c.Announce, name) {
 		c.EndTool(act(), true)
 		return
 	}
-	turn := c.turn
-	c.location.Request(request).Then = func(response *hostabi.Response) {
-		if c.turn == turn && response.Error != "" {
-			c.EndTool(response.Error, false)
-		} else if c.turn == turn {
-			c.EndTool(act(), true)
+	c.Admit(name, input, func(done func(result string)) { done(act()) })
+}
+
+// Admit goes on with a tool call that has started, and of which the engine wants to hear. act may take its time.
+func (c *Child) Admit(name, input string, act func(done func(result string))) {
+	call, turn := &hostabi.ToolCall{Name: name, Input: input, Agent: c.Agent, ID: c.toolID()}, c.turn
+	then := func(request hostabi.Request, next func(*hostabi.Response)) {
+		c.location.Request(request).Then = func(response *hostabi.Response) {
+			if c.turn == turn {
+				next(response)
+			}
 		}
 	}
+	then(hostabi.Request{Session: c.Session, Admit: call}, func(response *hostabi.Response) {
+		if response.Error != "" {
+			c.EndTool(response.Error, false)
+			return
+		}
+		act(func(result string) {
+			if slices.Contains(c.Announce, name) {
+				then(hostabi.Request{Session: c.Session, Ran: call}, func(*hostabi.Response) { c.EndTool(result, true) })
+			} else {
+				c.EndTool(result, true)
+			}
+		})
+	})
 }
 
 // Command is a line as the child's shell tool would run it, given the host's PATH.

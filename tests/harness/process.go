@@ -211,7 +211,7 @@ func (p *Process) perform(e hostabi.Effect) {
 	case e.Print != nil && e.Print.Stderr:
 		p.Stderr.WriteString(e.Print.Text)
 	case e.Print != nil:
-		p.Stdout.WriteString(e.Print.Text)
+		p.Stdout.WriteString(e.Print.Text + string(e.Print.Data))
 	case e.Exit != nil:
 		p.Exit = e.Exit
 		p.Kill()

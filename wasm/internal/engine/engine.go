@@ -73,7 +73,7 @@ func (e *Engine) serveParent(request *host.Request, asked *hostabi.Request, l *l
 		} else {
 			l.offerTools(request, plan)
 		}
-	case asked.Admit != nil:
+	case asked.Admit != nil || asked.Ran != nil:
 		request.Respond(hostabi.Response{})
 	case closed:
 		request.Answer("", host.ErrClosed)

@@ -148,8 +148,11 @@ func pendingOperation(main *git.Checkout) string {
 
 // checkBranch refuses a branch other than the one that the work began on, unless it has that commit.
 func (t *transaction) checkBranch() error {
+	if t.Began.Commit == "" {
+		return nil
+	}
 	branch, err := t.main.Branch()
-	if err != nil || t.Began.Commit == "" || branch != "" && branch == t.Began.Branch {
+	if err != nil || branch != "" && branch == t.Began.Branch {
 		return err
 	}
 	// A branch without commits is an error to git.

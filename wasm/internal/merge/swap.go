@@ -221,6 +221,10 @@ func (t *transaction) tidy() {
 			t.note("files named %s* are left in %s: %v", git.DraftPrefix, t.at(f.Spot), err)
 		}
 	}
+	if t.state == store.MergeLanded && t.Folders != nil {
+		t.tidyFolders()
+		return
+	}
 	for _, f := range t.Files {
 		if t.state == store.MergeLanded && f.New == absent {
 			t.removeParents(f.Path, ".")

@@ -32,6 +32,8 @@ type plan struct {
 	Tag    string   `json:"tag"`            // in the names of its drafts
 	Hash   int      `json:"hash,omitempty"` // the length of the repository's object names
 	Files  []*file  `json:"files"`          // deletions first, which make room for the rest
+
+	Folders *Folders `json:"folders,omitempty"` // of a Rewrite
 }
 
 // file is one path that a merge changes.

@@ -39,6 +39,9 @@ var (
 	guards = []string{externalAction, "doom_loop"}
 )
 
+// EditTools are those with the effect Edits.
+func EditTools() []string { return editTools }
+
 // EffectOf classifies a tool of either dialect.
 func EffectOf(tool string) Effect {
 	switch {

@@ -76,6 +76,7 @@ func (m *mode) stayAlive() {
 func (m *mode) Ended() {
 	m.keepAlive.Stop()
 	m.tree.Close()
+	m.tree.Survey()
 }
 
 func (m *mode) Pending() (results, removals int) {

@@ -65,6 +65,9 @@ func (w *Workspace) merge(s *settlement, o call.Outcome, done func(o call.Outcom
 	request := merge.Request{
 		Folder: w.mergeFolder(), Tree: s.work.Tree, Source: w.worktree.Path, Began: w.worktree.Began, Proceed: w.patience(),
 		Intend: func() error {
+			if err := t.noteMerge(w.mergeFolder(), row.Place.Index); err != nil {
+				return err
+			}
 			intended, w.final = true, true // its folder and its line in the journal are this attempt's
 			t.merges++
 			w.noteLanded(true)

@@ -23,6 +23,7 @@ type Repository struct {
 	merger     *merge.Merger
 	site       *worktree.Site
 	recovering task.Mutex
+	edits      []*edit // under way or waiting, in order
 }
 
 // Open runs no git yet.

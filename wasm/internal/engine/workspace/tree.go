@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 
+	"github.com/opencode-weft/weft/wasm/internal/changes"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/git"
@@ -34,6 +35,9 @@ type Tree struct {
 	writes      int // that Weft has made itself
 	seen        int // how many of them the fingerprint has
 
+	changes     changes.Recorder
+	ranCommands bool // an agent in the user's tree has used a tool that does not name its files
+
 	shell      string // that commands run in; "" until the first, and on Windows
 	awaitShell []func()
 	toldOfWait bool
@@ -44,7 +48,7 @@ type Tree struct {
 
 // NewTree takes no snapshot yet.
 func (r *Repository) NewTree(run Run) *Tree {
-	return &Tree{repo: r, at: r.at, tasks: r.tasks, run: run}
+	return &Tree{repo: r, at: r.at, tasks: r.tasks, run: run, changes: changes.Recorder{Dir: run.Dir}}
 }
 
 // Pending counts the merges that are touching the user's files, and the worktrees that are being removed.

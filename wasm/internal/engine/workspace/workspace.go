@@ -175,6 +175,7 @@ func (w *Workspace) UsedTool(tool, input string, completed bool) {
 		w.noteEdit(tool, input)
 	default:
 		w.suspect, w.ran = true, w.ran || effect != permit.Edits
+		w.tree.ranCommands = w.tree.ranCommands || w.ran && w.worktree == nil
 	}
 }
 

@@ -116,8 +116,10 @@ func (a *attempt) carry(effect child.Effect) bool {
 	case child.Overheard:
 		a.workspace.Overhear(e.Tool, e.Input)
 	case child.ToolsEnded:
+		a.workspace.EndEdits()
 		a.workspace.EndCommands()
 	case child.Done:
+		a.workspace.EndEdits()
 		a.keepChild()
 		a.workspace.Settle(e.Outcome, a.finish)
 	case child.Validate:

@@ -51,7 +51,7 @@ func (a *attempt) openSession(family int) {
 			return
 		}
 	}
-	create.Standing = a.brief().Standing()
+	create.Standing, create.Announce = a.brief().Standing(), a.workspace.Announced()
 	create.Directory, create.Env, create.PathFirst = a.workspace.Place()
 	a.run.At.Call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) {
 		if reply.Missing && create.From != "" {

@@ -23,7 +23,7 @@ func NewSessions(l *loop.Loop, onDeleted func(session string)) *Sessions {
 
 // Has reports whether a request is about the work of a running agent.
 func (s *Sessions) Has(asked *hostabi.Request) bool {
-	return s.agents[asked.Session] != nil && (asked.Step != nil || asked.Idle != nil || asked.Admit != nil || asked.Tool != nil)
+	return s.agents[asked.Session] != nil && (asked.Step != nil || asked.Idle != nil || asked.Admit != nil || asked.Ran != nil || asked.Tool != nil)
 }
 
 // Serve answers such a request.
@@ -34,7 +34,12 @@ func (s *Sessions) Serve(request *host.Request, asked *hostabi.Request) {
 	case asked.Idle != nil:
 		a.step(child.IdleRequested{Request: request.ID})
 	case asked.Admit != nil:
-		a.workspace.Admit(asked.Admit.Name, asked.Admit.Input, func(refusal error) { request.Answer("", refusal) })
+		a.workspace.BeginEdit(*asked.Admit, func() {
+			a.workspace.Admit(asked.Admit.Name, asked.Admit.Input, func(refusal error) { request.Answer("", refusal) })
+		})
+	case asked.Ran != nil:
+		a.workspace.EndEdit(*asked.Ran)
+		request.Answer("", nil)
 	case asked.Tool != nil:
 		a.step(child.ToolCalled{Request: request.ID, Name: asked.Tool.Name, Input: asked.Tool.Input})
 	}
@@ -43,6 +48,9 @@ func (s *Sessions) Serve(request *host.Request, asked *hostabi.Request) {
 // Observe hands a session's live news to its agent.
 func (s *Sessions) Observe(activity *hostabi.Activity) {
 	if a := s.agents[activity.Session]; a != nil {
+		if activity.Kind == hostabi.ActivityToolEnd && activity.Failed {
+			a.workspace.EndEdit(hostabi.ToolCall{ID: activity.ID, Failed: true})
+		}
 		a.step(child.Observed{Activity: activity})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/opencode-weft/weft/wasm/internal/changes"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/files"
@@ -66,7 +67,7 @@ func (m *Machine) write(e *Errand, file string) {
 		if place.Journal.Begin(e.Row.Label()) != nil {
 			return // the journal's failure has ended the run, and stopped the errand
 		}
-		kept, err := change.Do(m.at.Disk)
+		kept, err := m.recorded(e, change)
 		if err != nil {
 			e.Reject("Error", err)
 			return
@@ -78,6 +79,17 @@ func (m *Machine) write(e *Errand, file string) {
 		}
 	}
 	e.Finish(result)
+}
+
+// recorded makes a change between the two records of its file, from which diff and undo work.
+func (m *Machine) recorded(e *Errand, change files.Write) (kept string, err error) {
+	target := changes.Target{Path: change.File, Mean: changes.Becomes(append([]byte{}, change.Data...))}
+	record, unrecorded := m.tree.Changes().Begin(e.Row.Place.Index, []changes.Target{target})
+	kept, err = change.Do(m.at.Disk)
+	if unrecorded := cmp.Or(record.End(err == nil), unrecorded); unrecorded != nil && err == nil {
+		e.Row.Warn("it could not be recorded, so diff and undo may lack it: " + unrecorded.Error())
+	}
+	return kept, err
 }
 
 // warnOfLoss names the copy of a replaced file, if that may hold work of which the script knew nothing.

@@ -3,7 +3,7 @@
 //	go run ./build [-o DIR] [TARGET...]
 //
 // Targets are named after their files: engine, sandbox, server, cli, tui,
-// engine-worker, sandbox-worker and NOTICES. The default is all of them.
+// engine-worker, sandbox-worker, mirror-worker and NOTICES. The default is all of them.
 // Several builds may run at once, and one failed target does not stop the others.
 package main
 
@@ -32,6 +32,7 @@ func main() {
 		bundle("tui.js", "plugin-js/tui/index.ts"),
 		bundle("engine-worker.js", "plugin-js/host/engine-worker.ts"),
 		bundle("sandbox-worker.js", "plugin-js/host/sandbox-worker.ts"),
+		bundle("mirror-worker.js", "plugin-js/host/mirror-worker.ts"),
 		notices("NOTICES.txt", *out, "./wasm/engine", "./wasm/sandbox"),
 	}
 	for _, name := range flag.Args() {

@@ -2973,8 +2973,8 @@ func (z Describe) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(25)
-	var zb0001Mask uint32 /* 25 bits */
+	zb0001Len := uint32(26)
+	var zb0001Mask uint32 /* 26 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2996,85 +2996,89 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Sandbox == nil {
+	if z.Mirror == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Print == nil {
+	if z.Sandbox == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Exit == nil {
+	if z.Print == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Describe == nil {
+	if z.Exit == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.FindShell == nil {
+	if z.Describe == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Create == nil {
+	if z.FindShell == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Prompt == nil {
+	if z.Create == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Steer == nil {
+	if z.Prompt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Interrupt == nil {
+	if z.Steer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Release == nil {
+	if z.Interrupt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.Ask == nil {
+	if z.Release == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Withdraw == nil {
+	if z.Ask == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Answer == nil {
+	if z.Withdraw == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.Deliver == nil {
+	if z.Answer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Show == nil {
+	if z.Deliver == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Publish == nil {
+	if z.Show == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Surface == nil {
+	if z.Publish == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.KeepAlive == nil {
+	if z.Surface == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.EndBackground == nil {
+	if z.KeepAlive == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Form == nil {
+	if z.EndBackground == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
+	}
+	if z.Form == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3130,6 +3134,19 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "mirror"
+			o = append(o, 0xa6, 0x6d, 0x69, 0x72, 0x72, 0x6f, 0x72)
+			if z.Mirror == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Mirror.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Mirror")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "sandbox"
 			o = append(o, 0xa7, 0x73, 0x61, 0x6e, 0x64, 0x62, 0x6f, 0x78)
 			if z.Sandbox == nil {
@@ -3142,7 +3159,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "print"
 			o = append(o, 0xa5, 0x70, 0x72, 0x69, 0x6e, 0x74)
 			if z.Print == nil {
@@ -3181,7 +3198,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "exit"
 			o = append(o, 0xa4, 0x65, 0x78, 0x69, 0x74)
 			if z.Exit == nil {
@@ -3193,7 +3210,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Exit.Code)
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "describe"
 			o = append(o, 0xa8, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x62, 0x65)
 			if z.Describe == nil {
@@ -3205,7 +3222,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Describe.Session)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "findShell"
 			o = append(o, 0xa9, 0x66, 0x69, 0x6e, 0x64, 0x53, 0x68, 0x65, 0x6c, 0x6c)
 			if z.FindShell == nil {
@@ -3217,7 +3234,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.FindShell.Session)
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "create"
 			o = append(o, 0xa6, 0x63, 0x72, 0x65, 0x61, 0x74, 0x65)
 			if z.Create == nil {
@@ -3230,7 +3247,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "prompt"
 			o = append(o, 0xa6, 0x70, 0x72, 0x6f, 0x6d, 0x70, 0x74)
 			if z.Prompt == nil {
@@ -3263,7 +3280,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "steer"
 			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x65, 0x72)
 			if z.Steer == nil {
@@ -3278,7 +3295,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Steer.Text)
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "interrupt"
 			o = append(o, 0xa9, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x72, 0x75, 0x70, 0x74)
 			if z.Interrupt == nil {
@@ -3290,7 +3307,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Interrupt.Session)
 			}
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "release"
 			o = append(o, 0xa7, 0x72, 0x65, 0x6c, 0x65, 0x61, 0x73, 0x65)
 			if z.Release == nil {
@@ -3302,7 +3319,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Release.Session)
 			}
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "ask"
 			o = append(o, 0xa3, 0x61, 0x73, 0x6b)
 			if z.Ask == nil {
@@ -3315,7 +3332,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "withdraw"
 			o = append(o, 0xa8, 0x77, 0x69, 0x74, 0x68, 0x64, 0x72, 0x61, 0x77)
 			if z.Withdraw == nil {
@@ -3327,7 +3344,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Withdraw.Ask)
 			}
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "answer"
 			o = append(o, 0xa6, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72)
 			if z.Answer == nil {
@@ -3340,7 +3357,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "deliver"
 			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72)
 			if z.Deliver == nil {
@@ -3353,7 +3370,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "show"
 			o = append(o, 0xa4, 0x73, 0x68, 0x6f, 0x77)
 			if z.Show == nil {
@@ -3368,7 +3385,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Show.Text)
 			}
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "publish"
 			o = append(o, 0xa7, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68)
 			if z.Publish == nil {
@@ -3383,7 +3400,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Publish.Data)
 			}
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "surface"
 			o = append(o, 0xa7, 0x73, 0x75, 0x72, 0x66, 0x61, 0x63, 0x65)
 			if z.Surface == nil {
@@ -3396,7 +3413,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "keepAlive"
 			o = append(o, 0xa9, 0x6b, 0x65, 0x65, 0x70, 0x41, 0x6c, 0x69, 0x76, 0x65)
 			if z.KeepAlive == nil {
@@ -3408,7 +3425,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.KeepAlive.Session)
 			}
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "endBackground"
 			o = append(o, 0xad, 0x65, 0x6e, 0x64, 0x42, 0x61, 0x63, 0x6b, 0x67, 0x72, 0x6f, 0x75, 0x6e, 0x64)
 			if z.EndBackground == nil {
@@ -3420,7 +3437,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.EndBackground.Session)
 			}
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "form"
 			o = append(o, 0xa4, 0x66, 0x6f, 0x72, 0x6d)
 			if z.Form == nil {
@@ -3538,6 +3555,23 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				bts, err = z.Exec.UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Exec")
+					return
+				}
+			}
+		case "mirror":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Mirror = nil
+			} else {
+				if z.Mirror == nil {
+					z.Mirror = new(Mirror)
+				}
+				bts, err = z.Mirror.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Mirror")
 					return
 				}
 			}
@@ -4253,6 +4287,12 @@ func (z *Effect) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Exec.Msgsize()
+	}
+	s += 7
+	if z.Mirror == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Mirror.Msgsize()
 	}
 	s += 8
 	if z.Sandbox == nil {
@@ -7406,6 +7446,454 @@ func (z MetaPhase) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Mirror) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Skip == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Since == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Report == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Cancel == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "pairs"
+		o = append(o, 0xa5, 0x70, 0x61, 0x69, 0x72, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Pairs)))
+		for za0001 := range z.Pairs {
+			// map header, size 2
+			// string "from"
+			o = append(o, 0x82, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
+			o = msgp.AppendString(o, z.Pairs[za0001].From)
+			// string "to"
+			o = append(o, 0xa2, 0x74, 0x6f)
+			o = msgp.AppendString(o, z.Pairs[za0001].To)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "skip"
+			o = append(o, 0xa4, 0x73, 0x6b, 0x69, 0x70)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Skip)))
+			for za0002 := range z.Skip {
+				o = msgp.AppendString(o, z.Skip[za0002])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "since"
+			o = append(o, 0xa5, 0x73, 0x69, 0x6e, 0x63, 0x65)
+			o = msgp.AppendInt64(o, z.Since)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "report"
+			o = append(o, 0xa6, 0x72, 0x65, 0x70, 0x6f, 0x72, 0x74)
+			o = msgp.AppendString(o, z.Report)
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "cancel"
+			o = append(o, 0xa6, 0x63, 0x61, 0x6e, 0x63, 0x65, 0x6c)
+			o = msgp.AppendInt(o, z.Cancel)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Mirror) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "pairs":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Pairs")
+				return
+			}
+			if cap(z.Pairs) >= int(zb0002) {
+				z.Pairs = (z.Pairs)[:zb0002]
+			} else {
+				z.Pairs = make([]MirrorPair, zb0002)
+			}
+			for za0001 := range z.Pairs {
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Pairs", za0001)
+					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Pairs", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "from":
+						z.Pairs[za0001].From, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pairs", za0001, "From")
+							return
+						}
+					case "to":
+						z.Pairs[za0001].To, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pairs", za0001, "To")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pairs", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "skip":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Skip")
+				return
+			}
+			if cap(z.Skip) >= int(zb0004) {
+				z.Skip = (z.Skip)[:zb0004]
+			} else {
+				z.Skip = make([]string, zb0004)
+			}
+			for za0002 := range z.Skip {
+				z.Skip[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Skip", za0002)
+					return
+				}
+			}
+		case "since":
+			z.Since, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Since")
+				return
+			}
+		case "report":
+			z.Report, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Report")
+				return
+			}
+		case "cancel":
+			z.Cancel, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cancel")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Mirror) Msgsize() (s int) {
+	s = 1 + 6 + msgp.ArrayHeaderSize
+	for za0001 := range z.Pairs {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Pairs[za0001].From) + 3 + msgp.StringPrefixSize + len(z.Pairs[za0001].To)
+	}
+	s += 5 + msgp.ArrayHeaderSize
+	for za0002 := range z.Skip {
+		s += msgp.StringPrefixSize + len(z.Skip[za0002])
+	}
+	s += 6 + msgp.Int64Size + 7 + msgp.StringPrefixSize + len(z.Report) + 7 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z MirrorPair) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 2
+	// string "from"
+	o = append(o, 0x82, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
+	o = msgp.AppendString(o, z.From)
+	// string "to"
+	o = append(o, 0xa2, 0x74, 0x6f)
+	o = msgp.AppendString(o, z.To)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *MirrorPair) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "from":
+			z.From, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "From")
+				return
+			}
+		case "to":
+			z.To, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "To")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z MirrorPair) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.From) + 3 + msgp.StringPrefixSize + len(z.To)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *MirrorResult) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Links == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Copied == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Unread == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "links"
+			o = append(o, 0xa5, 0x6c, 0x69, 0x6e, 0x6b, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Links)))
+			for za0001 := range z.Links {
+				// map header, size 2
+				// string "from"
+				o = append(o, 0x82, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
+				o = msgp.AppendString(o, z.Links[za0001].From)
+				// string "to"
+				o = append(o, 0xa2, 0x74, 0x6f)
+				o = msgp.AppendString(o, z.Links[za0001].To)
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "copied"
+			o = append(o, 0xa6, 0x63, 0x6f, 0x70, 0x69, 0x65, 0x64)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Copied)))
+			for za0002 := range z.Copied {
+				o = msgp.AppendString(o, z.Copied[za0002])
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "unread"
+			o = append(o, 0xa6, 0x75, 0x6e, 0x72, 0x65, 0x61, 0x64)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Unread)))
+			for za0003 := range z.Unread {
+				o = msgp.AppendString(o, z.Unread[za0003])
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *MirrorResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "links":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Links")
+				return
+			}
+			if cap(z.Links) >= int(zb0002) {
+				z.Links = (z.Links)[:zb0002]
+			} else {
+				z.Links = make([]MirrorPair, zb0002)
+			}
+			for za0001 := range z.Links {
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Links", za0001)
+					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Links", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "from":
+						z.Links[za0001].From, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Links", za0001, "From")
+							return
+						}
+					case "to":
+						z.Links[za0001].To, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Links", za0001, "To")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Links", za0001)
+							return
+						}
+					}
+				}
+			}
+		case "copied":
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Copied")
+				return
+			}
+			if cap(z.Copied) >= int(zb0004) {
+				z.Copied = (z.Copied)[:zb0004]
+			} else {
+				z.Copied = make([]string, zb0004)
+			}
+			for za0002 := range z.Copied {
+				z.Copied[za0002], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Copied", za0002)
+					return
+				}
+			}
+		case "unread":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unread")
+				return
+			}
+			if cap(z.Unread) >= int(zb0005) {
+				z.Unread = (z.Unread)[:zb0005]
+			} else {
+				z.Unread = make([]string, zb0005)
+			}
+			for za0003 := range z.Unread {
+				z.Unread[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Unread", za0003)
+					return
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *MirrorResult) Msgsize() (s int) {
+	s = 1 + 6 + msgp.ArrayHeaderSize
+	for za0001 := range z.Links {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Links[za0001].From) + 3 + msgp.StringPrefixSize + len(z.Links[za0001].To)
+	}
+	s += 7 + msgp.ArrayHeaderSize
+	for za0002 := range z.Copied {
+		s += msgp.StringPrefixSize + len(z.Copied[za0002])
+	}
+	s += 7 + msgp.ArrayHeaderSize
+	for za0003 := range z.Unread {
+		s += msgp.StringPrefixSize + len(z.Unread[za0003])
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Model) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -9335,8 +9823,8 @@ func (z Release) Msgsize() (s int) {
 func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(11)
-	var zb0001Mask uint16 /* 11 bits */
+	zb0001Len := uint32(12)
+	var zb0001Mask uint16 /* 12 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -9366,17 +9854,21 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Sandbox == nil {
+	if z.Mirror == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Answer == "" {
+	if z.Sandbox == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Dismissed == false {
+	if z.Answer == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400
+	}
+	if z.Dismissed == false {
+		zb0001Len--
+		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -9446,6 +9938,19 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "mirror"
+			o = append(o, 0xa6, 0x6d, 0x69, 0x72, 0x72, 0x6f, 0x72)
+			if z.Mirror == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Mirror.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Mirror")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "sandbox"
 			o = append(o, 0xa7, 0x73, 0x61, 0x6e, 0x64, 0x62, 0x6f, 0x78)
 			if z.Sandbox == nil {
@@ -9484,12 +9989,12 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "answer"
 			o = append(o, 0xa6, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72)
 			o = msgp.AppendString(o, z.Answer)
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "dismissed"
 			o = append(o, 0xa9, 0x64, 0x69, 0x73, 0x6d, 0x69, 0x73, 0x73, 0x65, 0x64)
 			o = msgp.AppendBool(o, z.Dismissed)
@@ -9597,6 +10102,23 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "mirror":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Mirror = nil
+			} else {
+				if z.Mirror == nil {
+					z.Mirror = new(MirrorResult)
+				}
+				bts, err = z.Mirror.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Mirror")
+					return
+				}
+			}
 		case "sandbox":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -9692,6 +10214,12 @@ func (z *Reply) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Exec.Msgsize()
+	}
+	s += 7
+	if z.Mirror == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Mirror.Msgsize()
 	}
 	s += 8
 	if z.Sandbox == nil {
@@ -13431,49 +13959,67 @@ func (z ToolUse) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Traits) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 14
-	// string "family"
-	o = append(o, 0x8e, 0xa6, 0x66, 0x61, 0x6d, 0x69, 0x6c, 0x79)
-	o = msgp.AppendInt(o, z.Family)
-	// string "rpc"
-	o = append(o, 0xa3, 0x72, 0x70, 0x63)
-	o = msgp.AppendBool(o, z.RPC)
-	// string "shapesTools"
-	o = append(o, 0xab, 0x73, 0x68, 0x61, 0x70, 0x65, 0x73, 0x54, 0x6f, 0x6f, 0x6c, 0x73)
-	o = msgp.AppendBool(o, z.ShapesTools)
-	// string "forcesPrompts"
-	o = append(o, 0xad, 0x66, 0x6f, 0x72, 0x63, 0x65, 0x73, 0x50, 0x72, 0x6f, 0x6d, 0x70, 0x74, 0x73)
-	o = msgp.AppendBool(o, z.ForcesPrompts)
-	// string "holdsIdle"
-	o = append(o, 0xa9, 0x68, 0x6f, 0x6c, 0x64, 0x73, 0x49, 0x64, 0x6c, 0x65)
-	o = msgp.AppendBool(o, z.HoldsIdle)
-	// string "addsCommands"
-	o = append(o, 0xac, 0x61, 0x64, 0x64, 0x73, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
-	o = msgp.AppendBool(o, z.AddsCommands)
-	// string "takesSkills"
-	o = append(o, 0xab, 0x74, 0x61, 0x6b, 0x65, 0x73, 0x53, 0x6b, 0x69, 0x6c, 0x6c, 0x73)
-	o = msgp.AppendBool(o, z.TakesSkills)
-	// string "nestsQuietly"
-	o = append(o, 0xac, 0x6e, 0x65, 0x73, 0x74, 0x73, 0x51, 0x75, 0x69, 0x65, 0x74, 0x6c, 0x79)
-	o = msgp.AppendBool(o, z.NestsQuietly)
-	// string "answersWorktrees"
-	o = append(o, 0xb0, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x73, 0x57, 0x6f, 0x72, 0x6b, 0x74, 0x72, 0x65, 0x65, 0x73)
-	o = msgp.AppendBool(o, z.AnswersWorktrees)
-	// string "forms"
-	o = append(o, 0xa5, 0x66, 0x6f, 0x72, 0x6d, 0x73)
-	o = msgp.AppendBool(o, z.Forms)
-	// string "shellTool"
-	o = append(o, 0xa9, 0x73, 0x68, 0x65, 0x6c, 0x6c, 0x54, 0x6f, 0x6f, 0x6c)
-	o = msgp.AppendString(o, z.ShellTool)
-	// string "subagentTool"
-	o = append(o, 0xac, 0x73, 0x75, 0x62, 0x61, 0x67, 0x65, 0x6e, 0x74, 0x54, 0x6f, 0x6f, 0x6c)
-	o = msgp.AppendString(o, z.SubagentTool)
-	// string "readsFromProject"
-	o = append(o, 0xb0, 0x72, 0x65, 0x61, 0x64, 0x73, 0x46, 0x72, 0x6f, 0x6d, 0x50, 0x72, 0x6f, 0x6a, 0x65, 0x63, 0x74)
-	o = msgp.AppendBool(o, z.ReadsFromProject)
-	// string "guardsFileCommands"
-	o = append(o, 0xb2, 0x67, 0x75, 0x61, 0x72, 0x64, 0x73, 0x46, 0x69, 0x6c, 0x65, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
-	o = msgp.AppendBool(o, z.GuardsFileCommands)
+	// check for omitted fields
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
+	_ = zb0001Mask
+	if z.LooksAbove == false {
+		zb0001Len--
+		zb0001Mask |= 0x4000
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "family"
+		o = append(o, 0xa6, 0x66, 0x61, 0x6d, 0x69, 0x6c, 0x79)
+		o = msgp.AppendInt(o, z.Family)
+		// string "rpc"
+		o = append(o, 0xa3, 0x72, 0x70, 0x63)
+		o = msgp.AppendBool(o, z.RPC)
+		// string "shapesTools"
+		o = append(o, 0xab, 0x73, 0x68, 0x61, 0x70, 0x65, 0x73, 0x54, 0x6f, 0x6f, 0x6c, 0x73)
+		o = msgp.AppendBool(o, z.ShapesTools)
+		// string "forcesPrompts"
+		o = append(o, 0xad, 0x66, 0x6f, 0x72, 0x63, 0x65, 0x73, 0x50, 0x72, 0x6f, 0x6d, 0x70, 0x74, 0x73)
+		o = msgp.AppendBool(o, z.ForcesPrompts)
+		// string "holdsIdle"
+		o = append(o, 0xa9, 0x68, 0x6f, 0x6c, 0x64, 0x73, 0x49, 0x64, 0x6c, 0x65)
+		o = msgp.AppendBool(o, z.HoldsIdle)
+		// string "addsCommands"
+		o = append(o, 0xac, 0x61, 0x64, 0x64, 0x73, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
+		o = msgp.AppendBool(o, z.AddsCommands)
+		// string "takesSkills"
+		o = append(o, 0xab, 0x74, 0x61, 0x6b, 0x65, 0x73, 0x53, 0x6b, 0x69, 0x6c, 0x6c, 0x73)
+		o = msgp.AppendBool(o, z.TakesSkills)
+		// string "nestsQuietly"
+		o = append(o, 0xac, 0x6e, 0x65, 0x73, 0x74, 0x73, 0x51, 0x75, 0x69, 0x65, 0x74, 0x6c, 0x79)
+		o = msgp.AppendBool(o, z.NestsQuietly)
+		// string "answersWorktrees"
+		o = append(o, 0xb0, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x73, 0x57, 0x6f, 0x72, 0x6b, 0x74, 0x72, 0x65, 0x65, 0x73)
+		o = msgp.AppendBool(o, z.AnswersWorktrees)
+		// string "forms"
+		o = append(o, 0xa5, 0x66, 0x6f, 0x72, 0x6d, 0x73)
+		o = msgp.AppendBool(o, z.Forms)
+		// string "shellTool"
+		o = append(o, 0xa9, 0x73, 0x68, 0x65, 0x6c, 0x6c, 0x54, 0x6f, 0x6f, 0x6c)
+		o = msgp.AppendString(o, z.ShellTool)
+		// string "subagentTool"
+		o = append(o, 0xac, 0x73, 0x75, 0x62, 0x61, 0x67, 0x65, 0x6e, 0x74, 0x54, 0x6f, 0x6f, 0x6c)
+		o = msgp.AppendString(o, z.SubagentTool)
+		// string "readsFromProject"
+		o = append(o, 0xb0, 0x72, 0x65, 0x61, 0x64, 0x73, 0x46, 0x72, 0x6f, 0x6d, 0x50, 0x72, 0x6f, 0x6a, 0x65, 0x63, 0x74)
+		o = msgp.AppendBool(o, z.ReadsFromProject)
+		// string "guardsFileCommands"
+		o = append(o, 0xb2, 0x67, 0x75, 0x61, 0x72, 0x64, 0x73, 0x46, 0x69, 0x6c, 0x65, 0x43, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
+		o = msgp.AppendBool(o, z.GuardsFileCommands)
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+			// string "looksAbove"
+			o = append(o, 0xaa, 0x6c, 0x6f, 0x6f, 0x6b, 0x73, 0x41, 0x62, 0x6f, 0x76, 0x65)
+			o = msgp.AppendBool(o, z.LooksAbove)
+		}
+	}
 	return
 }
 
@@ -13579,6 +14125,12 @@ func (z *Traits) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "GuardsFileCommands")
 				return
 			}
+		case "looksAbove":
+			z.LooksAbove, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "LooksAbove")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -13593,7 +14145,7 @@ func (z *Traits) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Traits) Msgsize() (s int) {
-	s = 1 + 7 + msgp.IntSize + 4 + msgp.BoolSize + 12 + msgp.BoolSize + 14 + msgp.BoolSize + 10 + msgp.BoolSize + 13 + msgp.BoolSize + 12 + msgp.BoolSize + 13 + msgp.BoolSize + 17 + msgp.BoolSize + 6 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.ShellTool) + 13 + msgp.StringPrefixSize + len(z.SubagentTool) + 17 + msgp.BoolSize + 19 + msgp.BoolSize
+	s = 1 + 7 + msgp.IntSize + 4 + msgp.BoolSize + 12 + msgp.BoolSize + 14 + msgp.BoolSize + 10 + msgp.BoolSize + 13 + msgp.BoolSize + 12 + msgp.BoolSize + 13 + msgp.BoolSize + 17 + msgp.BoolSize + 6 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.ShellTool) + 13 + msgp.StringPrefixSize + len(z.SubagentTool) + 17 + msgp.BoolSize + 19 + msgp.BoolSize + 11 + msgp.BoolSize
 	return
 }
 

@@ -8,6 +8,7 @@ type Effect struct {
 	Response *Response    `msg:"response,omitempty"`
 	Alarm    *Alarm       `msg:"alarm,omitempty"`
 	Exec     *Exec        `msg:"exec,omitempty"`
+	Mirror   *Mirror      `msg:"mirror,omitempty"`
 	Sandbox  *SandboxCall `msg:"sandbox,omitempty"`
 	Print    *Print       `msg:"print,omitempty"`
 	Exit     *Exit        `msg:"exit,omitempty"`

@@ -129,6 +129,7 @@ type Reply struct {
 	Shell   string         `msg:"shell,omitempty"`   // for FindShell
 	Turn    *Turn          `msg:"turn,omitempty"`    // for Prompt
 	Exec    *ExecResult    `msg:"exec,omitempty"`
+	Mirror  *MirrorResult  `msg:"mirror,omitempty"`
 	Sandbox *SandboxResult `msg:"sandbox,omitempty"`
 
 	Answer    string `msg:"answer,omitempty"`    // for Form

@@ -27,6 +27,8 @@ type Traits struct {
 	ReadsFromProject bool `msg:"readsFromProject"`
 	// GuardsFileCommands says that the shell tool asks for external_directory for rm, cp and the like, and not only for cd.
 	GuardsFileCommands bool `msg:"guardsFileCommands"`
+	// LooksAbove says that instructions and configuration also come from the folders above a repository.
+	LooksAbove bool `msg:"looksAbove,omitempty"`
 }
 
 // HostTraits gives the traits that the host has stated, or else those of its version.
@@ -47,6 +49,6 @@ func TraitsOf(version string) Traits {
 	}
 	return Traits{
 		Family: major, RPC: true, ShapesTools: true, ForcesPrompts: true, HoldsIdle: true, AddsCommands: true, TakesSkills: true,
-		NestsQuietly: major == 2 && minor < 3, AnswersWorktrees: true, Forms: true, ShellTool: "shell", SubagentTool: "subagent",
+		NestsQuietly: major == 2 && minor < 3, AnswersWorktrees: true, Forms: true, LooksAbove: true, ShellTool: "shell", SubagentTool: "subagent",
 	}
 }

@@ -10,6 +10,7 @@ export interface Effect {
   response?: Response
   alarm?: Alarm
   exec?: Exec
+  mirror?: Mirror
   sandbox?: SandboxCall
   print?: Print
   exit?: Exit
@@ -539,6 +540,7 @@ export interface Reply {
   /** for Prompt */
   turn?: Turn
   exec?: ExecResult
+  mirror?: MirrorResult
   sandbox?: SandboxResult
   /** for Form */
   answer?: string
@@ -604,6 +606,46 @@ export interface FileResult {
   size?: number
   modifiedMs?: number
   access?: Access
+}
+
+/**
+ * Mirror makes paths hold what others hold, without keeping the engine waiting. A file keeps its mode and
+ * its time of modification, and is a clone where the disk can make one, but never a hard link. A folder is
+ * at least its owner's to read and write. Whatever else is at or below To goes, and no link there is followed.
+ * Sockets, pipes and devices are left out.
+ */
+export interface Mirror {
+  pairs: MirrorPair[]
+  /** Skip are paths below a To that are left as they are. */
+  skip?: string[]
+  /**
+   * Since is a time, by the disk's clock, at which an earlier Mirror of the same files had ended.
+   * A file that neither side has touched since need not be copied again.
+   */
+  since?: number
+  /** Report is a regular expression, in the syntax that Go and JavaScript share. See MirrorResult.Copied. */
+  report?: string
+  /** if set, only have the Mirror effect with this ID end soon, with an error */
+  cancel?: number
+}
+
+/** MirrorPair is an original and its copy. The folder above To exists. Without From, To is removed. */
+export interface MirrorPair {
+  from: string
+  to: string
+}
+
+/** MirrorResult is a Mirror that is done. Its lists are in any order. */
+export interface MirrorResult {
+  /**
+   * Links are the symbolic links that were not copied, since their text could lead out of the pair that holds
+   * them: it is absolute, climbs above that From, or has ".." after a name. Nothing is at their To.
+   */
+  links?: MirrorPair[]
+  /** Copied are the new files whose path matches Report. */
+  copied?: string[]
+  /** Unread are the originals that this user may not read. */
+  unread?: string[]
 }
 
 /**
@@ -995,6 +1037,8 @@ export interface Traits {
   readsFromProject: boolean
   /** GuardsFileCommands says that the shell tool asks for external_directory for rm, cp and the like, and not only for cd. */
   guardsFileCommands: boolean
+  /** LooksAbove says that instructions and configuration also come from the folders above a repository. */
+  looksAbove?: boolean
 }
 
 /** RunStatus is where a run stands. */
@@ -1247,6 +1291,7 @@ export const EVENT_SHAPE: Shape = {
         subagentTool: "string",
         readsFromProject: "boolean",
         guardsFileCommands: "boolean",
+        looksAbove: "boolean",
       },
     },
     close: {
@@ -1416,6 +1461,14 @@ export const EVENT_SHAPE: Shape = {
       truncated: "boolean",
       stdoutCut: "integer",
       stderrCut: "integer",
+    },
+    mirror: {
+      links: [{
+        from: "string",
+        to: "string",
+      }],
+      copied: ["string"],
+      unread: ["string"],
     },
     sandbox: {
       notes: "bytes",

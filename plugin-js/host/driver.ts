@@ -1,8 +1,9 @@
-import type { Batch, Effect, Event, Exec, FileOp, Reply } from "../abi.gen.ts"
+import type { Batch, Effect, Event, Exec, FileOp, Mirror, Reply } from "../abi.gen.ts"
 import { Stopwatch, TICK_MS } from "./awake.ts"
 import { decode, encode } from "./codec.ts"
 import { runFileOp } from "./files.ts"
 import { Guest } from "./guest.ts"
+import { Mirrors } from "./mirrors.ts"
 import { load } from "./modules.ts"
 import { collectSoon, type Flag, messageOf } from "./platform.ts"
 import { Programs } from "./programs.ts"
@@ -21,11 +22,12 @@ export interface Owner {
   crashed(reason: string): void
 }
 
-/** Runs engine.wasm on the calling thread, with its files, alarm, programs and sandboxes. */
+/** Runs engine.wasm on the calling thread, with its files, alarm, programs, copies and sandboxes. */
 export class Driver {
   readonly #guest: Guest
   readonly #programs: Programs
   readonly #sandboxes: Sandboxes
+  readonly #mirrors = new Mirrors()
   readonly #events: Event[] = []
   #outgoing: Effect[] = []
   #fileResult: Uint8Array = new Uint8Array()
@@ -66,6 +68,7 @@ export class Driver {
     this.#stopped = true
     clearTimeout(this.#alarm)
     this.#sandboxes.closeAll()
+    this.#mirrors.close()
   }
 
   #flush(): void {
@@ -92,9 +95,10 @@ export class Driver {
   }
 
   #carry(effect: Effect): void {
-    const { id = 0, alarm, exec, sandbox } = effect
+    const { id = 0, alarm, exec, mirror, sandbox } = effect
     if (sandbox) this.#sandboxes.call(sandbox, (result) => this.#reply({ id, sandbox: result }))
     else if (exec) this.#exec(id, exec)
+    else if (mirror) this.#mirror(id, mirror)
     else if (alarm) this.#setAlarm(id, alarm.at)
     else this.#outgoing.push(effect)
   }
@@ -111,6 +115,18 @@ export class Driver {
     }
     this.#programs.run(id, exec).then(
       (result) => this.#reply({ id, exec: result }),
+      (error) => this.#reply({ id, error: messageOf(error) }),
+    )
+  }
+
+  #mirror(id: number, mirror: Mirror): void {
+    if (mirror.cancel) {
+      this.#mirrors.cancel(mirror.cancel)
+      this.#reply({ id })
+      return
+    }
+    this.#mirrors.run(id, mirror).then(
+      (result) => this.#reply({ id, mirror: result }),
       (error) => this.#reply({ id, error: messageOf(error) }),
     )
   }

@@ -18,5 +18,6 @@ export function traitsOf(version: string): Traits {
     subagentTool: "subagent",
     readsFromProject: false,
     guardsFileCommands: false,
+    looksAbove: true,
   }
 }

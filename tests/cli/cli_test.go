@@ -32,7 +32,7 @@ func TestW13Command(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	build := exec.Command("go", "run", "./build", "engine", "sandbox", "cli", "sandbox-worker")
+	build := exec.Command("go", "run", "./build", "engine", "sandbox", "cli", "sandbox-worker", "mirror-worker")
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -131,7 +131,7 @@ func laneOf(e hostabi.Effect) string {
 		return e.Answer.Session
 	case e.Release != nil:
 		return e.Release.Session
-	case e.Create != nil || e.Exec != nil || e.Describe != nil || e.Deliver != nil || e.EndBackground != nil:
+	case e.Create != nil || e.Exec != nil || e.Mirror != nil || e.Describe != nil || e.Deliver != nil || e.EndBackground != nil:
 		return fmt.Sprint("effect ", e.ID)
 	}
 	return ""
@@ -208,6 +208,8 @@ func (p *Process) perform(e hostabi.Effect) {
 		p.reply(e.ID, hostabi.Reply{Sandbox: p.callSandbox(e.Sandbox)})
 	case e.Exec != nil:
 		p.reply(e.ID, p.exec(*e.Exec))
+	case e.Mirror != nil:
+		p.reply(e.ID, machine.Mirror(*e.Mirror))
 	case e.Print != nil && e.Print.Stderr:
 		p.Stderr.WriteString(e.Print.Text)
 	case e.Print != nil:

@@ -18,6 +18,7 @@ type Checkout struct {
 
 	repo       *Repo
 	exclude    []string // pathspecs
+	unread     []string // likewise, of LeaveOut
 	checked    [2]int64 // size and time of the index that suspects belongs to
 	suspects   map[string]Entry
 	linksTree  string // the tree that links belongs to

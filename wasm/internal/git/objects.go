@@ -13,6 +13,7 @@ type Entry struct{ Mode, ID string }
 // The modes that are not a plain file's.
 const (
 	ModeExecutable = "100755"
+	ModeLink       = "120000"
 	ModeSubmodule  = "160000"
 )
 

@@ -38,7 +38,7 @@ func (c *Checkout) AddAll() Command {
 	if c.Sparse() && c.repo.Require("", 2, 34) == nil {
 		cmd.Args, cmd.Config = append(cmd.Args, "--sparse"), nil
 	}
-	cmd.Args = slices.Concat(cmd.Args, []string{"--", "."}, c.exclude)
+	cmd.Args = slices.Concat(cmd.Args, []string{"--", "."}, c.exclude, c.unread)
 	return cmd
 }
 

@@ -42,7 +42,14 @@ type Options struct {
 
 	Models       map[string]string // lower-case alias to provider/model
 	WorkflowDirs map[string]string // namespace to absolute folder
+	Worktree     Worktree
 	Compat       Compat
+}
+
+// Worktree is what a worktree gets beside git's files. Its lists are patterns as in .gitignore.
+type Worktree struct {
+	Copy, Link []string
+	Setup      string
 }
 
 // Compat holds every default that the option compat switches.
@@ -81,6 +88,7 @@ func Load(pluginJSON string, boot *hostabi.Boot, directory string) (o Options, p
 		ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5, ScriptTimeoutMs: 30_000,
 		StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: compats["none"],
+		Worktree: Worktree{Copy: []string{"node_modules"}},
 	}
 	l := loader{boot: boot, directory: directory}
 	settings := l.table(&o)

@@ -23,6 +23,7 @@ func TestDefaults(t *testing.T) {
 		MaxConcurrentAgents: 6, MaxAgents: 1000, ScriptMemoryMB: 512, MaxStructuredOutputRetries: 5,
 		ScriptTimeoutMs: 30_000, StallMs: 600_000, PermissionWaitMs: 600_000, OutageWaitMs: 900_000, PrefixStaggerMs: 5000,
 		SizeGuideline: "medium", LargeAbove: 25, ChildSessions: "auto", Compat: Compat{ResumeMode: "safe"},
+		Worktree: Worktree{Copy: []string{"node_modules"}},
 	}
 	for _, plugin := range []string{"", "null", "{}", `{"maxAgents":null,"dataDir":" "}`} {
 		if got, problems := load(plugin, nil); !reflect.DeepEqual(got, want) || problems != nil {
@@ -40,6 +41,7 @@ func TestEveryOptionHasAVariableWithTheSameEffect(t *testing.T) {
 	samples := map[string]string{
 		"disabled": "true", "rpcControl": "false", "scriptAccess": "false", "headless": "false", "dataDir": `"runs"`, "compat": `"drawers"`,
 		"childSessions": `"root"`, "sizeGuideline": `"large"`, "models": `{"Opus":"a/b#high"}`, "workflowDirs": `{"team":"~/w"}`,
+		"worktree": `{"copy":[],"link":["data"],"setup":"make"}`,
 	}
 	defaults, _ := load("", nil)
 	for _, s := range new(loader).table(new(Options)) {

@@ -39,6 +39,7 @@ func (l *loader) table(o *Options) []setting {
 		{"dataDir", "DATA_DIR", "", l.folder(&o.DataDir)},
 		{"workflowDirs", "WORKFLOW_DIRS", "", l.workflowDirs(&o.WorkflowDirs)},
 		{"models", "MODELS", "", models(&o.Models)},
+		{"worktree", "WORKTREE", "", worktree(&o.Worktree)},
 		{"compat", "COMPAT", "", oneOf(slices.Sorted(maps.Keys(compats)), func(name string) { o.Compat = compats[name] })},
 		{"childSessions", "CHILD_SESSIONS", "", oneOf([]string{"auto", "nested", "root"}, func(name string) { o.ChildSessions = name })},
 		{"headless", "HEADLESS", "", boolean(func(on bool) { o.Headless = &on })},

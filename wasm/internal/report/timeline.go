@@ -207,7 +207,7 @@ func (p *page) record(r *store.Agent) {
 	}
 	for _, part := range slices.Concat(
 		[][2]string{{"Error", r.Error}, {view.Subject(r.Kind), r.Prompt}}, view.Returned(r, readable),
-		[][2]string{{"Last attempt", r.Attempt}, {"Last text", r.LastText}, {"Output of its check", r.Output}},
+		[][2]string{{"Last attempt", r.Attempt}, {"Last text", r.LastText}, {"Output of its check or setup", r.Output}},
 	) {
 		head, rest := text.Split(part[1], max(leastShown, *room))
 		if head == "" {

@@ -106,7 +106,7 @@ type Agent struct {
 	Threw      bool                `json:"threw,omitempty"`    // the call threw Error; otherwise a failure gives null
 	Attempt    string              `json:"attempt,omitempty"`  // the last answer that its schema refused
 	LastText   string              `json:"lastText,omitempty"` // the last that it wrote, if it gave no result
-	Output     string              `json:"output,omitempty"`   // of its verifyDiff check
+	Output     string              `json:"output,omitempty"`   // of its verifyDiff check, or of a setup command that failed
 	Prompt     string              `json:"prompt"`
 	Result     json.RawMessage     `json:"result,omitempty"`
 

@@ -140,7 +140,7 @@ func whole(r *store.Agent) string {
 	}
 	out.add("\nLast attempt, which its schema refused:\n", r.Attempt)
 	out.add("\nThe last text that it wrote:\n", r.LastText)
-	out.add("\nOutput of its check:\n", r.Output)
+	out.add("\nOutput of its check or setup:\n", r.Output)
 	out.add("\n"+Subject(r.Kind)+":\n", r.Prompt)
 	return out.String()
 }

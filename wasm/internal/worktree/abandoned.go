@@ -31,7 +31,7 @@ func (s *Site) Abandoned() (found []*Worktree) {
 
 // Void reports whether no agent ever had the worktree, or it was already on its way out.
 func (w *Worktree) Void() bool {
-	return w.Start == "" || w.Trial > 0 || w.disk.Exists(w.file(removingFile)) || !w.disk.Exists(w.Path)
+	return w.Start == "" || w.Trial > 0 || w.disk.Exists(w.file(furnishingFile)) || w.disk.Exists(w.file(removingFile)) || !w.disk.Exists(w.Path)
 }
 
 // Occupied reports whether a process works in the worktree, on systems that tell.

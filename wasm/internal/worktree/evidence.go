@@ -63,8 +63,7 @@ func (w *Worktree) readEvidence() (*evidence, error) {
 	}
 	// Calls that are only heard of when the turn ends are lost with the engine.
 	if w.abandoned && len(calls) == 0 {
-		ignored, err := w.own.Git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-		e.incomplete = e.incomplete || err != nil || ignored.Text != ""
+		e.incomplete = e.incomplete || w.ignoresMore()
 	}
 	begun := e.readMoves(moves)
 	if asked := e.readCalls(calls); asked > begun+len(e.refused) || begun > len(e.moves) {

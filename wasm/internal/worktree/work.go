@@ -15,7 +15,7 @@ type Work struct {
 	Base, Tree string // its edits are the difference between these trees
 	Stranded   string // work that Tree does not hold, so that no merge would be whole
 	Doubts     []string
-	Ignored    []string // files that an edit tool wrote and git ignores
+	Ignored    []string // files that an edit tool wrote and git ignores, and furnished ones that it edited
 
 	attribution *attribution
 	head        string
@@ -51,7 +51,7 @@ func (w *Worktree) Work() (*Work, error) {
 	if len(e.visits) > 0 {
 		k.head = e.visits[len(e.visits)-1].commit
 	}
-	end, err := w.own.Snapshot(w.forced(a, k.head)...)
+	end, err := w.workingTree(a, k.head)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (w *Worktree) Work() (*Work, error) {
 	if e.unseen {
 		a.doubtUnseen(k.Tree, k.head)
 	}
-	k.Doubts, k.Ignored = a.doubts, w.ignored(a, k.Tree)
+	k.Doubts, k.Ignored = a.doubts, slices.Compact(slices.Sorted(slices.Values(append(w.ignored(a, k.Tree), w.editedFurnishings(e)...))))
 	undone := map[string]git.Entry{}
 	k.edits = map[string]git.Entry{}
 	for _, path := range a.edited(k.Tree) {

@@ -51,6 +51,8 @@ func (c *Course) detailOf(result call.Result) string {
 	switch record := c.Row.Record; result.Kind {
 	case call.Check:
 		d.Error.Output = &record.Output
+	case call.Setup:
+		d.Error.Output = orNull(record.Output)
 	case call.Conflict:
 		d.Error.Files = append(d.Error.Files, c.last.Conflicts...)
 		fallthrough

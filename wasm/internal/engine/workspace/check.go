@@ -37,6 +37,9 @@ func (w *Workspace) check(o call.Outcome) call.Outcome {
 	if w.stopped != nil {
 		return *w.stopped
 	}
+	if hint := w.tree.lacking(w.worktree); hint != "" && !w.final {
+		failure = fmt.Errorf("%w. %s", failure, hint)
+	}
 	return call.Check.Failure("verifyDiff: the check %q %v", w.options.Check, failure)
 }
 

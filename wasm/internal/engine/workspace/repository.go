@@ -8,6 +8,7 @@ package workspace
 import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/furnish"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -22,6 +23,7 @@ type Repository struct {
 	git        *git.Repo
 	merger     *merge.Merger
 	site       *worktree.Site
+	source     *furnish.Source
 	recovering task.Mutex
 	edits      []*edit // under way or waiting, in order
 }
@@ -32,7 +34,8 @@ func Open(at *host.Location) *Repository {
 	repo := git.New(systemOf(p), at.Directory, at.Store.Scratch(at.Epoch), at.Store.Root)
 	return &Repository{
 		at: at, tasks: p.Tasks, git: repo, merger: merge.New(repo, p.Holder(), at.Epoch),
-		site: &worktree.Site{Repo: repo, Store: at.Store, Self: p.Holder(), Home: p.Boot.Home, Windows: p.Windows(), Directory: at.Directory},
+		site:   &worktree.Site{Repo: repo, Store: at.Store, Self: p.Holder(), Home: p.Boot.Home, Windows: p.Windows(), Directory: at.Directory},
+		source: &furnish.Source{Repo: repo, Options: &at.Options, Boot: p.Boot, Directory: at.Directory, LooksAbove: at.Traits.LooksAbove},
 	}
 }
 

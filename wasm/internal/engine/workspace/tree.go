@@ -41,6 +41,7 @@ type Tree struct {
 	shell      string // that commands run in; "" until the first, and on Windows
 	awaitShell []func()
 	toldOfWait bool
+	consents   map[string]*consent // by set-up command
 	threads    threads
 	merges     int
 	removals   int

@@ -58,6 +58,9 @@ func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions, from 
 			return nil, fmt.Errorf("the verifyDiff check %q may not run: %w", text.Clip(options.Check, 300), err)
 		}
 	}
+	if err := t.maySetUp(options); err != nil {
+		return nil, err
+	}
 	if from != nil && from.Files != nil && from.Files.Tree == "" {
 		return nil, errors.New("the turn before it left files in the thread's worktree that git could not record, so it cannot go on from there")
 	}
@@ -105,7 +108,7 @@ func (w *Workspace) Prepare(done func(unfit error)) {
 }
 
 var preparations = []func(w *Workspace, next func()){
-	func(w *Workspace, next func()) { w.tree.WithBase(next) }, (*Workspace).noteTree, (*Workspace).readDiff, (*Workspace).isolate,
+	func(w *Workspace, next func()) { w.tree.WithBase(next) }, (*Workspace).noteTree, (*Workspace).readDiff, (*Workspace).isolate, (*Workspace).furnish,
 }
 
 // Stop has the agent's work kept and not merged, and ends its check.

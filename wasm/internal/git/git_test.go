@@ -106,15 +106,15 @@ func TestDiff(t *testing.T) {
 		git config diff.x.textconv false; echo '* diff=x' >.git/info/attributes`)
 	r.environ = append(r.environ, "GIT_EXTERNAL_DIFF=false", "GIT_DIFF_OPTS=-u0")
 	base := r.snapshot()
-	if diff, cut := r.diff(base, 1000); diff != "" || cut {
+	if diff, cut := r.diff(base, 1000); diff != "" || cut != nil {
 		t.Fatalf("an unchanged tree gave %q", diff)
 	}
 	r.sh(`echo 21 >>a.txt; git add a.txt; commit; printf 'new \377\n' >é.txt`)
 	diff, cut := r.diff(base, 1000)
-	if cut || !strings.Contains(diff, " 20\n+21\n") || !strings.Contains(diff, "+++ b/é.txt\n@@ -0,0 +1 @@\n+new \uFFFD\n") || strings.Contains(diff, "before") {
+	if cut != nil || !strings.Contains(diff, " 20\n+21\n") || !strings.Contains(diff, "+++ b/é.txt\n@@ -0,0 +1 @@\n+new \uFFFD\n") || strings.Contains(diff, "before") {
 		t.Fatal(diff)
 	}
-	if short, cut := r.diff(base, 100); !cut || len(short) > 100 || !strings.HasPrefix(diff, short) || !strings.HasSuffix(short, "\n") {
+	if short, cut := r.diff(base, len(diff)-1); len(cut) != 1 || len(short) >= len(diff) || !strings.HasSuffix(short, "\n") {
 		t.Fatalf("cut: %v, %q", cut, short)
 	}
 	for _, bad := range []string{"--output=x", strings.Repeat("1", 40)} {

@@ -90,7 +90,7 @@ func (r *rig) shIn(dir, script string) string {
 	return strings.TrimSpace(string(result.Stdout))
 }
 
-func (r *rig) diff(base string, limit int) (diff string, cut bool) {
+func (r *rig) diff(base string, limit int) (diff string, cut []Cut) {
 	r.Helper()
 	var err error
 	if r.await(func() { diff, cut, err = r.Diff(base, limit, func(string) bool { return false }) }); err != nil {

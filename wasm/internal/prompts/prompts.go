@@ -46,14 +46,6 @@ type Task struct {
 	Schema       string // spelled out, for a host that cannot show it as the tool's input
 }
 
-// Diff is the change to the working tree since the run began.
-type Diff struct {
-	Text        string
-	Cut         bool
-	Hidden      int // changed files that the session may not read
-	Unavailable string
-}
-
 // Standing is what a child must know to the end, also when a summary has replaced its first message.
 func (t Task) Standing() string {
 	parts := []string{setting + plainEnd + steering}
@@ -83,23 +75,6 @@ func (t Task) First() (shared, own string) {
 		own += "\n\n" + submit
 	}
 	return shared, own
-}
-
-func (d *Diff) String() string {
-	switch {
-	case d.Unavailable != "":
-		return "The diff of the working tree since this workflow began is not available: " + d.Unavailable
-	case d.Text == "" && d.Hidden == 0:
-		return "The working tree has not changed since this workflow began."
-	}
-	out := "The diff of the working tree since this workflow began, new files included:\n" + fence("diff", d.Text)
-	if d.Hidden > 0 {
-		out += fmt.Sprintf("\nChanged files left out because this session may not read them: %d.", d.Hidden)
-	}
-	if d.Cut {
-		out += "\nThe diff was too long and is truncated here. Read the files for the rest."
-	}
-	return out
 }
 
 // fence quotes text in a code fence that is longer than any run of backticks inside it.

@@ -3,6 +3,9 @@ package prompts
 import (
 	"strings"
 	"testing"
+
+	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 func TestFrameKeepsTextFromActingAsATag(t *testing.T) {
@@ -24,9 +27,22 @@ func TestFrameKeepsTextFromActingAsATag(t *testing.T) {
 }
 
 func TestDiffCannotCloseItsFence(t *testing.T) {
-	shared, own := Task{Diff: &Diff{Text: "+````\n+x\n", Cut: true}, Prompt: "review it"}.First()
+	shared, own := Task{Diff: &Diff{Text: "+````\n+x\n", Cut: []git.Cut{{Path: "a"}}}, Prompt: "review it"}.First()
 	prompt := shared + own
 	if !strings.Contains(prompt, "`````diff\n+````\n+x\n`````\nThe diff was too long") || !strings.HasSuffix(prompt, "review it") {
 		t.Errorf("got %q", prompt)
+	}
+}
+
+func TestDiffNamesWhatWasCut(t *testing.T) {
+	cut := []git.Cut{{Path: "a\n```\nb", Added: 2, Deleted: 1, Begun: true}, {Path: "é.lock", Added: 9, Generated: true}}
+	for range 30_000 {
+		cut = append(cut, git.Cut{Path: "node_modules/a/index.js"})
+	}
+	got := (&Diff{Cut: cut}).String()
+	named := strings.Count(got, "node_modules/a/index.js")
+	start, end := "````\n\"a\\n```\\nb\" (+2 -1, only its start is shown)\né.lock (+9 -0, generated)\n", text.Count(30_000-named, "more file")+" in node_modules/\n````"
+	if !strings.Contains(got, start) || !strings.HasSuffix(got, end) || len(got) > maxNameBytes+1000 {
+		t.Errorf("%d bytes: %.400q … %q", len(got), got, got[len(got)-100:])
 	}
 }

@@ -128,6 +128,22 @@ func TestTheNearestFolderKeepsAName(t *testing.T) {
 	f.has(f.saved(script("rolling-wave"), "", "", true), "belongs to a bundled workflow")
 }
 
+func TestSavedWorkflowsKeepTheNamesOfLaterBundledOnes(t *testing.T) {
+	for _, plugin := range []string{"", `{"compat":"drawers"}`} {
+		for file, content := range map[string]string{"x.js": script("sweep"), "sweep.js": script("mine"), "y.js": script("Sweep"), "sweep.mjs": "broken"} {
+			f := newFixture(t, plugin, nil)
+			f.has(f.listed(), "/sweep bundled \n", "/deep-review bundled \n")
+			f.put(inPersonal+file, content)
+			f.has(f.loaded("sweep"), inPersonal+file)
+			if listed := f.listed(); strings.Contains(listed, "/sweep bundled") || strings.Contains(listed, "belongs to") {
+				t.Errorf("with %s and the options %q:\n%s", file, plugin, listed)
+			}
+			f.saved(script("deep-review"), "", "", false)
+			f.has(f.loaded("deep-review"), "workflows/deep-review.js")
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := "\xff\xfe"
 	for _, c := range []byte(script("wide")) {

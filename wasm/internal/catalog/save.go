@@ -104,7 +104,7 @@ func (c *Catalog) checkName(name string) error {
 			"that starts with a letter or digit and is not a device's", text.Line(name, 120), maxNameLength)
 	case unusable(name, name) != "":
 		return errors.New(unusable(name, name) + "; give another name")
-	case c.options.Compat.BundledFirst && slices.ContainsFunc(bundled, func(meta hostabi.Meta) bool { return meta.Name == name }):
+	case c.options.Compat.BundledFirst && !yields(name):
 		return fmt.Errorf("the name %q belongs to a bundled workflow, which comes first under the option compat; give another name", name)
 	}
 	return nil

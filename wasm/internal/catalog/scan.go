@@ -99,7 +99,7 @@ func (c *Catalog) pass() {
 	entries, changed := c.walk()
 	c.readAll(changed, func() {
 		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(a.rank-b.rank, a.order()-b.order()) })
-		c.scanning = false
+		entries, c.scanning = withoutYielded(entries), false
 		for _, done := range callers {
 			done(entries)
 		}

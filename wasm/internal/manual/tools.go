@@ -14,7 +14,7 @@ var launchSchema = object("",
 	`"script":{"type":"string","description":"The whole script"}`,
 	`"name":{"type":"string","description":"A saved workflow"}`,
 	`"scriptPath":{"type":"string","description":"A script file; wins over script and name"}`,
-	`"args":{"type":"string","description":"The script's args: a JSON object or array, or plain text"}`,
+	`"args":{"type":"string","description":"A JSON object or array, or plain text"}`,
 	`"resumeFromRunId":{"type":"string"}`,
 	`"resumeMode":{"type":"string","description":"safe, prefix or keyed; rarely needed"}`,
 	`"budget":{"type":"number","description":"Output token ceiling, only if the user gave one"}`,
@@ -30,7 +30,7 @@ const actionProperty = `"action":{"type":"string","enum":["list","status","resul
 
 var controlTool = hostabi.Tool{
 	Name: "workflow_control",
-	Description: "Manage this session's workflow runs when the user asks. Never use it to wait: after a launch, end your turn. " +
+	Description: "Manage this session's runs when the user asks. Never use it to wait. " +
 		"list and status show progress, never results. result lists each agent's value for a finished run; " +
 		`with agent, that one in full (agent "result": the run's own). ` +
 		"message steers running agents. resume continues a paused run, only with the user's consent. save makes the script a /command.",
@@ -51,7 +51,7 @@ var controlTool = hostabi.Tool{
 // submitTool is what the host registers. A child sees its own schema in its place, where the host can do that.
 var submitTool = hostabi.Tool{
 	Name:        "workflow_submit",
-	Description: "Submit your final answer to the workflow. Only for workflow agents told to use it.",
+	Description: "Submit your final answer. Only for workflow agents told to.",
 	Schema:      object(hostabi.WholeAnswer, `"`+hostabi.WholeAnswer+`":{"type":"string","description":"Your whole answer, as JSON text"}`),
 	Accepts:     object("", `"`+hostabi.WholeAnswer+`":{"type":"string"}`),
 }
@@ -59,7 +59,7 @@ var submitTool = hostabi.Tool{
 var drawersTools = []hostabi.Tool{
 	{
 		Name:        "workflow_status",
-		Description: "A run's progress, or its result once finished. wait_ms (up to 120000) waits for it.",
+		Description: "A run's progress, or its result. wait_ms (up to 120000) waits for it.",
 		Schema:      object("run_id", `"run_id":{"type":"string"}`, `"wait_ms":{"type":"number"}`),
 		Accepts:     object("run_id", `"run_id":{"type":"string"}`),
 	},

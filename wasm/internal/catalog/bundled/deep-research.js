@@ -1,6 +1,6 @@
 export const meta = {
   name: "deep-research",
-  description: "Research a question on the web, check each claim, and write a cited report",
+  description: "Research a question on the web for a checked, cited report",
   whenToUse: "args: the question, or {question, angles?, maxClaims?}",
   phases: [
     { title: "Plan", detail: "split the question into angles" },
@@ -103,7 +103,8 @@ async function verify(claim, index) {
   )
   // A skeptic that failed or could not check abstains: silence is no evidence either way.
   const tally = (verdict) => votes.filter((vote) => vote?.verdict === verdict).length
-  const standing = tally("refuted") >= 2 ? "refuted" : tally("supported") >= 2 ? "confirmed" : "unverified"
+  // Each has its own lens, and only one may have seen the retraction. So no majority confirms against a refutation.
+  const standing = tally("refuted") >= 2 ? "refuted" : tally("supported") >= 2 && tally("refuted") === 0 ? "confirmed" : "unverified"
   return { ...claim, standing, notes: votes.map((vote) => (vote ? `${vote.verdict}: ${vote.reason}` : "no answer")) }
 }
 const checked = await Promise.all(claims.map(verify))
@@ -112,16 +113,23 @@ const [confirmed, unverified, refuted] = ["confirmed", "unverified", "refuted"].
 )
 log(`${confirmed.length} confirmed, ${unverified.length} unverified, ${refuted.length} refuted`)
 
+const objections = ({ notes }) => notes.filter((note) => note.startsWith("refuted: ")).map((note) => note.slice("refuted: ".length))
+const disputed = unverified.filter((claim) => objections(claim).length > 0)
+for (const claim of disputed) log(`Disputed: ${claim.claim} (${objections(claim)})`)
+
 phase("Report")
 const report = await agent(
   `Write a Markdown report that answers the question from this evidence alone.\n\nQuestion: ${question}\n\n` +
     "Lead with the answer. Link each statement to its source. Mark unverified claims as such, rely on no refuted " +
     "claim, and end with what remains unknown, the uncovered angles included.\n\n" +
+    (disputed.length > 0 ? "Where a skeptic refuted an unverified claim, call it disputed and give that evidence.\n\n" : "") +
     JSON.stringify({ confirmed, unverified, refuted, uncovered }, null, 1),
   { label: "report", tools: [] },
 )
 
-const cite = (list) => list.map(({ claim, url }) => ({ claim, url }))
+// The objections are in the result too, whatever the writer made of them.
+const cite = (list) =>
+  list.map((entry) => ({ claim: entry.claim, url: entry.url, ...(objections(entry).length > 0 && { objections: objections(entry) }) }))
 return {
   question,
   status: report ? "reported" : "no-report",

@@ -1,0 +1,54 @@
+export const meta = {
+  name: "best-of",
+  description: "Try one change in several ways, and land the best attempt that passes the tests",
+  whenToUse: "args: {task, testCmd, approaches?}",
+  phases: [
+    { title: "Attempt", detail: "one worktree per approach" },
+    { title: "Judge", detail: "pick among those that pass" },
+    { title: "Land", detail: "the first that still merges" },
+  ],
+}
+
+const { task, testCmd, approaches = ["the smallest change", "the clearest design", "the most cautious"] } = args ?? {}
+if (!task || !testCmd) throw new Error('Pass args such as {"task": "Speed up the parser", "testCmd": "npm test"}.')
+
+// Without a merge each attempt stays in its worktree. A red check goes back to its agent, which keeps what it knows.
+phase("Attempt")
+const attempts = await pipeline(approaches, async (approach) => {
+  const outcome = await agent(`${task}\n\nAim for ${approach}. Do not commit. Reply with what you did, and what it costs.`, {
+    label: approach,
+    isolation: "worktree",
+    merge: false,
+    verifyDiff: { check: testCmd },
+    repair: 2,
+    detail: true,
+  })
+  return { approach, outcome }
+})
+const passed = attempts.filter((attempt) => attempt?.outcome.ok && attempt.outcome.worktree)
+
+phase("Judge")
+if (passed.length > 1) {
+  const pick = await agent(
+    `Which of these attempts does the task best? All pass the tests.\n\nTask: ${task}\n\n` +
+      passed.map(({ approach, outcome }) => `## ${approach}\nFiles: ${outcome.changed.join(", ")}\n${outcome.value}`).join("\n\n"),
+    {
+      label: "judge",
+      tools: [],
+      schema: { type: "object", required: ["best"], properties: { best: { enum: passed.map(({ approach }) => approach) } } },
+    },
+  )
+  // Failing the run loses nothing: a resume reuses every attempt.
+  if (!pick) throw new Error("Nobody judged the attempts.")
+  passed.sort((a, b) => (b.approach === pick.best) - (a.approach === pick.best))
+}
+
+// The user may have edited meanwhile, so the check runs again on the merged tree, and the next best may have to do.
+phase("Land")
+const keptBut = (winner) => attempts.filter((attempt) => attempt !== winner).flatMap((attempt) => attempt?.outcome.worktree ?? [])
+for (const attempt of passed) {
+  const { ok, error, changed } = await mergeWorktree(attempt.outcome, { check: testCmd, label: attempt.approach })
+  if (ok) return { landed: attempt.approach, changed, kept: keptBut(attempt) }
+  log(`${attempt.approach} did not land: ${error.message}`)
+}
+return { landed: null, changed: [], kept: keptBut() }

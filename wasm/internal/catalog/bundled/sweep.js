@@ -1,0 +1,112 @@
+export const meta = {
+  name: "sweep",
+  description: "Make one change in many files, in parallel",
+  whenToUse: "args: {task, glob or files, testCmd?}",
+  phases: [
+    { title: "Prepare", detail: "list the files, and see the tests pass" },
+    { title: "Change", detail: "one worktree per file, merged once it passes" },
+  ],
+}
+
+// Whatever is wrong with the args is found here, before anything is paid for.
+function refuse(problem) {
+  throw new Error(`sweep ${problem}. Pass args such as {"task": "...", "glob": "src/**/*.js", "testCmd": "npm test"}.`)
+}
+function text(name, value) {
+  if (typeof (value ?? "") !== "string") refuse(`takes ${name} as text, but got ${JSON.stringify(value)}`)
+  return (value ?? "").trim()
+}
+const list = (name, value) => [value].flat().map((entry) => text(name, entry)).filter(Boolean)
+
+// Plain words will do if just one of them is a pattern, as in "add a header to src/*.js".
+function fromWords(task) {
+  const words = task.split(/\s+/).map((word) => word.replace(/^[`"'(]+|[`"').,;:]+$/g, ""))
+  const patterns = words.filter((word) => /^[\w.*{@].*[./]/.test(word) && word.includes("*") && /\w/.test(word))
+  return { task, glob: patterns.length === 1 ? patterns : [] }
+}
+
+const input = typeof args === "string" ? fromWords(args) : (args ?? {})
+if (typeof input !== "object" || Array.isArray(input)) refuse("needs a task")
+const unknown = Object.keys(input).find((key) => !["task", "glob", "files", "testCmd"].includes(key))
+if (unknown) refuse(`has no argument "${unknown}"`)
+
+const task = text("task", input.task)
+const testCmd = text("testCmd", input.testCmd)
+const given = list("files", typeof input.files === "string" ? input.files.split(/\n|, /) : input.files)
+const patterns = [...list("glob", input.glob), ...given.filter((file) => file.includes("*"))]
+if (!task) refuse("needs a task")
+if (given.length + patterns.length === 0) refuse("needs glob or files")
+if (patterns.length > 0 && typeof glob === "undefined") {
+  throw new Error("sweep cannot expand a pattern while the option scriptAccess is off. List the paths as files.")
+}
+
+// The list is made once, before any edit. A resume gets the same one from the journal.
+phase("Prepare")
+const found = given.filter((file) => !file.includes("*"))
+for (const pattern of patterns) {
+  const matches = await glob(pattern)
+  if (matches.length === 0) throw new Error(`No file matches ${pattern}, so nothing was changed.`)
+  found.push(...matches)
+}
+const files = [...new Set(found.map((file) => file.replace(/^(\.\/)+/, "")))]
+
+const tail = (output, length) => (output.length > length ? `…${output.slice(-length)}` : output).trim()
+const verifyDiff = testCmd ? { check: testCmd } : false
+
+// Gives what the tests say if they fail. Without shell(), an agent that does nothing carries the check.
+async function redAlready() {
+  if (typeof shell === "undefined") {
+    const { error } = await agent("Reply with the word OK.", { label: "test", tools: [], verifyDiff, detail: true })
+    if (error && error.kind !== "check") throw new Error(`The tests could not be run: ${error.message}`)
+    return error && `${error.message}\n${tail(error.output, 4000)}`
+  }
+  const { exitCode, timedOut, stdout, stderr } = await shell(testCmd, { label: "test" })
+  if (exitCode === 0) return null
+  return [timedOut ? "It timed out." : `It exited with ${exitCode}.`, tail(stdout, 2000), tail(stderr, 2000)].join("\n")
+}
+const red = testCmd && (await redAlready())
+if (red) {
+  throw new Error(`\`${testCmd}\` fails before any change, so no change could pass it. Fix that, or leave out testCmd.\n${red}`)
+}
+log(`Files to change: ${files.length}.${testCmd ? "" : " There is no testCmd, so the changes land untested."}`)
+
+const NOT_NEEDED = "NO_CHANGE_NEEDED"
+const GAVE_UP = "COULD_NOT_FINISH"
+// The file comes last, so that the agents share the rest in the prompt cache.
+const order =
+  `Carry out this task for the one file named below. Other agents are doing the same for other files, so change ` +
+  `another only where yours needs it.\n\nTask: ${task}\n\n` +
+  (testCmd ? `\`${testCmd}\` passes now, and must pass when you finish. Weaken no test. ` : "") +
+  `Do not commit. Reply with one sentence on what you changed. If the task leaves nothing to do for this file, reply ` +
+  `${NOT_NEEDED} and why. If you cannot finish, take back your edits and reply ${GAVE_UP} and why.`
+
+// The disk says what was changed. An agent's word counts only for why nothing was.
+function judge({ ok, value, error, changed, worktree }) {
+  const kept = worktree ? { worktree } : {}
+  if (!ok) {
+    const output = error.output ? { output: tail(error.output, 600) } : {}
+    return { status: "failed", kind: error.kind, reason: error.message, ...output, ...kept }
+  }
+  const said = (mark) => value.includes(mark)
+  const reply = value.replace(new RegExp(`(${NOT_NEEDED}|${GAVE_UP})[\\s:.,-]*`), "").trim().slice(0, 300)
+  if (said(GAVE_UP)) return { status: "failed", kind: "unfinished", reason: reply, landedAnyway: changed, ...kept }
+  if (changed.length > 0) return { status: "landed", changed, ...kept }
+  if (said(NOT_NEEDED) && !worktree) return { status: "unchanged", reason: reply }
+  return { status: "failed", kind: "unchanged", reason: `Nothing was merged, but the agent replied: ${reply}`, ...kept }
+}
+
+// No maxConcurrency: the run's slots bound the work, and a resume reuses every call that is made before it writes.
+phase("Change")
+const results = await pipeline(files, (file) =>
+  agent(`${order}\n\nFile: ${file}`, { label: file, isolation: "worktree", merge: true, verifyDiff, repair: 3, detail: true })
+    .then(judge, (error) => ({ status: "failed", kind: "refused", reason: String(error) })),
+)
+if (results.every(({ kind, reason }) => kind === "setup" && reason === results[0].reason)) {
+  throw new Error(`No agent could start: ${results[0].reason}`)
+}
+
+const having = (wanted) => results.flatMap(({ status, ...rest }, i) => (status === wanted ? [{ file: files[i], ...rest }] : []))
+const [failed, unchanged, landed] = ["failed", "unchanged", "landed"].map(having)
+const summary = `${landed.length} landed, ${unchanged.length} needed no change, ${failed.length} failed`
+log(summary)
+return { task, status: failed.length > 0 ? "incomplete" : "done", summary, testedWith: testCmd || null, failed, unchanged, landed }

@@ -54,6 +54,7 @@ type Facts struct {
 	Changed  []string `json:"changed,omitempty"`
 	Worktree string   `json:"worktree,omitempty"` // one that was kept
 	Turn     *Turn    `json:"turn,omitempty"`
+	Batch    *int     `json:"batch,omitempty"` // the call in whose folder its merge is recorded, if that is another
 }
 
 // Turn is how a turn of a thread, or a fork, has left its conversation.
@@ -74,6 +75,7 @@ type Files struct {
 	Base   string `json:"base,omitempty"` // the edits of all turns so far are the difference between these trees
 	Tree   string `json:"tree,omitempty"`
 	Landed bool   `json:"landed,omitempty"` // the turn has merged them
+	Since  int    `json:"since,omitempty"`  // as in worktree.Agent
 }
 
 // Line is a line of journal.jsonl.

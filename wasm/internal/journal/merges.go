@@ -32,7 +32,7 @@ func (r *reading) takeIntent(line *Line, offset int64, size int) bool {
 // call's result, even where the run died before saying so, or said that it had failed.
 func (r *reading) resolveIntents() error {
 	for _, i := range slices.Clone(r.intents) {
-		folder := r.dir.Merge(*i.Index)
+		folder := r.dir.Merge(*cmp.Or(i.Facts.Batch, i.Index))
 		switch state, err := folder.State(); {
 		case err != nil:
 			return err
@@ -64,7 +64,7 @@ func (h *History) OpenMerges() (folders []store.Merge) {
 		}
 	}
 	slices.SortFunc(folders, func(a, b store.Merge) int { return cmp.Compare(a.Path, b.Path) })
-	return folders
+	return slices.CompactFunc(folders, func(a, b store.Merge) bool { return a.Path == b.Path })
 }
 
 func (r *Replay) unsettledPlan(id ID) string {

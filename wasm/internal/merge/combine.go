@@ -14,35 +14,67 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// combine merges three trees in the object store alone.
-func (t *transaction) combine(base, ours, theirs string) (string, error) {
+// Combined is a merge of three trees.
+type Combined struct {
+	Tree      string   // with conflict markers, if there are Conflicts
+	Conflicts []string // paths from the repository's root
+	Renamed   bool     // a file clashes with a folder, and Tree has it under a name that git made up
+}
+
+// Combine merges in the object store alone.
+func Combine(in *git.Checkout, base, ours, theirs string) (Combined, error) {
 	if ours == base {
-		return theirs, nil
+		return Combined{Tree: theirs}, nil
 	}
-	root, err := t.main.Commit(base, "")
+	root, err := in.Commit(base, "")
 	if err != nil {
-		return "", err
+		return Combined{}, err
 	}
 	var sides []string
 	for _, tree := range []string{ours, theirs} {
-		commit, err := t.main.Commit(tree, root)
+		commit, err := in.Commit(tree, root)
 		if err != nil {
-			return "", err
+			return Combined{}, err
 		}
 		sides = append(sides, commit)
 	}
-	out, err := t.main.Run(git.Command{Args: append([]string{"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"}, sides...), Soft: 1})
+	out, err := in.Run(git.Command{Args: append([]string{"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"}, sides...), Soft: 1})
 	switch fields := out.Fields(); {
 	case err != nil:
-		return "", err
+		return Combined{}, err
 	case out.Code == 0 && len(fields) > 0:
-		return fields[0], nil
+		return Combined{Tree: fields[0]}, nil
 	case len(fields) > 1:
-		// Git moves a file that clashes with a folder to name~commit.
-		names := strings.NewReplacer("~"+sides[0], "", "~"+sides[1], "").Replace(strings.Join(fields[1:], "\x00"))
-		return "", conflict(slices.Compact(strings.Split(names, "\x00")))
+		listed := strings.Join(fields[1:], "\x00")
+		names := strings.NewReplacer("~"+sides[0], "", "~"+sides[1], "").Replace(listed)
+		return Combined{fields[0], slices.Compact(strings.Split(names, "\x00")), names != listed}, nil
 	}
-	return "", fmt.Errorf("git merge-tree found no clean merge: %s", text.Line(out.Stderr, 400))
+	return Combined{}, fmt.Errorf("git merge-tree found no clean merge: %s", text.Line(out.Stderr, 400))
+}
+
+// combine adds each part to the user's tree, and gives all that then differs.
+func (p *preparation) combine() (changes []git.Change, err error) {
+	p.merged, p.authors = p.ours, map[string]Part{}
+	for i, part := range p.request.Parts {
+		combined, err := Combine(p.main, part.Base, p.merged, part.Tree)
+		if err != nil {
+			return nil, err
+		} else if len(combined.Conflicts) > 0 {
+			return nil, conflict(combined.Conflicts)
+		}
+		changes, err = p.main.Changes(p.merged, combined.Tree)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			p.Members[i].Paths, p.authors[c.Path] = append(p.Members[i].Paths, c.Path), part
+		}
+		p.merged = combined.Tree
+	}
+	if len(p.request.Parts) == 1 {
+		return changes, nil
+	}
+	return p.main.Changes(p.ours, p.merged)
 }
 
 // admit refuses changes that cannot be written, and new files that would replace

@@ -29,12 +29,20 @@ func New(repo *git.Repo, self store.Holder, name string) *Merger {
 	return &Merger{repo: repo, self: self, name: name}
 }
 
-// Request is one change to merge.
-type Request struct {
-	Folder     store.Merge
+// Part is one change.
+type Part struct {
+	Index      int      // of the call whose work it is
 	Base, Tree string   // the change is the difference between these trees
 	Source     string   // the checkout that holds Tree's files
 	Began      git.Head // where the user stood when the work began
+}
+
+// Request is the changes that land together, in order.
+type Request struct {
+	Folder store.Merge
+	Parts  []Part
+	// Onto, if set, is the only tree of the user's into which they may be merged. Any other gives ErrMoved.
+	Onto string
 	// Proceed is asked at each step before the intent, and its error calls the merge
 	// off. It is told what the merge waits for, or "".
 	Proceed func(waitsFor string) error
@@ -49,7 +57,7 @@ type Outcome struct {
 	Err         error    // any other reason why it did not land
 	Notes       []string // what the user must be told about their files
 	Replaced    bool     // the folder holds files that it overwrote or deleted
-	Tree        string   // the Request's
+	Members     []Member // of a merge that has a plan
 	Fingerprint string   // of the working tree once it has landed
 }
 
@@ -58,10 +66,35 @@ type conflict []string
 
 func (c conflict) Error() string { return fmt.Sprintf("conflict in %q", []string(c)) }
 
+// ErrMoved says that the user's tree is not the Request's Onto.
+var ErrMoved = errors.New("the working tree has changed")
+
 // errBusy sends a merge back to waiting.
 var errBusy = errors.New("the repository is busy")
 
-// Merge applies a change three-way to the working tree as it is now.
+// Ground gives the user's tree and where they stand, once no merge or operation of theirs is halfway. proceed is as in Request.
+func (m *Merger) Ground(proceed func(waitsFor string) error) (tree string, head git.Head, err error) {
+	main, err := m.repo.Main()
+	if err == nil {
+		err = m.awaitUser(main, proceed)
+	}
+	if err == nil {
+		err = m.Quiesce(proceed)
+	}
+	if err == nil {
+		err = proceed("")
+	}
+	if err == nil {
+		head, err = main.Head()
+	}
+	if err != nil {
+		return "", head, err
+	}
+	state, err := m.repo.Snapshot()
+	return state.Tree, head, err
+}
+
+// Merge applies changes three-way to the working tree as it is now.
 func (m *Merger) Merge(request Request) Outcome {
 	for {
 		main, err := m.repo.Main()
@@ -88,14 +121,16 @@ func (m *Merger) attempt(main *git.Checkout, request Request) Outcome {
 		return Outcome{Err: err}
 	}
 	defer unlock()
-	t := newTransaction(main, request.Folder, request.Began, fmt.Sprintf("%s-%d", m.name, m.turns))
+	t := newTransaction(main, request.Folder, request.Parts[0].Began, fmt.Sprintf("%s-%d", m.name, m.turns))
 	ready := func() error {
 		if pendingOperation(main) != "" {
 			return errBusy
 		}
 		return cmp.Or(request.Proceed(""), t.checkBranch())
 	}
-	t.Tree = request.Tree
+	for _, part := range request.Parts {
+		t.Members = append(t.Members, Member{Index: part.Index, Began: part.Began, Tree: part.Tree})
+	}
 	var fingerprint string
 	err = ready()
 	if err == nil {
@@ -146,22 +181,34 @@ func pendingOperation(main *git.Checkout) string {
 	return ""
 }
 
-// checkBranch refuses a branch other than the one that the work began on, unless it has that commit.
 func (t *transaction) checkBranch() error {
-	if t.Began.Commit == "" {
+	if t.Began.Commit == "" && len(t.Members) < 2 {
 		return nil
 	}
 	branch, err := t.main.Branch()
-	if err != nil || branch != "" && branch == t.Began.Branch {
-		return err
+	if err == nil {
+		err = Follows(t.main, branch, t.Began)
+	}
+	for _, member := range t.Members {
+		if err == nil && member.Began != t.Began {
+			err = Follows(t.main, branch, member.Began)
+		}
+	}
+	return err
+}
+
+// Follows refuses a branch of the user's other than the one that work began on, unless it has that commit.
+func Follows(main *git.Checkout, branch string, began git.Head) error {
+	if began.Commit == "" || branch != "" && branch == began.Branch {
+		return nil
 	}
 	// A branch without commits is an error to git.
-	if has, _ := t.main.Test("merge-base", "--is-ancestor", t.Began.Commit, "HEAD"); has {
+	if has, _ := main.Test("merge-base", "--is-ancestor", began.Commit, "HEAD"); has {
 		return nil
 	}
 	now := "a detached commit"
 	if branch != "" {
 		now = "the branch " + branch
 	}
-	return fmt.Errorf("you have switched to %s, which lacks the commit that the work began on (%.10s on %s)", now, t.Began.Commit, cmp.Or(t.Began.Branch, "no branch"))
+	return fmt.Errorf("you have switched to %s, which lacks the commit that the work began on (%.10s on %s)", now, began.Commit, cmp.Or(began.Branch, "no branch"))
 }

@@ -21,16 +21,15 @@ func (t *transaction) prepare(request Request) (fingerprint string, err error) {
 	if err != nil {
 		return "", err
 	}
-	merged, err := t.combine(request.Base, ours.Tree, request.Tree)
-	if err != nil {
-		return "", err
+	if request.Onto != "" && request.Onto != ours.Tree {
+		return "", ErrMoved
 	}
-	changes, err := t.main.Changes(ours.Tree, merged)
+	p := preparation{transaction: t, request: request, ours: ours.Tree}
+	changes, err := p.combine()
 	if err != nil || len(changes) == 0 {
 		return ours.Fingerprint(), err
 	}
-	t.Hash = len(merged)
-	p := preparation{transaction: t, request: request, ours: ours.Tree, merged: merged}
+	t.Hash = len(p.merged)
 	for _, step := range []func([]git.Change) error{t.admit, p.list, p.storeOld, p.storeNew, p.fit} {
 		if err := step(changes); err != nil {
 			return "", err
@@ -49,7 +48,7 @@ func (t *transaction) prepare(request Request) (fingerprint string, err error) {
 		}
 	}
 	t.syncFolders()
-	return merged + ours.Nested, nil
+	return p.merged + ours.Nested, nil
 }
 
 func (t *transaction) makeDraft(f *file) error {
@@ -69,6 +68,7 @@ type preparation struct {
 	ours, merged string
 	files        map[string]*file
 	sources      map[string]string // of files that were moved
+	authors      map[string]Part   // the last to change each path
 }
 
 // base holds the user's files as git would check them out, where those differ from their blobs.
@@ -175,17 +175,13 @@ func (p *preparation) checkMissing(missing map[string]git.Change) error {
 
 // storeNew takes a new file's bytes from the worktree, since a checkout could change their line endings.
 func (p *preparation) storeNew(changes []git.Change) error {
-	blended, err := p.main.Changes(p.request.Tree, p.merged)
+	differs, err := p.blended(changes)
 	if err != nil {
 		return err
 	}
-	differs := map[string]bool{}
-	for _, c := range blended {
-		differs[c.Path] = true
-	}
 	exported := map[string]git.Entry{}
 	for _, c := range changes {
-		source, stored := p.request.Source+"/"+c.Path, p.folder.New()+"/"+c.Path
+		source, stored := p.authors[c.Path].Source+"/"+c.Path, p.folder.New()+"/"+c.Path
 		p.pace()
 		switch {
 		case c.New.Absent():
@@ -198,6 +194,24 @@ func (p *preparation) storeNew(changes []git.Change) error {
 		}
 	}
 	return p.main.Export(exported, p.folder.New())
+}
+
+// blended tells which of the new files are not as their author has them.
+func (p *preparation) blended(changes []git.Change) (map[string]bool, error) {
+	differs := map[string]bool{}
+	for _, part := range p.request.Parts {
+		if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Old.Absent() && p.authors[c.Path] == part }) {
+			continue
+		}
+		others, err := p.main.Changes(part.Tree, p.merged)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range others {
+			differs[c.Path] = differs[c.Path] || p.authors[c.Path] == part
+		}
+	}
+	return differs, nil
 }
 
 // fit gives each new version what git does not record of the old one.

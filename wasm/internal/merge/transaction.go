@@ -23,17 +23,25 @@ const (
 
 // plan is a merge's record. It is stored before anything is written into the user's folders.
 type plan struct {
-	Format int      `json:"format"`
-	Root   string   `json:"root"`
-	GitDir string   `json:"gitDir"`
-	Prefix string   `json:"prefix,omitempty"` // the folder that opencode runs in, which stays even if empty
-	Began  git.Head `json:"began"`
-	Tree   string   `json:"tree"`           // of the work that is merged
-	Tag    string   `json:"tag"`            // in the names of its drafts
-	Hash   int      `json:"hash,omitempty"` // the length of the repository's object names
-	Files  []*file  `json:"files"`          // deletions first, which make room for the rest
+	Format  int      `json:"format"`
+	Root    string   `json:"root"`
+	GitDir  string   `json:"gitDir"`
+	Prefix  string   `json:"prefix,omitempty"` // the folder that opencode runs in, which stays even if empty
+	Began   git.Head `json:"began"`
+	Members []Member `json:"members,omitempty"`
+	Tag     string   `json:"tag"`            // in the names of its drafts
+	Hash    int      `json:"hash,omitempty"` // the length of the repository's object names
+	Files   []*file  `json:"files"`          // deletions first, which make room for the rest
 
 	Folders *Folders `json:"folders,omitempty"` // of a Rewrite
+}
+
+// Member is what a plan keeps of a Part.
+type Member struct {
+	Index int      `json:"index"`
+	Began git.Head `json:"began"`
+	Tree  string   `json:"tree"`
+	Paths []string `json:"paths,omitempty"` // those of the plan's files that it changes
 }
 
 // file is one path that a merge changes.
@@ -179,7 +187,7 @@ func (t *transaction) conclude(cause error) Outcome {
 		_, _ = t.disk.Remove(t.folder.Old()), t.disk.Remove(t.folder.New())
 	}
 	replaced := t.state == store.MergeLanded && slices.ContainsFunc(t.Files, func(f *file) bool { return f.Old != absent })
-	return Outcome{State: t.state, Err: cause, Notes: t.notes, Replaced: replaced, Tree: t.Tree}
+	return Outcome{State: t.state, Err: cause, Notes: t.notes, Replaced: replaced, Members: t.Members}
 }
 
 func notesFile(folder store.Merge) string { return folder.Path + "/notes.txt" }

@@ -26,13 +26,22 @@ type Run struct {
 	Budget     int64   `json:"budget,omitempty"`
 	MaxCost    float64 `json:"maxCost,omitempty"` // given for this run; the option applies too
 	ResumeMode string  `json:"resumeMode,omitempty"`
-	Base       string  `json:"base,omitempty"` // the git tree that contextDiff compares with
+	Base       string  `json:"base,omitempty"`   // the git tree that contextDiff compares with
+	Checks     []Check `json:"checks,omitempty"` // that its merges have passed, and those of the runs that it resumed
 
 	Error   string         `json:"error,omitempty"`
 	Usage   Usage          `json:"usage"`
 	Reruns  map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
 	Refused Tally          `json:"refused,omitzero"`
 	Dropped Tally          `json:"dropped,omitzero"`
+}
+
+// Check is a command that guards what a merge has brought.
+type Check struct {
+	Command string `json:"command"`
+	Setup   string `json:"setup,omitempty"` // as the option of agent()
+	// Landing is the latest merge that had it. Merges with a check are counted from 1, through all resumes.
+	Landing int `json:"landing"`
 }
 
 // Owner is the process that runs a run. A pid alone may have been reused.
@@ -110,10 +119,11 @@ type Agent struct {
 	Prompt     string              `json:"prompt"`
 	Result     json.RawMessage     `json:"result,omitempty"`
 
-	Kind   hostabi.ErrandKind `json:"kind,omitempty"` // of an errand, whose Prompt is its command, path, pattern or question
-	Thread string             `json:"thread,omitempty"`
-	Fork   string             `json:"fork,omitempty"`
-	Failed []string           `json:"failed,omitempty"` // the error of each attempt that another followed
+	Kind     hostabi.ErrandKind `json:"kind,omitempty"` // of an errand, whose Prompt is its command, path, pattern or question
+	Thread   string             `json:"thread,omitempty"`
+	Fork     string             `json:"fork,omitempty"`
+	Failed   []string           `json:"failed,omitempty"`   // the error of each attempt that another followed
+	Repaired []string           `json:"repaired,omitempty"` // each failure that went back to its session
 }
 
 // Output is the Result of a shell() call. ExitCode is nil for a command that did not end by itself.

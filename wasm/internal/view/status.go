@@ -135,6 +135,9 @@ func (l *lines) addAgent(run *hostabi.RunView, a *hostabi.AgentView, who Audienc
 	if a.Retries > 0 {
 		facts = append(facts, "attempt "+strconv.Itoa(a.Retries+1))
 	}
+	if a.Repairs > 0 {
+		facts = append(facts, text.Count(a.Repairs, "repair"))
+	}
 	if !a.Cached && a.StartedAt != 0 {
 		facts = append(facts, Spent(a.Spend), Elapsed(a.StartedAt, a.EndedAt, now))
 	}

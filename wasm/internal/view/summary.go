@@ -177,6 +177,7 @@ func Conclude(a *hostabi.AgentView, record *store.Agent) {
 	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
 	a.Result, a.Error = gist(record), text.Middle(text.FirstLine(record.Error), errorLength)
 	a.Activity, a.Waiting, a.Held, a.Retries = "", "", "", max(a.Retries, len(record.Failed))
+	a.Repairs = len(record.Repaired)
 }
 
 func preview(s string) string { return text.Line(s, previewLength) }

@@ -13,7 +13,7 @@ func (s *Site) Abandoned() (found []*Worktree) {
 	names, _ := d.List(s.Store.Isolation()) // the next start tries again
 	for _, name := range names {
 		var n note
-		data, err := d.Read(s.Store.Isolation()+"/"+name+"/"+noteFile, 1<<16)
+		data, err := d.Read(s.Store.Isolation()+"/"+name+"/"+noteFile, maxEvidence)
 		if err != nil || store.Decode(data, &n) != nil || n.Format > store.Format || !s.Self.Outlived(n.Holder, d) {
 			continue
 		}

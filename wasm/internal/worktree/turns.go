@@ -1,17 +1,20 @@
 package worktree
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/opencode-weft/weft/wasm/internal/git"
+	"github.com/opencode-weft/weft/wasm/internal/store"
 )
 
 // Files are a worktree's at the end of a turn. The edits of all its turns are the difference between the two trees.
 type Files struct {
-	Began      git.Head
-	Base, Tree string
+	Began git.Head `json:"began"`
+	Base  string   `json:"base"`
+	Tree  string   `json:"tree"`
 }
 
 // find checks that git still has the files. No ref holds them.
@@ -40,8 +43,8 @@ func (w *Worktree) inherit(files Files) error {
 	return err
 }
 
-// Since lists the paths, from the repository's root, whose edits are not those that earlier turns had left. before may be nil.
-func (w *Worktree) Since(k *Work, before *Files) ([]string, error) {
+// EditedSince lists the paths, from the repository's root, whose edits are not those that earlier turns had left. before may be nil.
+func (w *Worktree) EditedSince(k *Work, before *Files) ([]string, error) {
 	edits := maps.Clone(k.edits)
 	if before != nil {
 		changes, err := w.own.Changes(before.Base, before.Tree)
@@ -92,12 +95,27 @@ func (w *Worktree) Unmerged(k *Work, landed *Files) (base string, err error) {
 func (w *Worktree) Main() *git.Checkout { return w.main }
 
 // MergeAs notes which agent's merge comes next, so that another process can settle it.
-func (w *Worktree) MergeAs(index int) error {
-	if index == w.Merger() {
+func (w *Worktree) MergeAs(index int, folder store.Merge) error {
+	if index == w.Merger() && folder.Path == w.LastMerge().Path {
 		return nil
 	}
-	w.Merging = &index
+	w.Merging, w.MergeFolder = &index, folder.Path
 	return w.save()
+}
+
+// LastMerge is the folder that MergeAs has named, or else that of the agent for which the worktree was made.
+func (w *Worktree) LastMerge() store.Merge {
+	folder := w.site.Store.Dir(w.Session, w.RunID).Merge(w.Merger())
+	folder.Path = cmp.Or(w.MergeFolder, folder.Path)
+	return folder
+}
+
+// Footing is the tree of the user's into which the work merges as just the files that the worktree has.
+func (w *Worktree) Footing(k *Work) string {
+	if k.Base == w.Start {
+		return w.Origin
+	}
+	return k.Base
 }
 
 // Merger is the index of the agent whose merge came last, or else of the one for which the worktree was made.

@@ -16,6 +16,7 @@ type Work struct {
 	Stranded   string // work that Tree does not hold, so that no merge would be whole
 	Doubts     []string
 	Ignored    []string // files that an edit tool wrote and git ignores, and furnished ones that it edited
+	Markers    []string // files in which it has not resolved the conflict that Update gave it
 
 	attribution *attribution
 	head        string
@@ -24,6 +25,19 @@ type Work struct {
 
 // Changed reports whether the agent edited anything that git sees.
 func (k *Work) Changed() bool { return k.Base != k.Tree || k.Stranded != "" }
+
+// Paths lists what it has edited, from the repository's root.
+func (k *Work) Paths() []string { return slices.Sorted(maps.Keys(k.edits)) }
+
+// Obstacle says why it must not be merged, or is nil.
+func (k *Work) Obstacle() error {
+	if k.Stranded != "" {
+		return fmt.Errorf("git cannot merge all of the worktree: %s", k.Stranded)
+	} else if len(k.Markers) > 0 {
+		return fmt.Errorf("there are conflict markers in %s", text.Clip(text.List(k.Markers), 200))
+	}
+	return nil
+}
 
 // Leftovers says what the worktree holds that a merge does not carry.
 func (k *Work) Leftovers() (notes []string) {
@@ -83,6 +97,9 @@ func (w *Worktree) Work() (*Work, error) {
 	default: // what git commands brought or took away is on both sides
 		k.Base, err = w.own.Amend(k.Tree, undone)
 	}
+	if err == nil {
+		k.Markers, err = w.markers(k)
+	}
 	return k, err
 }
 
@@ -102,7 +119,9 @@ func (w *Worktree) forced(a *attribution, head string) []string {
 
 // stranded describes work in the worktree that its snapshot does not hold, or gives "".
 func (w *Worktree) stranded(s git.State) string {
-	if s.Nested != "" {
+	if w.Updating {
+		return "it was cut off while it was brought up to date with your files"
+	} else if s.Nested != "" {
 		return cmp.Or(s.Skipped, "a submodule or nested repository has changes")
 	}
 	for _, link := range s.Links {

@@ -48,6 +48,10 @@ type Agent struct {
 	Attempt int    `json:"attempt,omitempty"` // how many the agent has made before
 	// Trial counts a run's worktrees in which the merge queue checks a tree, from 1. No agent works there, and nothing in it is kept.
 	Trial int `json:"trial,omitempty"`
+
+	Call  string `json:"call,omitempty"`  // the agent's identity in every run of its line
+	Setup string `json:"setup,omitempty"` // as the option of agent()
+	Since int    `json:"since,omitempty"` // how many merges with a check its files began with
 }
 
 // note is what is known of a worktree from its start.
@@ -58,13 +62,22 @@ type note struct {
 	Root   string       `json:"root"` // of the user's checkout
 	GitDir string       `json:"gitDir"`
 	// The rest is set once the worktree is ready.
-	Path      string   `json:"path,omitempty"`
-	OwnGitDir string   `json:"ownGitDir,omitempty"`
-	Began     git.Head `json:"began"`
-	Ground    string   `json:"ground,omitempty"`    // the commit that it was detached at
-	Start     string   `json:"start,omitempty"`     // the tree of its files, before any turn of its thread
-	Inherited string   `json:"inherited,omitempty"` // the tree that it was made with, if that has the edits of earlier turns
-	Merging   *int     `json:"merging,omitempty"`   // the index of the last turn to merge from it
+	Path        string   `json:"path,omitempty"`
+	OwnGitDir   string   `json:"ownGitDir,omitempty"`
+	Began       git.Head `json:"began"`
+	Ground      string   `json:"ground,omitempty"`      // the commit that it was detached at
+	Origin      string   `json:"origin,omitempty"`      // the tree that Start was checked out from, before filters and set-up
+	Start       string   `json:"start,omitempty"`       // the tree of its files, before any turn of its thread
+	Inherited   string   `json:"inherited,omitempty"`   // the tree that it was made with, if that has the edits of earlier turns
+	Merging     *int     `json:"merging,omitempty"`     // the index of the last turn to merge from it
+	MergeFolder string   `json:"mergeFolder,omitempty"` // where that merge is recorded
+	Landed      *Files   `json:"landed,omitempty"`      // those of its edits that are in the user's tree, once it is kept
+	Kept        bool     `json:"kept,omitempty"`        // it has been the user's
+	Left        string   `json:"left,omitempty"`        // the tree that it was kept with, if its agent was cut off
+
+	Updating   bool           `json:"updating,omitempty"`   // its files are halfway to the user's present tree
+	Conflicted bool           `json:"conflicted,omitempty"` // it has been given conflict markers
+	OwnMarkers map[string]int `json:"ownMarkers,omitempty"` // the lines like them that its work had added before
 }
 
 // Worktree is one agent's checkout.
@@ -112,7 +125,7 @@ func (s *Site) Add(agent Agent, from *Files) (*Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.Began = files.Began
+	w.Began, w.Origin = files.Began, files.Base
 	checkOut, inherit := func() error { return w.checkOut(files.Tree) }, func() error { return w.inherit(files) }
 	for _, step := range []func() error{w.save, checkOut, w.detach, inherit, w.installShim, w.save} {
 		if err := step(); err != nil {

@@ -32,3 +32,11 @@ func (k Kind) Failure(format string, args ...any) Outcome {
 func (k Kind) Stop(why string) Outcome {
 	return Outcome{Status: hostabi.AgentStopped, Kind: k, Error: why}
 }
+
+// Reason is a failure as a script gets it. Every field is always there.
+type Reason struct {
+	Kind    Kind     `json:"kind"`
+	Message string   `json:"message"`
+	Output  *string  `json:"output"`
+	Files   []string `json:"files"`
+}

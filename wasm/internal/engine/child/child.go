@@ -34,6 +34,7 @@ const (
 	Confirming   Phase = "confirming"   // ParentChecked
 	Restarting   Phase = "restarting"   // BackgroundEnded, before a new session
 	Closing      Phase = "closing"      // BackgroundEnded, before it is Done
+	Reviewed     Phase = "reviewed"     // Repair or Dismiss, with its session still open
 	Closed       Phase = "closed"
 )
 
@@ -50,6 +51,7 @@ type Task struct {
 	Relays           bool   // its permission requests reach the user only if they are raised in the parent's session
 	Continues        bool   // its session begins with the history of a thread
 	Yields           bool   // it has another model to move on to
+	Repairs          bool   // its answer may be sent back
 	Plan             hostabi.StepPlan
 }
 
@@ -124,6 +126,10 @@ func Step(s State, at Moment, event Event, effects []Effect) (State, []Effect) {
 		m.backgroundEnded(e)
 	case Stop:
 		m.stopped(e.Outcome)
+	case Repair:
+		m.repair(e.Text)
+	case Dismiss:
+		m.dismiss()
 	case Restart:
 		m.cutTurn(cutRestart)
 	case Steer:
@@ -165,7 +171,7 @@ func (m *machine) timerFired(timer Timer) {
 func (s *State) InTurn() bool { return s.Phase == Working || s.Phase == Interrupting }
 
 // Over reports whether the child has its outcome.
-func (s *State) Over() bool { return s.Phase == Closing || s.Phase == Closed }
+func (s *State) Over() bool { return s.Phase == Closing || s.Phase == Reviewed || s.Phase == Closed }
 
 // Stopped reports whether it has been told to stop.
 func (s *State) Stopped() bool { return s.stop != nil }

@@ -83,6 +83,8 @@ type (
 	}
 	// Finish says that there will be no more model requests.
 	Finish struct{ Completed bool }
+	// Reopen takes that back.
+	Reopen struct{}
 )
 
 // For the workspace.
@@ -125,7 +127,7 @@ type (
 	}
 	// ShowModel is the model of the current step.
 	ShowModel struct{ Model hostabi.Model }
-	// Done is the child's last effect, but for answers to late requests.
+	// Done is the child's last effect, but for answers to late requests, unless it is then Reviewed.
 	Done struct{ Outcome call.Outcome }
 )
 

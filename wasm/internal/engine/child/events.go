@@ -17,6 +17,10 @@ type (
 	Stop struct{ Outcome call.Outcome }
 	// Restart gives the task, and every message so far, to a new session. It counts only in mid-turn.
 	Restart struct{}
+	// Repair sends the answer of a child that is Reviewed back, with this prompt.
+	Repair struct{ Text string }
+	// Dismiss says that nothing will be sent back.
+	Dismiss struct{}
 	// Steer gives it a message, if Refusal allows. Frame is the text to send, which is needed only in mid-turn.
 	Steer struct {
 		Message store.Message

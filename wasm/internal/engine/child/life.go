@@ -148,6 +148,11 @@ func (m *machine) restart() {
 
 // sessionClosed follows closeSession.
 func (m *machine) sessionClosed() {
+	if m.Phase == Closing && m.task.Repairs && m.outcome.Completed() {
+		m.Phase = Reviewed
+		m.do(Done{m.outcome})
+		return
+	}
 	if m.session.id != "" {
 		m.do(Release{m.session.id})
 	}
@@ -158,6 +163,28 @@ func (m *machine) sessionClosed() {
 	}
 	m.session, m.Submission, m.Messages = session{}, Submission{Refused: m.Submission.Refused}, heldAgain(m.Messages)
 	m.create()
+}
+
+// repair has the session work on, toward a new answer.
+func (m *machine) repair(prompt string) {
+	if m.Phase != Reviewed {
+		return
+	}
+	s := &m.session
+	m.Submission, s.continued, s.outwaited, s.commands = Submission{}, 0, false, nil
+	m.do(Reopen{})
+	if m.Stopped() {
+		m.conclude(*m.stop)
+	} else {
+		m.goOn(prompt)
+	}
+}
+
+func (m *machine) dismiss() {
+	if m.Phase == Reviewed {
+		m.Phase = Closed
+		m.do(Release{m.session.id})
+	}
 }
 
 // Successor is the child of the agent's next attempt, which gets every message so far.

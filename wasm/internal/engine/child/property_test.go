@@ -36,6 +36,8 @@ func (l *ledger) take(effect Effect) (broken string) {
 		delete(l.timers, e.Timer)
 	case Done:
 		l.done++
+	case Reopen:
+		l.done--
 	case Prompt, Create, Interrupt, SendMessage, EnterGate:
 		if l.done > 0 {
 			return "it goes on after it is done"

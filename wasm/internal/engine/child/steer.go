@@ -65,7 +65,7 @@ func (s *State) Refusal() string {
 // pastItsTurn reports whether a turn has ended, and no other has been decided on.
 func (s *State) pastItsTurn() bool {
 	switch s.Phase {
-	case Landing, Checking, Faulted, Closing, Closed:
+	case Landing, Checking, Faulted, Closing, Reviewed, Closed:
 		return true
 	case Settling, Confirming:
 		return s.session.id != ""

@@ -74,7 +74,7 @@ func (m *machine) lookBack(previous *hostabi.Message) {
 // spent reports whether another model request in this turn would be wasted.
 func (m *machine) spent() bool {
 	woken := !m.InTurn() && len(m.session.commands) > 0 // by the end of a command, whose outcome the next prompt will follow
-	return woken || m.Stopped() || m.Submission.Value != "" || m.outOfTries() || m.outOfTurns() || m.session.cut > cutUrgent
+	return woken || m.Phase == Reviewed || m.Stopped() || m.Submission.Value != "" || m.outOfTries() || m.outOfTurns() || m.session.cut > cutUrgent
 }
 
 // outOfTurns reports whether the latest model request is past its agent file's maxTurns.

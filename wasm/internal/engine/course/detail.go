@@ -14,20 +14,13 @@ import (
 type detail struct {
 	OK       bool            `json:"ok"`
 	Value    json.RawMessage `json:"value"`
-	Error    *failure        `json:"error"`
+	Error    *call.Reason    `json:"error"`
 	Index    int             `json:"index"`
 	Model    *string         `json:"model"`
 	Tokens   int64           `json:"tokens"`
 	Cost     float64         `json:"cost"`
 	Changed  []string        `json:"changed"`
 	Worktree *string         `json:"worktree"`
-}
-
-type failure struct {
-	Kind    call.Kind `json:"kind"`
-	Message string    `json:"message"`
-	Output  *string   `json:"output"`
-	Files   []string  `json:"files"`
 }
 
 // Wrap is call.Wrapper.
@@ -47,7 +40,7 @@ func (c *Course) detailOf(result call.Result) string {
 		d.OK, d.Value = true, json.RawMessage(result.Value)
 		return store.JSON(d)
 	}
-	d.Error = &failure{Kind: result.Kind, Message: result.Error, Files: []string{}}
+	d.Error = &call.Reason{Kind: result.Kind, Message: result.Error, Files: []string{}}
 	switch record := c.Row.Record; result.Kind {
 	case call.Check:
 		d.Error.Output = &record.Output

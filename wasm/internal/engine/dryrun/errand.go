@@ -19,6 +19,8 @@ func (d *dryRun) do(e *errand.Errand) {
 	switch c := e.Call; {
 	case c.Kind == hostabi.ErrandWriteFile:
 		e.Finish(call.Result{Outcome: call.Success("null"), Impact: call.Impact{Edited: true}})
+	case c.Kind == hostabi.ErrandMerge: // no stand-in has a worktree
+		e.Finish(call.Result{Outcome: errand.Merged(nil), Impact: call.Impact{Edited: true}})
 	case c.Shell != nil:
 		part := d.request.Errand(c.Kind, e.Subject())
 		d.play(e, part, errand.TimeLimit(c.Shell), func(late bool) { finishCommand(e, part, late) })

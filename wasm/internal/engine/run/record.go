@@ -24,7 +24,7 @@ func newRecord(at *host.Location, plan *launch.Plan) *store.Run {
 	}
 	record.Saved, record.SavedDigest = plan.Saved()
 	if from := plan.Resumed; from != nil {
-		record.ResumedFrom, record.Base = from.Record.RunID, from.Record.Base
+		record.ResumedFrom, record.Base, record.Checks = from.Record.RunID, from.Record.Base, from.Record.Checks
 		record.ResumeMode, record.Reruns = cmp.Or(plan.ResumeMode, at.Options.Compat.ResumeMode, journal.Safe), map[string]int{}
 	}
 	return record

@@ -119,7 +119,7 @@ func (t *Ticket) Finish(completed bool) {
 	l := t.lane
 	t.state = finishing
 	t.LeaveGate()
-	t.limit.lift()
+	t.limit.pause()
 	t.ReleaseFollowers()
 	l.working = slices.DeleteFunc(l.working, func(other *Ticket) bool { return other == t })
 	l.provider.leave(t)
@@ -127,6 +127,12 @@ func (t *Ticket) Finish(completed bool) {
 	if completed {
 		l.proven, l.alike = true, alike{}
 	}
+}
+
+// Reopen lets an agent that has finished make requests again, in what is left of its time.
+func (t *Ticket) Reopen() {
+	t.state, t.lane.working = working, append(t.lane.working, t)
+	t.limit.resume()
 }
 
 // Return gives back a ticket that is queued or has finished, if there is one.
@@ -162,9 +168,4 @@ func (t *timeLimit) pause() {
 		t.timer.Stop()
 		t.left -= t.loop.Awake() - t.since
 	}
-}
-
-func (t *timeLimit) lift() {
-	t.timer.Stop()
-	*t = timeLimit{}
 }

@@ -16,6 +16,7 @@ import (
 type setupFailure struct {
 	command, output string
 	cause           error // in words that follow the command
+	ran             bool
 }
 
 func (f *setupFailure) Error() string {
@@ -59,7 +60,7 @@ func (t *Tree) furnish(c *commands, w *worktree.Worktree, setup string) error {
 		Worktree: w, Mirror: c.mirror, Warn: t.run.Warn, Setup: setup,
 		RunSetup: func() error {
 			if output, err := c.run("setup", setup, w); err != nil {
-				return &setupFailure{setup, output, err}
+				return &setupFailure{setup, output, err, true}
 			}
 			return nil
 		},

@@ -42,7 +42,14 @@ func (w *Workspace) findWorktree() (*worktree.Worktree, error) {
 	if err := repo.merger.Quiesce(w.patience()); err != nil {
 		return nil, err
 	}
-	return repo.site.Add(worktree.Agent{Session: run.ParentSessionID, RunID: run.RunID, Index: w.row.Place.Index, Attempt: w.attempt}, w.inherited())
+	agent := worktree.Agent{
+		Session: run.ParentSessionID, RunID: run.RunID, Index: w.row.Place.Index, Attempt: w.attempt,
+		Call: callOf(w.row), Setup: w.options.Setup, Since: w.tree.queue.landings,
+	}
+	if w.inherited() != nil {
+		agent.Since = w.from.Files.Since
+	}
+	return repo.site.Add(agent, w.inherited())
 }
 
 // Isolated reports whether the agent has a worktree.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -17,7 +18,11 @@ func (r *Repository) recover() {
 	abandoned := r.site.Abandoned()
 	merges := make([]merge.Outcome, len(abandoned))
 	for i, w := range abandoned {
-		merges[i] = r.merger.Settle(r.at.Store.Dir(w.Session, w.RunID).Merge(w.Merger()))
+		merges[i] = r.merger.Settle(w.LastMerge())
+		// The call that leads a batch may have gone on without this one.
+		if members := merges[i].Members; len(members) > 0 && !slices.ContainsFunc(members, func(m merge.Member) bool { return m.Index == w.Merger() }) {
+			merges[i] = merge.Outcome{}
+		}
 	}
 	if len(abandoned) > 0 {
 		_ = r.merger.Quiesce(func(string) error { return errStopped }) // this only clears dead claims away
@@ -47,17 +52,23 @@ func recoverWorktree(w *worktree.Worktree, settled merge.Outcome) (notes []strin
 		return nil // the next start tries again
 	}
 	spent := w.Void()
+	var work *worktree.Work
 	if !spent {
-		work, err := readWork(w)
+		var err error
+		work, err = readWork(w)
 		notes = w.Notes()
 		if err == nil {
 			notes = append(notes, work.Leftovers()...)
-			spent = len(work.Leftovers()) == 0 && (!work.Changed() || work.Tree == w.Inherited && work.Stranded == "" || settled.State == store.MergeLanded && settled.Tree == work.Tree)
+			landed := settled.State == store.MergeLanded && slices.ContainsFunc(settled.Members, func(m merge.Member) bool { return m.Tree == work.Tree })
+			if landed {
+				w.Merged(work)
+			}
+			spent = len(work.Leftovers()) == 0 && (!work.Changed() || work.Tree == w.Inherited && work.Stranded == "" || landed)
 		}
 	}
 	switch {
 	case !spent:
-		w.Leave()
+		w.Keep(work, w.CutOff())
 	case !w.Occupied():
 		_ = w.Remove() // one that stays is named with the run's others
 	}

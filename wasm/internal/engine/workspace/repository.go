@@ -25,7 +25,9 @@ type Repository struct {
 	site       *worktree.Site
 	source     *furnish.Source
 	recovering task.Mutex
-	edits      []*edit // under way or waiting, in order
+	edits      []*edit    // under way or waiting, in order
+	keeping    task.Mutex // a worktree is on its way to being kept
+	landing    task.Mutex // from the check of a tree to its merge, so that no other run's merge comes between
 }
 
 // Open runs no git yet.

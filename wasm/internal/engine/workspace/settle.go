@@ -1,10 +1,9 @@
 package workspace
 
 import (
-	"fmt"
-
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
-	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/prompts"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
@@ -15,6 +14,8 @@ type settlement struct {
 	base      string   // the work's, with what has been merged from its thread
 	leftovers []string
 	err       error // why some of it is not known, or not kept
+
+	done func(call.Outcome)
 }
 
 // whole reports whether the work's tree holds all that git can see.
@@ -28,43 +29,69 @@ func (s *settlement) obstacle() error {
 	if s.err != nil {
 		return s.err
 	}
-	return fmt.Errorf("git cannot merge all of the worktree: %s", s.work.Stranded)
+	return s.work.Obstacle()
 }
 
 // settleWorktree checks and merges. A worktree that then holds nothing unmerged is removed; any other is kept and named.
 // That of a thread waits for its next turn, or for the run's end.
 func (w *Workspace) settleWorktree(o call.Outcome, done func(call.Outcome)) {
-	tasks, s, hasCheck := w.tree.tasks, &settlement{}, w.options.Check != ""
+	tasks, s, hasCheck := w.tree.tasks, &settlement{done: done}, w.options.Check != ""
+	arrived := func() {}
+	if w.merges() {
+		arrived = w.tree.queue.expect(w.row)
+	}
+	judged := func(o call.Outcome, sentBack bool) {
+		if sentBack {
+			arrived()
+			return
+		}
+		tasks.Go(func() {
+			w.worktree.EndCommands()
+			if hasCheck {
+				w.read(s)
+			}
+			if s.err == nil {
+				s.err = w.worktree.Account(s.work)
+			}
+		}, func() {
+			w.dispose(s, o)
+			arrived()
+		})
+	}
 	tasks.Go(func() {
-		if !hasCheck {
+		if !hasCheck || w.worktree.Conflicted {
 			w.read(s)
 		}
 	}, func() {
-		w.verify(o, !hasCheck && s.changed(), func(o call.Outcome) {
-			tasks.Go(func() {
-				w.worktree.EndCommands()
-				if hasCheck {
-					w.read(s)
-				}
-				if s.err == nil {
-					s.err = w.worktree.Account(s.work)
-				}
-			}, func() { w.dispose(s, o, done) })
-		})
+		if o.Completed() && s.work != nil && len(s.work.Markers) > 0 {
+			judged(w.refuseMarkers(o, s.work.Markers))
+		} else {
+			w.verify(o, !hasCheck && s.changed(), judged)
+		}
 	})
 }
 
+func (w *Workspace) refuseMarkers(o call.Outcome, files []string) (_ call.Outcome, sentBack bool) {
+	w.row.Record.Attempt, w.conflicts = o.Value, fromDirectory(w.worktree.Main(), files...)
+	o = call.Conflict.Failure("it left conflict markers in %s; nothing was merged, and its changes are kept in %s", text.Clip(text.List(files), 200), w.worktree.Path)
+	return w.withConflictValue(o, files), w.repair(o, prompts.Repair{Markers: w.conflicts})
+}
+
 func (w *Workspace) read(s *settlement) {
+	before := w.inherited()
+	if w.updated { // the edits that have landed are no longer among its own
+		before = nil
+	}
 	s.work, s.err = w.worktree.Work()
 	if s.err == nil {
-		s.own, s.err = w.worktree.Since(s.work, w.inherited())
+		s.own, s.err = w.worktree.EditedSince(s.work, before)
 	}
 	if s.err == nil {
 		s.base, s.err = w.worktree.Unmerged(s.work, filesOf(w.from.Landed()))
 	}
 }
 
-func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcome)) {
+func (w *Workspace) dispose(s *settlement, o call.Outcome) {
 	w.passNotes()
 	if s.err == nil {
 		s.leftovers = s.work.Leftovers()
@@ -73,55 +100,52 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome, done func(call.Outcom
 		w.tell(note)
 	}
 	w.noteFiles(s)
-	finish := func(o call.Outcome, unmerged bool) { w.leave(s, o, unmerged, done) }
 	switch {
 	case !s.unmerged():
-		finish(o, false)
+		w.leave(s, o, false)
 	case !o.Completed() || !w.merges():
-		finish(o, true)
+		w.leave(s, o, true)
 	case w.stopped != nil:
-		finish(*w.stopped, true)
-	case s.err != nil || s.work.Stranded != "":
-		finish(w.unmerged(o, s.obstacle()), true)
+		w.leave(s, *w.stopped, true)
+	case s.obstacle() != nil:
+		w.row.Record.Attempt = o.Value
+		w.leave(s, unmergeable(w.worktree, s.obstacle()), true)
 	default:
-		w.merge(s, o, finish)
+		w.merge(s, o)
 	}
 }
 
-func (w *Workspace) leave(s *settlement, o call.Outcome, unmerged bool, done func(call.Outcome)) {
+func (w *Workspace) leave(s *settlement, o call.Outcome, unmerged bool) {
 	if w.staysWithThread(s, o) {
 		w.hold(s, unmerged)
-		done(o)
+		s.done(o)
 		return
 	}
 	w.noteSetback(o)
 	// What a fork has only inherited is its thread's to keep.
 	if unmerged && (s.changed() || w.options.Thread != "" || o.Kind == call.Conflict) || len(s.leftovers) > 0 {
-		w.keepWorktree()
-		done(o)
+		w.keepWorktree(s, o, unmerged)
 		return
 	}
-	done(o)
+	s.done(o)
 	w.tree.remove(w.worktree, "Agent "+w.row.Name())
-}
-
-func (w *Workspace) keepWorktree() {
-	w.row.Record.Worktree, w.row.Facts.Worktree = w.worktree.Path, w.worktree.Path
-	w.row.Warn("its changes are kept in the worktree " + w.worktree.Path)
-	// The next start finds an open merge by its worktree's note.
-	if state, err := w.mergeFolder().State(); err == nil && (!state.Unsettled() || state == store.MergeStuck) {
-		w.worktree.Leave()
+	if o.Completed() && w.row.Place.Rerun != "" {
+		w.tree.removeSuperseded(w.row)
 	}
 }
 
-// remove follows a result, which never waits for it.
-func (t *Tree) remove(w *worktree.Worktree, whose string) {
-	var err error
-	t.removals++
-	t.tasks.Go(func() { err = w.Remove() }, func() {
-		t.removals--
-		if err != nil {
-			t.run.Warn(fmt.Sprintf("%s: its worktree %s could not be removed: %v", whose, w.Path, err))
-		}
-	})
+func (w *Workspace) keepWorktree(s *settlement, o call.Outcome, unmerged bool) {
+	w.row.Record.Worktree, w.row.Facts.Worktree = w.worktree.Path, w.worktree.Path
+	w.row.Warn("its changes are kept in the worktree " + w.worktree.Path)
+	w.noteCarried(s, unmerged)
+	w.tree.keep(w.worktree, s.work, o.Abandoned)
+	s.done(o)
+}
+
+// noteCarried tells a worktree that stays which of its edits are in the user's tree, so that none is merged twice.
+func (w *Workspace) noteCarried(s *settlement, unmerged bool) {
+	w.worktree.Landed = filesOf(w.from.Landed())
+	if !unmerged {
+		w.worktree.Merged(s.work)
+	}
 }

@@ -8,17 +8,15 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
-	"github.com/opencode-weft/weft/wasm/internal/task"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 // threads are the worktrees of a run's threads.
 type threads struct {
-	idle    map[string]*held // by thread, between its turns
-	landed  map[string]bool  // the trees of turns whose edits a later turn or a fork has merged
-	merging task.Mutex
-	closed  bool
+	idle   map[string]*held // by thread, between its turns
+	landed map[string]bool  // the trees of turns whose edits a later turn, a fork or the script has merged
+	closed bool
 }
 
 // held is a thread's worktree, as its last turn has left it.
@@ -39,12 +37,16 @@ func (t *threads) take(name string) *held {
 // noteMerged says that a merge has carried the edits of the turns before.
 func (w *Workspace) noteMerged() {
 	w.from.Land()
-	if t, before := &w.tree.threads, w.inherited(); before != nil {
-		if t.landed == nil {
-			t.landed = map[string]bool{}
-		}
-		t.landed[before.Tree] = true
+	if before := w.inherited(); before != nil {
+		w.tree.threads.noteLanded(before.Tree)
 	}
+}
+
+func (t *threads) noteLanded(tree string) {
+	if t.landed == nil {
+		t.landed = map[string]bool{}
+	}
+	t.landed[tree] = true
 }
 
 func filesOf(f *journal.Files) *worktree.Files {
@@ -89,7 +91,7 @@ func (w *Workspace) noteFiles(s *settlement) {
 	}
 	facts.Turn.Files = &journal.Files{}
 	if s.whole() {
-		facts.Turn.Files = &journal.Files{Path: w.worktree.Path, Commit: began.Commit, Branch: began.Branch, Base: s.work.Base, Tree: s.work.Tree}
+		facts.Turn.Files = &journal.Files{Path: w.worktree.Path, Commit: began.Commit, Branch: began.Branch, Base: s.work.Base, Tree: s.work.Tree, Since: w.worktree.Since}
 	}
 }
 
@@ -119,6 +121,7 @@ func (w *Workspace) noteSetback(o call.Outcome) {
 func (w *Workspace) hold(s *settlement, unmerged bool) {
 	t, row := w.tree, w.row
 	h := &held{worktree: w.worktree, work: s.work, told: map[string]bool{}, unmerged: unmerged, keep: len(s.leftovers) > 0}
+	w.noteCarried(s, unmerged)
 	if w.held != nil {
 		h.told = w.held.told
 	}
@@ -149,7 +152,7 @@ func (t *Tree) release(whose string, h *held) {
 	w := h.worktree
 	keep := func() {
 		t.run.Warn(whose + ": its changes are kept in the worktree " + w.Path)
-		w.Leave()
+		t.keep(w, nil, false)
 	}
 	switch {
 	case w.Void():

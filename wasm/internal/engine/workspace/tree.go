@@ -43,13 +43,17 @@ type Tree struct {
 	toldOfWait bool
 	consents   map[string]*consent // by set-up command
 	threads    threads
+	queue      *queue
+	lineage    []store.Dir // its folder and those of the runs that it resumed, once they are needed
 	merges     int
 	removals   int
 }
 
 // NewTree takes no snapshot yet.
 func (r *Repository) NewTree(run Run) *Tree {
-	return &Tree{repo: r, at: r.at, tasks: r.tasks, run: run, changes: changes.Recorder{Dir: run.Dir}}
+	t := &Tree{repo: r, at: r.at, tasks: r.tasks, run: run, changes: changes.Recorder{Dir: run.Dir}}
+	t.queue = newQueue(t)
+	return t
 }
 
 // Pending counts the merges that are touching the user's files, and the worktrees that are being removed.

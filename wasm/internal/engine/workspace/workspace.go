@@ -41,6 +41,11 @@ type Workspace struct {
 	checked bool            // its verifyDiff check ran, which may write too
 	noted   bool            // the journal says that the tree has its changes
 
+	checkMs   int64   // how long its check took
+	queued    *change // while it is in the merge queue
+	send      func(prompts.Repair)
+	repairs   int
+	updated   bool // a repair has brought its worktree up to the user's tree
 	conflicts []string
 	final     bool
 
@@ -51,7 +56,7 @@ type Workspace struct {
 // NewWorkspace refuses an agent that could never finish, before it is paid for. from is nil unless it follows a turn.
 func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions, from *thread.Point) (*Workspace, error) {
 	if plan := row.Place.Unsettled; plan != "" {
-		return nil, fmt.Errorf("it is not run again, because your files may hold a part of its earlier merge. Look at those that the run named, then delete %s and resume", plan)
+		return nil, unsettled(plan)
 	}
 	if options.Check != "" {
 		if _, err := t.run.Who.Permits().ToRun(options.Check); err != nil {
@@ -64,12 +69,16 @@ func (t *Tree) NewWorkspace(row *roster.Row, options hostabi.AgentOptions, from 
 	if from != nil && from.Files != nil && from.Files.Tree == "" {
 		return nil, errors.New("the turn before it left files in the thread's worktree that git could not record, so it cannot go on from there")
 	}
+	if from != nil && from.Files != nil && t.threads.landed[from.Files.Tree] {
+		from.Land()
+	}
 	return &Workspace{tree: t, row: row, options: options, from: from, commands: commands{tree: t, row: row}}, nil
 }
 
 // Again gives the workspace of the agent's next attempt, once this one has settled.
 func (w *Workspace) Again() *Workspace {
 	row := w.row
+	row.Facts.Batch = nil
 	row.Worktree, row.Record.Worktree, row.Record.Output, row.Facts.Worktree = "", "", "", ""
 	if w.options.Worktree {
 		row.Facts.Changed = nil
@@ -115,10 +124,15 @@ var preparations = []func(w *Workspace, next func()){
 func (w *Workspace) Stop(o call.Outcome) {
 	w.stopped = &o
 	w.commands.stop()
+	if w.queued != nil {
+		w.tree.queue.withdraw(w.queued)
+	}
 }
 
-// Checking reports whether a check runs or waits for approval, which Stop would end.
-func (w *Workspace) Checking() bool { return w.commands.cancel != nil }
+// Checking reports whether it waits for a check, an approval or the merge queue, which Stop would end.
+func (w *Workspace) Checking() bool {
+	return w.commands.cancel != nil || w.queued != nil && !w.queued.committed
+}
 
 // Diff is what contextDiff shows the agent, or nil.
 func (w *Workspace) Diff() *prompts.Diff { return w.diff }
@@ -192,6 +206,7 @@ func (w *Workspace) noteChange() {
 }
 
 // Settle checks and merges what the agent changed, which may turn its outcome into a failure.
+// If that goes back to the agent instead, done is not called.
 func (w *Workspace) Settle(o call.Outcome, done func(call.Outcome, call.Impact)) {
 	settled := func(o call.Outcome) { done(o, w.Impact()) }
 	if w.worktree != nil {
@@ -203,13 +218,15 @@ func (w *Workspace) Settle(o call.Outcome, done func(call.Outcome, call.Impact))
 	inherits := o.Completed() && w.row.Place.Touched
 	w.measure(func(changed bool) {
 		w.impact.Wrote = w.impact.Wrote || inherits
-		w.verify(o, changed || inherits || w.earlier.Wrote, func(o call.Outcome) {
-			if !w.checked {
+		w.verify(o, changed || inherits || w.earlier.Wrote, func(o call.Outcome, sentBack bool) {
+			w.suspect, w.ran = w.suspect || w.checked, w.ran || w.checked
+			switch {
+			case sentBack:
+			case w.checked:
+				w.measure(func(bool) { listed(o) })
+			default:
 				listed(o)
-				return
 			}
-			w.suspect, w.ran = true, true
-			w.measure(func(bool) { listed(o) })
 		})
 	})
 }

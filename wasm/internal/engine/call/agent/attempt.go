@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
 // attempt is one try at a call, with a ticket, a workspace and a child of its own. Late news of it reaches no other.
@@ -42,6 +43,10 @@ func (a *attempt) Begin() {
 	if a.row.Record.StartedAt == 0 {
 		a.row.Begin()
 	}
+	a.workspace.RepairWith(func(r prompts.Repair) {
+		r.Structured = a.structured()
+		a.step(child.Repair{Text: r.String()})
+	})
 	a.workspace.Prepare(func(unfit error) {
 		if unfit != nil {
 			a.Stop(call.Setup.Failure("%v", unfit))
@@ -84,6 +89,9 @@ func (a *attempt) keepChild() {
 func (a *attempt) finish(o call.Outcome, impact call.Impact) {
 	done, w := a.done, a.workspace
 	a.done = nil
+	if a.child.Phase == child.Reviewed {
+		a.step(child.Dismiss{})
+	}
 	a.ticket.Return()
 	ending := course.Ending{Outcome: o, Impact: impact, Conflicts: w.Conflicts(), Final: w.Final(), MovesOn: a.unserved != "", UsedTool: a.usedTool}
 	if a.row.Facts.Turn != nil {

@@ -25,6 +25,7 @@ func (a *Agent) Steer(message store.Message) (string, bool) {
 func (a *Agent) Dismiss(by string) (string, bool) {
 	if now := a.current; now.child.Over() && now.done != nil && !now.workspace.Checking() {
 		a.course.Spare(call.Stopped.Failure("stopped by the %s", by))
+		now.workspace.RepairWith(nil)
 		return "it is finishing", false
 	}
 	a.course.Stop(call.Stopped.Failure("stopped by the %s", by))

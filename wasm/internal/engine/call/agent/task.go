@@ -38,7 +38,7 @@ func (a *attempt) task() *child.Task {
 		Name: a.row.Name(), Structured: a.structured(), MaxAttempts: o.MaxStructuredOutputRetries, Throws: !o.Compat.SchemaFailureNull,
 		MaxTurns: a.choice.MaxTurns, StallMs: cmp.Or(a.call.Options.StallMs, o.StallMs), PermissionWaitMs: o.PermissionWaitMs, LongestWaitMs: throttle.LongestWaitMs(o),
 		Relays:    !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
-		Continues: a.course.From != nil, Yields: a.yields,
+		Continues: a.course.From != nil, Yields: a.yields, Repairs: a.call.Options.Repair > 0,
 		Plan: hostabi.StepPlan{Hide: a.grant.hidden},
 	}
 	if a.structured() && !a.isTurn() {

@@ -31,6 +31,8 @@ func (a *attempt) throttle(effect child.Effect) bool {
 		a.step(child.Judged{Own: t.Refused(e.Fault, e.HasWork)})
 	case child.Finish:
 		t.Finish(e.Completed)
+	case child.Reopen:
+		t.Reopen()
 	default:
 		return false
 	}

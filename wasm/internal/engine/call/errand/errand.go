@@ -1,4 +1,4 @@
-// Package errand is the kinds of call that need no model: shell(), readFile(), writeFile(), glob(), now() and ask().
+// Package errand is the kinds of call that need no model: shell(), readFile(), writeFile(), glob(), now(), ask() and mergeWorktree().
 //
 // It owns each errand from its row to its result, and the commands that wait for a fingerprint. It must
 // make no permission verdict of its own, and must not know when a resume repeats an errand.
@@ -57,6 +57,7 @@ type Errand struct {
 	ticket  *throttle.Ticket // a command's, until it has ended
 	stopped *call.Outcome
 	onStop  func()
+	onEnd   func()
 }
 
 // Subject is the errand's command, path, pattern or question.
@@ -188,6 +189,8 @@ func (e *Errand) Dismiss(by string) (string, bool) {
 		return "it is finishing", false
 	case e.Call.Shell != nil:
 		return "stopped; its exitCode is null", true
+	case e.Call.Kind == hostabi.ErrandMerge:
+		return "stopped, unless its merge has begun", true
 	}
 	return "stopped; its call rejects", true
 }
@@ -199,6 +202,8 @@ func (e *Errand) GiveUp() {
 	case o.Abandoned:
 	case e.Call.Shell != nil:
 		o.Value = store.JSON(Output{})
+	case e.Call.Kind == hostabi.ErrandMerge:
+		o = NotMerged(o, "", nil)
 	default:
 		o.Throw = e.throw("Error", o.Error)
 	}
@@ -226,6 +231,9 @@ func (e *Errand) Finish(given call.Result) {
 	}
 	delete(e.group.live, e.Row.Place.Index)
 	e.freeSlot()
+	if e.onEnd != nil {
+		e.onEnd()
+	}
 	if given.Completed() {
 		e.group.seen.note(e.Call, given.Value)
 	}

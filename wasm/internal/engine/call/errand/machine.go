@@ -50,6 +50,8 @@ func (m *Machine) Do(e *Errand) {
 		ask(e)
 	case c.Kind == hostabi.ErrandNow:
 		e.Give(m.at.Loop.Now())
+	case c.Kind == hostabi.ErrandMerge:
+		m.mergeWorktree(e)
 	case permit.Unsafe(c.Path) != "":
 		e.Reject("Error", fmt.Errorf("it is %s, not an ordinary local one", permit.Unsafe(c.Path)))
 	case c.Kind == hostabi.ErrandReadFile:

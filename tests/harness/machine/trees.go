@@ -40,10 +40,11 @@ func (t Trees) Exec(request hostabi.Exec) (hostabi.ExecResult, error) {
 func (t Trees) On(disk *Memory) func(hostabi.Exec) (hostabi.ExecResult, error) {
 	return func(request hostabi.Exec) (hostabi.ExecResult, error) {
 		switch args := withoutSettings(request); {
+		case len(args) > 0 && args[0] == "read-tree" && request.Env["GIT_INDEX_FILE"] != "":
+			disk.File(hostabi.FileOp{Verb: hostabi.FileWrite, Path: request.Env["GIT_INDEX_FILE"]})
 		case len(args) < 3 || args[0] != "worktree":
 		case args[1] == "add":
 			disk.File(hostabi.FileOp{Verb: hostabi.FileMkdir, Path: args[len(args)-2] + "/.git"})
-			disk.File(hostabi.FileOp{Verb: hostabi.FileWrite, Path: args[len(args)-2] + "/.git/index"})
 		default:
 			disk.File(hostabi.FileOp{Verb: hostabi.FileRemove, Path: args[len(args)-1]})
 		}

@@ -60,6 +60,19 @@ func ReadChange(record, path string) (Change, bool) {
 	return Change{path, entry(fields[0], fields[2]), entry(fields[1], fields[3])}, true
 }
 
+// Folders lists a tree's folders at any depth, and apart from them its submodules and embedded repositories.
+func (c *Checkout) Folders(tree string) (folders, links []string, err error) {
+	out, err := c.Git("ls-tree", "-r", "-d", "-z", tree)
+	for _, entry := range out.Fields() {
+		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, ModeSubmodule) {
+			links = append(links, path)
+		} else {
+			folders = append(folders, path)
+		}
+	}
+	return folders, links, err
+}
+
 // Renames gives, for each file of the second tree that git takes for a moved one, its path in the first.
 func (c *Checkout) Renames(from, to string) (map[string]string, error) {
 	out, err := c.Git("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", from, to)

@@ -140,14 +140,9 @@ func (c *Checkout) findLinks(tree string) (links []string, err error) {
 	if tree == c.linksTree {
 		return c.links, nil
 	}
-	out, err := c.Git("ls-tree", "-r", "-d", "-z", tree)
+	_, links, err = c.Folders(tree)
 	if err != nil {
 		return nil, err
-	}
-	for _, entry := range out.Fields() {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, ModeSubmodule) {
-			links = append(links, path)
-		}
 	}
 	c.linksTree, c.links = tree, links
 	return links, nil

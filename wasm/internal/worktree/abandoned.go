@@ -1,8 +1,6 @@
 package worktree
 
 import (
-	"strings"
-
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
@@ -32,18 +30,4 @@ func (s *Site) Abandoned() (found []*Worktree) {
 // Void reports whether no agent ever had the worktree, or it was already on its way out.
 func (w *Worktree) Void() bool {
 	return w.Start == "" || w.Trial > 0 || w.disk.Exists(w.file(furnishingFile)) || w.disk.Exists(w.file(removingFile)) || !w.disk.Exists(w.Path)
-}
-
-// Occupied reports whether a process works in the worktree, on systems that tell.
-func (w *Worktree) Occupied() bool {
-	names, _ := w.disk.List("/proc")
-	for _, name := range names {
-		if strings.Trim(name, "0123456789") != "" {
-			continue
-		}
-		if dir, err := w.disk.ReadLink("/proc/" + name + "/cwd"); err == nil && disk.Within(w.Path, dir) {
-			return true
-		}
-	}
-	return false
 }

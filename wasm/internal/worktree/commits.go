@@ -12,10 +12,11 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Account keeps and names what an agent that has ended leaves in git itself.
+// Account keeps and names what an agent that has ended leaves in git itself, and frees its branch.
 // After an error, the worktree may be all that holds some of it.
 func (w *Worktree) Account(k *Work) error {
 	defer w.own.Tasks.Lock(&w.turn)()
+	w.yieldBranch()
 	a := k.attribution
 	if refused := slices.Compact(slices.Sorted(slices.Values(a.refused))); len(refused) > 0 {
 		w.tell("it was refused %s, which would have reached outside its worktree", text.List(refused))

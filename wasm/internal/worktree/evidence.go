@@ -204,6 +204,8 @@ func (w *Worktree) readReflog(e *evidence) error {
 		commit, message, _ := strings.Cut(entry, " ")
 		if message == startMessage {
 			break
+		} else if message == yieldMessage {
+			continue
 		}
 		e.visits = append(e.visits, visit{commit, message})
 		if committed.MatchString(message) && !strings.HasSuffix(message, ": fast-forward") {

@@ -41,7 +41,7 @@ func (w *Worktree) readShared() *shared {
 			s.reflogs[dir+"/logs/HEAD"] = log.Size
 		}
 	}
-	for _, file := range []string{common + "/config", w.site.Home + "/.gitconfig", w.site.Home + "/.config/git/config"} {
+	for _, file := range w.configFiles() {
 		s.configs[file], _ = w.disk.Read(file, maxConfig) // one that is missing is empty
 	}
 	trace, _ := w.disk.Stat(w.file(traceFile))
@@ -62,9 +62,14 @@ func (w *Worktree) readShared() *shared {
 	return s
 }
 
-// BeginCommand notes what is shared before a tool runs that could change it.
+func (w *Worktree) configFiles() []string {
+	return []string{w.own.CommonDir + "/config", w.site.Home + "/.gitconfig", w.site.Home + "/.config/git/config"}
+}
+
+// BeginCommand notes what is shared before a tool runs that could change it. An agent that goes on gets its branch back.
 func (w *Worktree) BeginCommand(command string) {
 	defer w.own.Tasks.Lock(&w.turn)()
+	w.retakeBranch()
 	if w.shared == nil {
 		w.shared = w.readShared()
 	}

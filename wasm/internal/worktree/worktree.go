@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -24,6 +25,7 @@ const (
 	movesFile    = "moves"    // written by the shim
 	traceFile    = "trace"    // written by every git that the shim has not accounted for
 	removingFile = "removing" // the worktree was found to hold nothing
+	shelfFolder  = "shelf"    // its files, while they wait for another worktree
 	maxEvidence  = 64 << 20
 )
 
@@ -34,10 +36,12 @@ type Site struct {
 	Self    store.Holder
 	Home    string
 	Windows bool
+	Darwin  bool
 	// Directory is the location, as opencode spells it.
 	Directory string
 
 	agentBranches map[string]bool
+	retired       []*Worktree
 }
 
 // Agent says whose a worktree is.
@@ -97,6 +101,8 @@ type Worktree struct {
 	unlogged  bool // a call could not be written down
 	copies    int  // of configuration files
 	notes     []string
+	reuse     reuse
+	yielded   *yielded
 }
 
 func (s *Site) worktree(n note) *Worktree {
@@ -113,7 +119,7 @@ func (s *Site) worktree(n note) *Worktree {
 func (w *Worktree) file(name string) string { return w.evidence + "/" + name }
 
 // Add makes a worktree that is detached at the user's commit, and holds their uncommitted work, uncommitted.
-// With from, it holds those files instead.
+// With from, it holds those files instead. It takes over the files of one that its run has retired, if it can.
 func (s *Site) Add(agent Agent, from *Files) (*Worktree, error) {
 	main, err := s.Repo.Main()
 	if err != nil {
@@ -157,69 +163,6 @@ func (w *Worktree) save() error {
 	return w.disk.Replace(w.file(noteFile), store.Encode(w.note))
 }
 
-func (w *Worktree) checkOut(tree string) error {
-	commit, err := w.main.Commit(tree, w.Began.Commit)
-	if err != nil {
-		return err
-	}
-	out, err := w.main.Administer("add", "--quiet", "--detach", "--", w.Path, commit)
-	if err := cmp.Or(err, git.FilterFailure(out.Stderr)); err != nil {
-		return err
-	}
-	w.own, err = w.site.Repo.Open(w.Path)
-	if err != nil {
-		return err
-	}
-	w.Path, w.OwnGitDir, w.Directory = w.own.Root, w.own.GitDir, disk.Join(w.own.Root, w.main.Prefix)
-	// Git checks out no empty folder, which the location may be.
-	if err := cmp.Or(w.disk.Mkdir(w.Directory), w.disk.Copy(w.own.Index, w.file(indexFile), false)); err != nil {
-		return err
-	}
-	w.own.Index = w.file(indexFile)
-	if w.Began.Commit == "" || !w.own.Sparse() {
-		return nil
-	}
-	// The patterns must not hide uncommitted work that lies outside them.
-	changes, err := w.own.Changes(w.Began.Commit, tree)
-	hidden := map[string]git.Entry{}
-	for _, change := range changes {
-		if !change.New.Absent() && !w.disk.Exists(w.Path+"/"+change.Path) {
-			hidden[change.Path] = change.New
-		}
-	}
-	return cmp.Or(err, w.own.Export(hidden, w.Path))
-}
-
-// detach takes HEAD and the index back to the user's commit. The reflog keeps the snapshot from git gc.
-func (w *Worktree) detach() (err error) {
-	w.Ground = w.Began.Commit
-	if w.Ground == "" {
-		empty, err := w.own.Git("mktree")
-		if err == nil {
-			w.Ground, err = w.own.Commit(empty.Line(), "")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if _, err := w.own.Git("update-ref", "--no-deref", "-m", startMessage, "HEAD", w.Ground); err != nil {
-		return err
-	}
-	if _, err := w.own.Git("read-tree", "--reset", w.Ground); err != nil {
-		return err
-	}
-	// Filters and line-ending rules need not give back the blob that was checked out.
-	start, err := w.own.Snapshot()
-	if err == nil && start.Skipped != "" {
-		err = fmt.Errorf("git cannot read back what it checked out: %s", start.Skipped)
-	}
-	w.Start = start.Tree
-	return err
-}
-
-// startMessage is the reflog entry after which all is the agent's doing.
-const startMessage = "weft: start"
-
 // Notes gives what the user must be told, once.
 func (w *Worktree) Notes() (notes []string) {
 	notes, w.notes = w.notes, nil
@@ -241,15 +184,36 @@ func (w *Worktree) Leave() {
 // Remove deletes the worktree with all that it holds.
 func (w *Worktree) Remove() error {
 	_ = w.disk.Write(w.file(removingFile), nil) // without it, a half-removed worktree is kept
+	w.sweep(w.Path)
+	w.sweep(w.file(shelfFolder))
+	err := cmp.Or(w.unregister(), w.disk.Remove(w.file(shelfFolder)))
+	if err == nil {
+		w.Leave()
+	}
+	return err
+}
+
+// sweep does the long part of a removal, in a process of its own and without the lock on git's list of worktrees.
+func (w *Worktree) sweep(dir string) {
+	if w.isFolder(dir) {
+		_ = w.site.Repo.At(dir, w.GitDir, "").Empty() // what follows meets the same obstacle, and reports it
+	}
+}
+
+// isFolder is false for a link to one.
+func (w *Worktree) isFolder(dir string) bool {
+	found, err := w.disk.Stat(dir)
+	return err == nil && found.Kind == hostabi.KindDir
+}
+
+// unregister has git forget the worktree, and deletes what is left at its path.
+func (w *Worktree) unregister() error {
 	remove := []string{"remove", "--force", "--force", "--", w.Path}
 	_, err := w.main.Administer(remove...)
 	// Git refuses a worktree whose .git file is damaged, but not one that is gone.
 	if err != nil && w.disk.Remove(w.Path) == nil {
 		_, _ = w.main.Administer(remove...) // it may never have been registered
-		err = nil
-	}
-	if err == nil {
-		w.Leave()
+		return nil
 	}
 	return err
 }

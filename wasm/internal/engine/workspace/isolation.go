@@ -35,6 +35,7 @@ func (w *Workspace) findWorktree() (*worktree.Worktree, error) {
 	}
 	if held := w.tree.threads.take(w.options.Thread); held != nil && !held.worktree.Void() {
 		w.held = held
+		held.worktree.RetakeBranch()
 		return held.worktree, nil
 	} else if held != nil {
 		_ = held.worktree.Remove() // somebody has deleted it, and this only has git forget it

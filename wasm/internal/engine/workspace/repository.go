@@ -36,8 +36,10 @@ func Open(at *host.Location) *Repository {
 	repo := git.New(systemOf(p), at.Directory, at.Store.Scratch(at.Epoch), at.Store.Root)
 	return &Repository{
 		at: at, tasks: p.Tasks, git: repo, merger: merge.New(repo, p.Holder(), at.Epoch),
-		site:   &worktree.Site{Repo: repo, Store: at.Store, Self: p.Holder(), Home: p.Boot.Home, Windows: p.Windows(), Directory: at.Directory},
 		source: &furnish.Source{Repo: repo, Options: &at.Options, Boot: p.Boot, Directory: at.Directory, LooksAbove: at.Traits.LooksAbove},
+		site: &worktree.Site{
+			Repo: repo, Store: at.Store, Self: p.Holder(), Home: p.Boot.Home, Windows: p.Windows(), Darwin: p.Boot.Platform == "darwin", Directory: at.Directory,
+		},
 	}
 }
 

@@ -146,6 +146,7 @@ func (t *Tree) Close() {
 	for _, name := range slices.Sorted(maps.Keys(t.threads.idle)) {
 		t.release(fmt.Sprintf("Thread %q", text.Line(name, 60)), t.threads.take(name))
 	}
+	t.removeRetired()
 }
 
 func (t *Tree) release(whose string, h *held) {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// furnishingsFile lies in the worktree's git folder, so it lasts as long as the worktree, also a kept or a reused one.
+	// furnishingsFile lies in the worktree's git folder, so it lasts as long as the worktree, also a kept one.
 	furnishingsFile = "weft-furnishings.json"
 	furnishingFile  = "furnishing" // of the evidence: the worktree is not yet ready for its agent
 	// maxUnread bounds the folders that snapshots do not read. Git holds each against every file.

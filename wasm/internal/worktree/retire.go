@@ -54,8 +54,9 @@ func (s *Site) unlist(w *Worktree) (listed bool) {
 
 // shelve moves the files to where no session knows of them, and where recovery deletes them unnamed.
 func (w *Worktree) shelve() bool {
-	shelf := w.file(shelfFolder)
-	w.reuse.shelved = w.reuse.tree != "" && w.isFolder(w.Path) &&
+	shelf, f := w.file(shelfFolder), w.furnishings()
+	w.reuse.furnished = furnishings{Given: f.Given, Copied: f.Copied}
+	w.reuse.shelved = w.reuse.tree != "" && w.isFolder(w.Path) && !w.disk.Exists(w.file(furnishingFile)) &&
 		w.disk.Write(w.file(removingFile), nil) == nil &&
 		w.disk.Rename(w.Path, shelf) == nil &&
 		w.disk.Remove(shelf+"/.git") == nil &&

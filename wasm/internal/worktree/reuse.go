@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -17,6 +16,8 @@ const foldersPerStretch = 500
 type reuse struct {
 	tree  string // that they were checked out from; "" if they cannot serve again
 	rules string // under which that was
+	// furnished are those beside them that a reset leaves, for package furnish to bring up to date.
+	furnished furnishings
 
 	shelved, claimed, removed bool
 }
@@ -45,6 +46,7 @@ func (w *Worktree) takeOver(tree string) (done bool, err error) {
 	shelf := old.file(shelfFolder)
 	for _, step := range []func() error{
 		func() error { return w.disk.Rename(old.file(indexFile), w.own.Index) }, // a copy would lose its time, by which git knows what to distrust
+		func() error { return w.inheritFurnishings(old.reuse.furnished) },
 		func() error { return w.disk.Rename(w.Path+"/.git", shelf+"/.git") },
 		func() error { return w.disk.RemoveDir(w.Path) },
 		func() error { return w.disk.Rename(shelf, w.Path) },
@@ -58,41 +60,54 @@ func (w *Worktree) takeOver(tree string) (done bool, err error) {
 	return true, nil
 }
 
-// reset makes the files on a shelf those of a tree, and reports whether they are what a new checkout would be.
-func (w *Worktree) reset(old *Worktree, tree string) bool {
-	shelf := w.site.Repo.At(old.file(shelfFolder), w.own.GitDir, "")
-	shelf.Index = old.file(indexFile)
-	changes, err := shelf.Changes(old.reuse.tree, tree)
-	// Git does not write a file again for new attributes.
-	attributes := slices.ContainsFunc(changes, func(c git.Change) bool { return path.Base(c.Path) == ".gitattributes" })
-	if err != nil || attributes || old.reuse.rules != w.reuse.rules {
-		return false
+func (w *Worktree) inheritFurnishings(given furnishings) error {
+	if len(given.Given) == 0 {
+		return nil
 	}
-	if shelf.Clean() != nil || !w.plainFolders(shelf, old.reuse.tree) {
-		return false
-	}
-	start, err := w.fill(shelf, tree)
-	return err == nil && start == tree
+	return w.record(func(f *furnishings) { *f = given })
 }
 
-// plainFolders looks for what git neither reports nor resets: a folder's mode, a repository made in one, and files in a submodule's.
-func (w *Worktree) plainFolders(shelf *git.Checkout, tree string) bool {
-	folders, links, err := shelf.Folders(tree)
-	model, badModel := w.disk.Stat(w.Path)
-	if cmp.Or(err, badModel) != nil {
+// reset makes the files on a shelf those of a tree, and reports whether they are what a new checkout would be, but for the furnished ones.
+func (w *Worktree) reset(old *Worktree, tree string) bool {
+	shelf, given := w.site.Repo.At(old.file(shelfFolder), w.own.GitDir, ""), old.reuse.furnished
+	shelf.Index = old.file(indexFile)
+	furnished := given.paths()
+	changes, err := shelf.Changes(old.reuse.tree, tree)
+	// Git does not write a file again for new attributes.
+	unfit := slices.ContainsFunc(changes, func(c git.Change) bool { return path.Base(c.Path) == ".gitattributes" || furnished.hold(c.Path) })
+	if err != nil || unfit || old.reuse.rules != w.reuse.rules {
+		return false
+	}
+	folders, submodules, err := shelf.Folders(old.reuse.tree)
+	if err != nil || shelf.Clean(given.Given...) != nil || !w.plainFolders(shelf.Root, folders) {
+		return false
+	}
+	for _, folder := range submodules {
+		if w.sweep(shelf.Root + "/" + folder); w.disk.Remove(shelf.Root+"/"+folder) != nil {
+			return false
+		}
+	}
+	start, err := w.fill(shelf, tree)
+	if err == nil {
+		changes, err = shelf.Changes(tree, start)
+	}
+	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool { return !furnished.hold(c.Path) })
+}
+
+// plainFolders looks for what git neither reports nor resets: a folder's mode, and a repository made in one.
+func (w *Worktree) plainFolders(root string, folders []string) bool {
+	model, err := w.disk.Stat(w.Path)
+	if err != nil {
 		return false
 	}
 	for i, folder := range append(folders, ".") {
 		if i%foldersPerStretch == foldersPerStretch-1 {
-			shelf.Sleep(1)
+			w.main.Sleep(1)
 		}
-		dir := shelf.Root + "/" + folder
-		if found, err := w.disk.Stat(dir); err == nil && (found.Access.Mode != model.Access.Mode || w.disk.Exists(dir+"/.git")) {
+		dir := root + "/" + folder
+		if found, err := w.disk.Stat(dir); err == nil && (found.Kind != model.Kind || found.Access.Mode != model.Access.Mode || w.disk.Exists(dir+"/.git")) {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(links, func(link string) bool {
-		names, err := w.disk.List(shelf.Root + "/" + link)
-		return err != nil || len(names) > 0
-	})
+	return true
 }

@@ -4,6 +4,7 @@ import { type Child, children } from "../adapter/children.ts"
 import { isUnpriced, toModel } from "../adapter/convert.ts"
 import type { Host, OpenPrompt } from "../adapter/host.ts"
 import { RECENT } from "../adapter/location.ts"
+import { Tenancy } from "../adapter/tenancy.ts"
 import { messageOf } from "../host/platform.ts"
 import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
 import { ifMissing, toPermission } from "./api.ts"
@@ -12,7 +13,6 @@ import { stepsOf, toTurn } from "./history.ts"
 import { fateOf, notice } from "./notices.ts"
 import { StoredThreads } from "./threads.ts"
 
-const RESTART_GRACE_MS = 500
 const FIRST_LOOK_MS = 20
 const LAST_LOOK_MS = 10_000
 const FIRST_WAKE_MS = 250
@@ -22,10 +22,7 @@ const NO_ASKER = "ask the model to resume the run, since opencode v1 can prompt 
 export class Sessions implements Host<ToolContext> {
   /** Only a tool call can raise a prompt, and it still can after it has returned. By session. */
   readonly askers = new Map<string, ToolContext["ask"]>()
-  /** The newest child of each worktree. */
-  readonly #tenants = new Map<string, Create>()
-  /** The disposals of worktrees' instances that are under way. */
-  readonly #disposals = new Map<string, Promise<unknown>>()
+  readonly #tenancy = new Tenancy((directory) => this.send("post", "/instance/dispose", undefined, directory))
   readonly threads: StoredThreads
   /** A call to a disposed instance would start a new one. */
   disposed = false
@@ -68,10 +65,8 @@ export class Sessions implements Host<ToolContext> {
     return (await this.send<Config>("get", "/config")).shell ?? ""
   }
 
-  async enter(spec: Create): Promise<void> {
-    if (!spec.directory) return
-    this.#tenants.set(spec.directory, spec)
-    await this.#disposals.get(spec.directory)?.catch(() => {})
+  enter(spec: Create): Promise<void> {
+    return this.#tenancy.enter(spec)
   }
 
   async create({ title, parent, directory, rules, runID }: Create): Promise<string> {
@@ -114,14 +109,7 @@ export class Sessions implements Host<ToolContext> {
   /** Frees the instance that opencode started for the child's worktree, unless another child goes on there. */
   async release(child: Child): Promise<void> {
     forget(child)
-    const { directory } = child.spec
-    if (!directory) return
-    await sleep(RESTART_GRACE_MS, undefined, { ref: false })
-    if (this.#tenants.get(directory) !== child.spec) return
-    this.#tenants.delete(directory)
-    const disposal = this.send("post", "/instance/dispose", undefined, directory)
-    this.#disposals.set(directory, disposal)
-    await disposal.finally(() => this.#disposals.delete(directory))
+    await this.#tenancy.leave(child.spec)
   }
 
   async ask(

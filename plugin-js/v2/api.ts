@@ -179,6 +179,12 @@ export interface Context {
     hook(name: "execute.after", run: (outcome: ToolOutcome) => Promise<void> | void): Promise<unknown>
   }
   shell: { hook(name: "create.before", run: (start: ShellStart) => void): Promise<{ dispose(): Promise<void> }> }
+  mcp: {
+    transform(
+      edit: (servers: { list(): [string, unknown][]; remove(name: string): void }) => void,
+    ): Promise<{ dispose(): Promise<void> }>
+    reload(): Promise<void>
+  }
   command: Registry<CommandDefinition>
   skill: Registry<{ id: string; name: string; description: string; path: string; content: string }>
   event: {

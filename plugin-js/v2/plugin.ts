@@ -17,6 +17,7 @@ import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
 import { inherit, isLastStep, shape, shareCacheKey } from "./requests.ts"
+import { Servers } from "./servers.ts"
 import { evaluate, homes, Sessions } from "./sessions.ts"
 import { readTranscript } from "./threads.ts"
 import { traitsOf } from "./traits.ts"
@@ -50,6 +51,7 @@ function reportBackground({ sessionID, input, result }: ToolOutcome): void {
 /** One location of opencode v2: what it offers, and the hooks that tell the engine what happens. */
 class Plugin extends Sessions {
   readonly #location: Location<ToolContext>
+  readonly #servers: Servers
   readonly #closed = new AbortController()
   #rpc: Promise<RpcRegistration> | undefined
   #commands: Command[] | undefined
@@ -58,6 +60,7 @@ class Plugin extends Sessions {
 
   constructor(ctx: Context, oneShot: boolean) {
     super(ctx)
+    this.#servers = new Servers(ctx)
     const { directory, project } = ctx.location
     const { version } = ctx.app
     const options = JSON.stringify(ctx.options ?? {})
@@ -83,7 +86,7 @@ class Plugin extends Sessions {
       skill.transform((list) => {
         for (const s of location.surface.skills) list.add({ ...s, id: s.name })
       }),
-      session.hook("prompt", () => location.ready),
+      session.hook("prompt", () => this.#servers.restore().then(() => location.ready)),
       session.hook("context", (request) => this.#step(request, false)),
       session.hook("compaction", (request) => this.#step(request, true)),
       session.hook("generate", readTranscript),
@@ -103,6 +106,7 @@ class Plugin extends Sessions {
 
   /** opencode can still store a message during cleanup, also when it is shutting down. */
   async close(): Promise<void> {
+    this.#servers.close()
     await this.#location.close({})
     this.#closed.abort()
   }

@@ -3,10 +3,12 @@ import type { Answer, Ask, Create, Deliver, Form, Parent, Show, Turn } from "../
 import { type Child, processMap } from "../adapter/children.ts"
 import { isUnpriced, since, toModel, toModelRef } from "../adapter/convert.ts"
 import type { Host } from "../adapter/host.ts"
+import { Tenancy } from "../adapter/tenancy.ts"
 import { type Context, type Evaluation, ifMissing, type ToolContext } from "./api.ts"
 import { endCommands } from "./background.ts"
 import * as forms from "./forms.ts"
 import { forget, lastAnswer, restored, toTurn } from "./history.ts"
+import { serversAt } from "./servers.ts"
 import { RequestThreads } from "./threads.ts"
 
 /** The plugin instance whose hooks a child reaches, by session. Only that one can answer its prompts. */
@@ -33,6 +35,7 @@ export function evaluate(evaluation: Evaluation): void {
 /** The effects on sessions, as calls into opencode v2. */
 export class Sessions implements Host<ToolContext> {
   readonly threads: RequestThreads
+  readonly #tenancy = new Tenancy(async (directory) => serversAt.get(directory)?.stop())
 
   constructor(protected readonly ctx: Context) {
     this.threads = new RequestThreads(ctx)
@@ -82,6 +85,11 @@ export class Sessions implements Host<ToolContext> {
     await tool?.execute({ command }, call).catch(() => {})
     await hook.dispose()
     return found
+  }
+
+  async enter(spec: Create): Promise<void> {
+    await this.#tenancy.enter(spec)
+    await serversAt.get(spec.directory ?? "")?.restore()
   }
 
   async create({ title, parent, directory, agent, model, rules, runID }: Create): Promise<string> {
@@ -142,6 +150,7 @@ export class Sessions implements Host<ToolContext> {
   async release(child: Child): Promise<void> {
     homes.delete(child.id)
     forget(child.id)
+    await this.#tenancy.leave(child.spec)
   }
 
   ask({ session, action, resources, shown }: Ask, metadata: object, caller: ToolContext | undefined): Promise<void> {

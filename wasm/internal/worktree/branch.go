@@ -19,14 +19,10 @@ type yielded struct {
 	at    map[string]string // the commit of each such branch
 }
 
-// YieldBranch lets other checkouts have the worktree's branch. Its commit, index and files stay as they are.
-func (w *Worktree) YieldBranch() {
-	defer w.own.Tasks.Lock(&w.turn)()
-	w.yieldBranch()
-}
-
+// yieldBranch lets other checkouts have the worktree's branch. Its commit, index and files stay as they are.
+// One that has been kept is on the branch that the user has given it.
 func (w *Worktree) yieldBranch() {
-	if w.yielded != nil {
+	if w.yielded != nil || w.Kept {
 		return
 	}
 	t, y := &trees{checkout: w.own}, &yielded{marks: map[string]string{}, at: map[string]string{}}
@@ -70,7 +66,7 @@ func commitOf(t *trees, name string) string {
 	return t.git(git.Command{Args: []string{"rev-parse", "--quiet", "--verify", name + "^{commit}"}, Soft: 1}).Line()
 }
 
-// RetakeBranch undoes YieldBranch for an agent that goes on, unless the branch has moved or another checkout has it.
+// RetakeBranch undoes yieldBranch for an agent that goes on, unless the branch has moved or another checkout has it.
 func (w *Worktree) RetakeBranch() {
 	defer w.own.Tasks.Lock(&w.turn)()
 	w.retakeBranch()

@@ -37,12 +37,11 @@ func (w *Worktree) checkOut(tree string) error {
 	} else if w.Start == tree {
 		w.reuse.tree = tree
 	}
-	// Git checks out no empty folder, which the location may be.
-	return w.disk.Mkdir(w.Directory)
+	// Git checks out no empty folder, which the location may be. The index's stat data spares the agent's git from reading every file.
+	return cmp.Or(w.disk.Mkdir(w.Directory), w.disk.Copy(w.own.Index, w.own.GitDir+"/index", false))
 }
 
 // fill writes a tree's files, and gives the tree that they read back as.
-// Filters and line-ending rules need not give back the blob that was checked out.
 func (w *Worktree) fill(c *git.Checkout, tree string) (string, error) {
 	if err := c.Fill(tree); err != nil {
 		return "", err
@@ -50,6 +49,11 @@ func (w *Worktree) fill(c *git.Checkout, tree string) (string, error) {
 	if err := w.unhide(c, tree); err != nil {
 		return "", err
 	}
+	return readBack(c)
+}
+
+// readBack gives the tree of the files. Filters and line-ending rules need not give back the blob that was checked out.
+func readBack(c *git.Checkout) (string, error) {
 	start, err := c.Snapshot()
 	if err == nil && start.Skipped != "" {
 		err = fmt.Errorf("git cannot read back what it checked out: %s", start.Skipped)
@@ -85,10 +89,6 @@ func (w *Worktree) detach() (err error) {
 		}
 	}
 	if _, err := w.own.Git("update-ref", "--no-deref", "-m", startMessage, "HEAD", w.Ground); err != nil {
-		return err
-	}
-	// The copy's stat data spares the agent's git from reading every file.
-	if err := w.disk.Copy(w.own.Index, w.own.GitDir+"/index", false); err != nil {
 		return err
 	}
 	_, err = w.own.Git("read-tree", "--reset", w.Ground)

@@ -26,6 +26,7 @@ func (w *Worktree) objects() string { return w.OwnGitDir + "/weft-objects" }
 // cutOff says that its agent never got to the end.
 func (w *Worktree) Keep(k *Work, cutOff bool) {
 	run := w.site.Store.Dir(w.Session, w.RunID)
+	w.yieldBranch()
 	w.Kept, w.Left = true, ""
 	if k != nil && cutOff {
 		w.Left = k.Tree

@@ -11,6 +11,9 @@ var ErrOccupied = errors.New("a process still works there. A start of opencode a
 // Retire ends a worktree that holds nothing of value. Its path is gone, and git has forgotten it, but its files may
 // wait for its run's next worktree. Unless that takes them, or this removes them, it is among the run's Retired.
 func (w *Worktree) Retire() error {
+	if w.reuse.tree == "" {
+		return w.Discard()
+	}
 	s := w.site
 	s.retired = append(s.retired, w)
 	defer w.main.Tasks.Lock(&w.turn)()
@@ -56,7 +59,7 @@ func (s *Site) unlist(w *Worktree) (listed bool) {
 func (w *Worktree) shelve() bool {
 	shelf, f := w.file(shelfFolder), w.furnishings()
 	w.reuse.furnished = furnishings{Given: f.Given, Copied: f.Copied}
-	w.reuse.shelved = w.reuse.tree != "" && w.isFolder(w.Path) && !w.disk.Exists(w.file(furnishingFile)) &&
+	w.reuse.shelved = w.isFolder(w.Path) && !w.disk.Exists(w.file(furnishingFile)) &&
 		w.disk.Write(w.file(removingFile), nil) == nil &&
 		w.disk.Rename(w.Path, shelf) == nil &&
 		w.disk.Remove(shelf+"/.git") == nil &&

@@ -25,10 +25,12 @@ func (w *Worktree) Update(k *Work, files Files, conflicted bool) error {
 		return err
 	}
 	w.Updating, w.Began, w.Origin = true, files.Began, files.Base
+	w.reuse.tree, w.yielded = "", nil
 	apply := func() error { return cmp.Or(w.own.Apply(changes), w.disk.Mkdir(w.Directory)) }
 	forget := func() error { return w.forget(k) }
+	start := func() (err error) { w.Start, err = readBack(w.own); return err }
 	inherit := func() error { return w.inherit(files) }
-	for _, step := range []func() error{w.save, apply, forget, w.detach, inherit} {
+	for _, step := range []func() error{w.save, apply, forget, w.detach, start, inherit} {
 		if err := step(); err != nil {
 			return err
 		}

@@ -15,14 +15,6 @@ func (t *Tree) cleanUp(work func()) {
 	t.tasks.Go(work, func() { t.removals-- })
 }
 
-func (t *Tree) remove(w *worktree.Worktree, whose string) {
-	t.cleanUp(func() {
-		if err := w.Remove(); err != nil {
-			t.run.Warn(fmt.Sprintf("%s: its worktree %s could not be removed: %v", whose, w.Path, err))
-		}
-	})
-}
-
 // keep hands a worktree to the user, unless its merge is open. The next start finds that by the worktree's note.
 func (t *Tree) keep(w *worktree.Worktree, work *worktree.Work, cutOff bool) {
 	if state, err := w.LastMerge().State(); err != nil || state.Unsettled() && state != store.MergeStuck {

@@ -78,7 +78,6 @@ func recoverWorktree(w *worktree.Worktree, settled merge.Outcome) (notes []strin
 func readWork(w *worktree.Worktree) (*worktree.Work, error) {
 	work, err := w.Work()
 	if err != nil {
-		w.YieldBranch()
 		return nil, err
 	}
 	return work, w.Account(work)

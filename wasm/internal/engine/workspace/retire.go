@@ -13,11 +13,8 @@ func (t *Tree) remove(w *worktree.Worktree, whose string) {
 	if t.threads.closed {
 		end = w.Discard
 	}
-	var err error
-	t.removals++
-	t.tasks.Go(func() { err = end() }, func() {
-		t.removals--
-		if err != nil {
+	t.cleanUp(func() {
+		if err := end(); err != nil {
 			t.run.Warn(fmt.Sprintf("%s: its worktree %s could not be removed: %v", whose, w.Path, err))
 		}
 	})

@@ -207,3 +207,13 @@ func TestW33RandomQueues(t *testing.T) {
 		r.matches(r.sh("cat f-0* left right red 2>/dev/null | xargs"), "^"+strings.Join(numbered(len(names)-3), " ")+" (left|right)$")
 	}
 }
+
+func TestW33WithNobodyThereTheWholeQueueGivesUpTogether(t *testing.T) {
+	r, names := newRig(t, committed), numbered(3)
+	r.open.Options = `{"prefixStaggerMs":0,"headless":true}`
+	r.launch(`return parallel(["f-00", "f-01", "f-02"].map((name) => () => agent(name, { isolation: "worktree", merge: true })))`)
+	r.sh("touch .git/MERGE_HEAD")
+	r.finishTogether(names...)
+	r.world.Sleep(11 * time.Minute)
+	r.matches(r.notice(), `<result>\[null,null,null\]`, "waited 10 minutes for your unfinished git merge")
+}

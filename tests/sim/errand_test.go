@@ -50,7 +50,10 @@ func (g *generator) errand() string {
 func (s *sim) exec(git func(hostabi.Exec) (hostabi.ExecResult, error)) func(hostabi.Exec) (hostabi.ExecResult, error) {
 	return func(request hostabi.Exec) (hostabi.ExecResult, error) {
 		verb := request.Argv[0]
-		if verb != "look" && verb != "change" && verb != "send" {
+		if request.Argv[len(request.Argv)-1] == "flaky" && !s.calm && s.chance(0.4) {
+			s.tally["failed checks"]++
+			return hostabi.ExecResult{Code: 1}, nil
+		} else if verb != "look" && verb != "change" && verb != "send" {
 			return git(request)
 		}
 		text := request.Argv[1]

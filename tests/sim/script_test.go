@@ -74,7 +74,8 @@ func (g *generator) call() string {
 	options := pick(g.sim, "", "", "", "", "schema", "schema", `model: "other/small"`, "stallMs: 2000")
 	if g.world.Exec != nil && g.chance(g.writes/2) {
 		g.wrote = true // as the engine must assume when git fails
-		options = pick(g.sim, `isolation: "worktree"`, `isolation: "worktree", merge: true, schema`, "contextDiff: true", `verifyDiff: { check: "true" }`)
+		options = pick(g.sim, `isolation: "worktree"`, `isolation: "worktree", merge: true, schema`, "contextDiff: true", `verifyDiff: { check: "true" }`,
+			`verifyDiff: { check: "flaky" }, repair: 2`, `isolation: "worktree", merge: true, verifyDiff: { check: "flaky" }, repair: 1, `+pick(g.sim, "", "schema"))
 	}
 	if g.chance(g.optionRate) {
 		more := pick(g.sim, "retries: 2", "detail: true", "detail: true, retries: 1", "timeoutMs: 5000, retries: 1", `fallbackModels: ["fake/thinker"]`, "once")

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,7 +40,7 @@ func (q *queue) land(batch []*change, onto string) progress {
 		merged.Err = err
 	} else {
 		intend := func() error { return q.intend(batch, folder) }
-		merged = t.repo.merger.Merge(merge.Request{Folder: folder, Parts: parts, Onto: onto, Proceed: proceeding(batch), Intend: intend})
+		merged = t.repo.merger.Merge(merge.Request{Folder: folder, Parts: parts, Onto: onto, Proceed: q.proceeding(batch), Intend: intend})
 	}
 	if merged.State != store.MergeLanded {
 		t.run.Record.Checks = checks
@@ -129,6 +130,19 @@ func (q *queue) noteChecks(batch []*change) bool {
 	record := q.tree.run.Record
 	record.Checks = withChecks(record.Checks, batch, q.landings+1)
 	return slices.ContainsFunc(batch, func(c *change) bool { return c.check != "" })
+}
+
+// proceeding is a merge.Request's Proceed for a batch. Those behind it wait for the same, and their patience runs too.
+func (q *queue) proceeding(batch []*change) func(waitsFor string) error {
+	return func(waitsFor string) (err error) {
+		for _, c := range q.waiting {
+			_ = c.proceed(waitsFor) // it is asked again in its turn
+		}
+		for _, c := range batch {
+			err = cmp.Or(err, c.proceed(waitsFor))
+		}
+		return err
+	}
 }
 
 // patience gives a merge.Request's Proceed, which shows what a call waits for.

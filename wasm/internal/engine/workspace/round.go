@@ -63,7 +63,7 @@ func (r *round) settle(batch []*change) {
 func (r *round) attempt(batch []*change) (taken []*change, _ progress) {
 	t, q := r.tree, r.queue
 	defer t.tasks.Lock(&t.repo.landing)()
-	ours, head, err := t.repo.merger.Ground(proceeding(batch))
+	ours, head, err := t.repo.merger.Ground(q.proceeding(batch))
 	if errors.Is(err, errStopped) {
 		return nil, disturbed
 	} else if err != nil {
@@ -154,14 +154,4 @@ func (r *round) restless() error {
 	}
 	return fmt.Errorf("your files changed during each of %d runs of the check (%s), so none was of the tree that the merge would produce",
 		maxMoves, cmp.Or(text.Clip(text.List(files), 200), "and changed back"))
-}
-
-// proceeding is a merge.Request's Proceed for a batch.
-func proceeding(batch []*change) func(waitsFor string) error {
-	return func(waitsFor string) (err error) {
-		for _, c := range batch {
-			err = cmp.Or(err, c.proceed(waitsFor))
-		}
-		return err
-	}
 }

@@ -39,6 +39,32 @@ A mock file scripts the stand-ins. The first rule that matches a prompt wins:
 and every prompt and result. Without -o the page goes to standard output, or to
 RUN_ID.html when that is a terminal.`,
 		},
+		{
+			name: "diff", usage: "weft diff RUN_ID [--agent A] [--data-dir DIR] [--json]", define: defineAmend,
+			summary: "show what a run, or one agent, changed",
+			help: `Prints a patch of the merges, edit-tool calls and writeFiles of a run and of the
+runs that it resumed, or of one agent, or of its kept worktree. git apply takes
+it. What it cannot show, such as what commands changed, is on standard error.
+
+  weft diff wf_0my3enp57ab034a --agent 3 > fix.patch`,
+		},
+		{
+			name: "apply", usage: "weft apply RUN_ID --agent A [--data-dir DIR] [--json]", define: defineAmend,
+			summary: "merge an agent's kept worktree into your files",
+			help: `Merges the worktree as it is now, with anything that you have mended there, and
+runs no check. On a conflict it changes nothing, and exits 1.
+
+  weft apply wf_0my3enp57ab034a --agent "fix parser"`,
+		},
+		{
+			name: "undo", usage: "weft undo RUN_ID [--data-dir DIR] [--json]", define: defineAmend,
+			summary: "take back what a run changed",
+			help: `Takes back the merges, edit-tool calls and writeFiles of a run that has ended,
+and of the runs that it resumed. It keeps your own changes, and lists and leaves
+those of commands. On a conflict it changes nothing, and exits 1.
+
+  weft undo wf_0my3enp57ab034a`,
+		},
 	}
 }
 
@@ -52,6 +78,6 @@ Options:
   -h, --help     show this help; after a command, that command's
   -v, --version  show the version
 
-Exit status: 0 success, 1 a bad script or failed run, 2 wrong usage.
+Exit status: 0 success, 1 a bad script, failed run or conflict, 2 wrong usage.
 `
 }

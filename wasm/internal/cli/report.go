@@ -26,10 +26,8 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 			return err
 		}
 		id = strings.TrimSpace(id)
-		dir, run, err := s.Find(id)
-		if errors.Is(err, store.ErrNotFound) {
-			return fmt.Errorf("there is no run %q in %s; weft runs lists them", text.Line(id, 60), s.Root)
-		} else if err != nil {
+		dir, run, err := findRun(s, id)
+		if err != nil {
 			return err
 		}
 		page, err := report.Page(dir, run, c.now)
@@ -41,6 +39,14 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 		}
 		return c.deliver(page, *output)
 	}
+}
+
+func findRun(s store.Store, id string) (store.Dir, *store.Run, error) {
+	dir, run, err := s.Find(strings.TrimSpace(id))
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("there is no run %q in %s; weft runs lists them", text.Line(id, 60), s.Root)
+	}
+	return dir, run, err
 }
 
 func (c *Command) deliver(page []byte, file string) error {

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"launch", "workspace", "question", "call/nested"},
 	{"course"},
 	{"run", "call/agent", "call/errand"},
-	{"live", "dryrun"},
+	{"live", "dryrun", "amend"},
 	{"control"},
 	{"."},
 }
@@ -85,10 +85,10 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestOnlyTheProgramsImportTheEngine(t *testing.T) {
-	entries := map[string]string{"../program": "engine", "../cli": "engine/dryrun"}
+	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/amend"}}
 	eachSource(t, "..", func(dir string, file *ast.File, at func(ast.Node) token.Position) {
 		for _, folder := range importsOf(file) {
-			if strings.HasPrefix(folder, "engine") && !strings.HasPrefix(dir, "../engine") && folder != entries[dir] {
+			if strings.HasPrefix(folder, "engine") && !strings.HasPrefix(dir, "../engine") && !slices.Contains(entries[dir], folder) {
 				t.Errorf("%s: it must not import %s", at(file), folder)
 			}
 		}

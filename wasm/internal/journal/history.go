@@ -34,6 +34,7 @@ type Entry struct {
 
 	label  string
 	legacy bool // it is of format 1
+	undone bool // it had succeeded, until the user took its edits back
 	value  string
 	dir    store.Dir
 	offset int64
@@ -76,6 +77,7 @@ type History struct {
 	Damage   []string    // where a journal stopped being readable
 
 	unsettled map[ID]unsettledMerge
+	ordered   []store.Merge // the user's undos and applies that are open
 	begun     map[ID]string // the labels of calls with the option once that began, and have not succeeded
 	asked     bool
 	resident  int
@@ -125,7 +127,7 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 			h.Sessions = append(h.Sessions, start.SessionID)
 		}
 	}
-	return nil
+	return h.takeOrders(dir)
 }
 
 // Intact reports whether a run's journal can be read to its end.

@@ -58,6 +58,7 @@ func (r *reading) dropFailure(id ID) {
 
 // OpenMerges lists the merges that were cut off, and have been neither finished nor reversed.
 func (h *History) OpenMerges() (folders []store.Merge) {
+	folders = slices.Clone(h.ordered)
 	for _, merge := range h.unsettled {
 		if merge.state != store.MergeStuck {
 			folders = append(folders, merge.folder)

@@ -21,6 +21,7 @@ const (
 	ReasonNew        = "new, changed or not started before"
 	ReasonUnfinished = "did not finish before"
 	ReasonFailed     = "failed before"
+	ReasonUndone     = "had its edits undone"
 	ReasonSteered    = "was steered before"
 	ReasonWrite      = "follows a write that its earlier result did not see"
 	ReasonPrefix     = "comes after the first call that changed or ran again"
@@ -143,6 +144,8 @@ func (r *Replay) objection(c Call, entry *Entry, started bool) string {
 		return ReasonUnfinished
 	case entry == nil || entry.Timer:
 		return ReasonNew
+	case entry.undone:
+		return ReasonUndone
 	case !entry.Succeeded:
 		return ReasonFailed
 	case entry.Steered:

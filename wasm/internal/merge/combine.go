@@ -69,7 +69,8 @@ func (p *preparation) combine() (changes []git.Change, err error) {
 		for _, c := range changes {
 			p.Members[i].Paths, p.authors[c.Path] = append(p.Members[i].Paths, c.Path), part
 		}
-		p.merged = combined.Tree
+		slices.Sort(p.Members[i].Paths)
+		p.merged, p.stages = combined.Tree, append(p.stages, changes)
 	}
 	if len(p.request.Parts) == 1 {
 		return changes, nil

@@ -77,15 +77,17 @@ func BlobOf(data []byte) string {
 type Swap struct {
 	Path     string // absolute
 	Old, New Content
+	Index    int      // of the call whose work it is
 	Made     []string // the folders that it makes for the file
 }
 
 // ReadSwaps reads the plan of a merge that is in this state, and gives the root of its checkout.
+// A path that several members change has a swap for each, in their order.
 func ReadSwaps(folder store.Merge, state store.MergeState) (root string, swaps []Swap, err error) {
-	var p plan
+	p := &transaction{disk: folder.Disk, folder: folder}
 	data, err := folder.Disk.Read(folder.Plan(state), maxPlan)
 	if err == nil {
-		err = errors.Join(store.Decode(data, &p), store.CheckFormat(folder.Plan(state), p.Format))
+		err = errors.Join(store.Decode(data, &p.plan), store.CheckFormat(folder.Plan(state), p.Format))
 	}
 	content := func(v version, stored string) Content {
 		if v == absent {
@@ -102,7 +104,8 @@ func ReadSwaps(folder store.Merge, state store.MergeState) (root string, swaps [
 		for dir := path.Dir(f.Path); f.Old == absent && dir != f.Spot && dir != "." && dir != "/"; dir = path.Dir(dir) {
 			swap.Made = append(swap.Made, disk.Join(p.Root, dir))
 		}
-		swaps = append(swaps, swap)
+		parts, failed := p.divide(swap, f.Path)
+		swaps, err = append(swaps, parts...), cmp.Or(err, failed)
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("the record of a merge could not be read: %w", err)

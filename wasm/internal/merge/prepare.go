@@ -30,7 +30,7 @@ func (t *transaction) prepare(request Request) (fingerprint string, err error) {
 		return ours.Fingerprint(), err
 	}
 	t.Hash = len(p.merged)
-	for _, step := range []func([]git.Change) error{t.admit, p.list, p.storeOld, p.storeNew, p.fit} {
+	for _, step := range []func([]git.Change) error{t.admit, p.list, p.storeOld, p.storeNew, p.fit, p.storeShares} {
 		if err := step(changes); err != nil {
 			return "", err
 		}
@@ -69,6 +69,7 @@ type preparation struct {
 	files        map[string]*file
 	sources      map[string]string // of files that were moved
 	authors      map[string]Part   // the last to change each path
+	stages       [][]git.Change    // what each part adds
 }
 
 // base holds the user's files as git would check them out, where those differ from their blobs.

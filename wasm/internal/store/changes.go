@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+
+	"github.com/opencode-weft/weft/wasm/internal/disk"
 )
 
 // ChangesFile lists what a run has changed in the user's files, in order. ChangesDir has the bytes that it names.
@@ -71,7 +73,9 @@ func (d Dir) Changes() (changes []Change, damaged int, err error) {
 		}
 		return CheckFormat(d.File(ChangesFile), change.Format)
 	})
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, disk.ErrTooLarge) {
+		return changes, damaged + 1, nil
+	} else if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	return changes, damaged, err
@@ -88,3 +92,6 @@ func (m Merge) Name() string { return path.Base(m.Path) }
 
 // Ordered is the folder with a note of each undo and apply that is under way. Outside git it also has their lock.
 func (s Store) Ordered() string { return s.Root + "/ordered" }
+
+// KeptPatch is the work of the worktree that was made for an agent, as it was when that was kept.
+func (d Dir) KeptPatch(index int) string { return d.Kept(index) + "/worktree.patch" }

@@ -114,6 +114,7 @@ type Agent struct {
 	Error      string              `json:"error,omitempty"`
 	Threw      bool                `json:"threw,omitempty"`    // the call threw Error; otherwise a failure gives null
 	Attempt    string              `json:"attempt,omitempty"`  // the last answer that its schema refused
+	Answered   bool                `json:"answered,omitempty"` // Attempt is its answer, and only its check or its merge failed
 	LastText   string              `json:"lastText,omitempty"` // the last that it wrote, if it gave no result
 	Output     string              `json:"output,omitempty"`   // of its verifyDiff check, or of a setup command that failed
 	Prompt     string              `json:"prompt"`

@@ -28,6 +28,7 @@ type Ending struct {
 	Result    string   // JSON, or "" for undefined
 	Steering  []string // one line a message
 	Resumable bool
+	Changed   Changed
 }
 
 // Notification gives the message that tells the parent model how a run ended, and one line for the user.
@@ -49,7 +50,7 @@ func Notification(e Ending) (message, summary string) {
 		{"steering", joinSome("\n", firstOf(e.Steering, notesListed, 400)...)},
 		{"agent-failures", e.failures()},
 		{"script-path", e.Dir.File(store.ScriptFile)},
-		{"diagnostics", e.diagnostics()},
+		{"diagnostics", joinSome("\n", e.Changed.describe(run.RunID), e.diagnostics())},
 	} {
 		out.add("", around("<"+part[0]+">", escape(part[1]), "</"+part[0]+">"))
 	}
@@ -62,7 +63,7 @@ func (e Ending) summary(status hostabi.RunStatus) string {
 		why = text.Line(text.FirstLine(cmp.Or(run.Reason, run.Error)), 200)
 	}
 	return fmt.Sprintf(`Workflow "%s" %s%s · %s`, text.Line(run.Name, 80), status, around(": ", why, ""),
-		joinSome(" · ", Progress(run.Agents, run.Errands), Spent(run.Spend), Duration(e.duration())))
+		joinSome(" · ", Progress(run.Agents, run.Errands), Spent(run.Spend), Duration(e.duration()), e.Changed.count()))
 }
 
 func (e Ending) duration() int64 {

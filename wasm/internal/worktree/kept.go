@@ -31,7 +31,8 @@ func (w *Worktree) Keep(k *Work, cutOff bool) {
 	if k != nil && cutOff {
 		w.Left = k.Tree
 	}
-	_ = w.pack() // without it, they last until git gc
+	_ = w.saveAsKept(k, run) // the worktree itself has the work
+	_ = w.pack()             // without it, they last until git gc
 	if !w.disk.Exists(run.Path) || cmp.Or(w.save(), w.disk.Mkdir(keptIn(run))) != nil || w.disk.Rename(w.evidence, keptIn(run)+"/"+path.Base(w.evidence)) != nil {
 		w.Leave()
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/amend"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/manual"
 	"github.com/opencode-weft/weft/wasm/internal/store"
@@ -24,13 +25,16 @@ const usage = `/workflows                              list this session's runs
 /workflows msg|msg! <runId> <agent> <text>
 /workflows answer <runId> [#question] <text>
 /workflows dismiss <runId> [#question]
+/workflows diff <runId> [agent]         show what it changed
+/workflows apply <runId> <agent>        merge a kept worktree
+/workflows undo <runId>                 take its changes back
 /workflows save <runId> [name] [--personal] [--overwrite]
 An agent is its index, its "label", @phase, or * for all.`
 
 var verbs = map[string]string{
 	"status": "status", "stop": "stop", "stop_agent": "stop_agent", "restart": "restart_agent", "restart_agent": "restart_agent",
 	"pause": "pause", "resume": "resume", "msg": "message", "msg!": "message", "message": "message", "save": "save",
-	"answer": "answer", "dismiss": "dismiss",
+	"answer": "answer", "dismiss": "dismiss", "diff": amend.Diff, "apply": amend.Apply, "undo": amend.Undo,
 }
 
 // questionNumber begins an answer that names its question. Alone, it is the answer.
@@ -80,6 +84,8 @@ func (c *Control) workflows(request *host.Request, line string, show func(string
 		show("", err)
 	case o.Action == "status":
 		show(c.status(f, view.ForUser))
+	case slices.Contains(amendVerbs, o.Action):
+		c.amend(f, o, show)
 	case o.Action == "resume" && !f.record.Status.Active():
 		c.relaunchForUser(request, f, o, show)
 	default:
@@ -132,6 +138,11 @@ func parseOrder(line string) (order, error) {
 		o.Agent, rest = strings.Trim(rest, `"`), ""
 		if o.Action == "stop" && o.Agent != "" {
 			o.Action = "stop_agent"
+		}
+	case amend.Diff, amend.Apply:
+		o.Agent, rest = parseAgent(rest), ""
+		if o.Action == amend.Apply && o.Agent == "" {
+			return o, fmt.Errorf("%s needs the agent whose worktree was kept", verb)
 		}
 	case "resume":
 		if dollars, err := strconv.ParseFloat(strings.TrimPrefix(rest, "$"), 64); err == nil && dollars > 0 && dollars <= 1e9 {

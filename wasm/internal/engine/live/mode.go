@@ -20,15 +20,16 @@ const keepAliveMs = 60_000
 
 // mode is the run.Mode of a real run.
 type mode struct {
-	at       *host.Location
-	run      *run.Run
-	agents   *agent.Group
-	errands  *errand.Group
-	machine  *errand.Machine
-	loader   *nested.Loader
-	tree     *workspace.Tree
-	notifier *notify.Notifier
-	usedUp   map[string]float64
+	at         *host.Location
+	run        *run.Run
+	agents     *agent.Group
+	errands    *errand.Group
+	machine    *errand.Machine
+	loader     *nested.Loader
+	tree       *workspace.Tree
+	repository *workspace.Repository
+	notifier   *notify.Notifier
+	usedUp     map[string]float64
 
 	keepAlive      *loop.Timer
 	sessionDeleted bool
@@ -40,7 +41,7 @@ func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 	machine := errand.NewMachine(l.At, who, l.Repository, tree, r.Dir)
 	return &mode{
 		machine: machine, errands: errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: machine.Do}),
-		at: l.At, run: r, tree: tree, notifier: l.Notifier, usedUp: l.Runs.usedUp,
+		at: l.At, run: r, tree: tree, repository: l.Repository, notifier: l.Notifier, usedUp: l.Runs.usedUp,
 		loader: nested.NewLoader(l.At, l.Library, who, r.Record.Name, plan.Approved),
 		agents: agent.NewGroup(agent.Run{
 			At: l.At, Record: r.Record, Who: who, Sessions: l.Runs.Sessions, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Schemas: r.Schemas, Tree: tree,
@@ -90,6 +91,7 @@ func (m *mode) Report(ending view.Ending) {
 		m.usedUp[r.Record.RunID] = m.at.Options.MaxCost
 	}
 	var notice store.Notice
+	ending.Changed = m.repository.Changed(r.Dir, r.Record)
 	notice.Text, notice.Summary = view.Notification(ending)
 	r.Feed.Stored("notification", r.Dir.SaveNotice(notice))
 	r.Feed.Stored("record", r.Dir.SaveEnd(r.Record))

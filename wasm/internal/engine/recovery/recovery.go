@@ -32,6 +32,8 @@ type Recovery struct {
 	Halt func(*host.Location, string)
 	// Worktrees deals with the merges and worktrees that were left.
 	Worktrees func(done func())
+	// Changed sums up what a run has done to the user's files.
+	Changed func(store.Dir, *store.Run) view.Changed
 }
 
 // Start takes over the runs that were left unreported. It halts their children, which opencode
@@ -122,6 +124,7 @@ func (r Recovery) closeRecord(dir store.Dir, record *store.Run, feed *store.Feed
 	result, _ := dir.Value(store.ResultFile)
 	notice.Text, notice.Summary = view.Notification(view.Ending{
 		Run: record, Dir: dir, Agents: feed.Agents, Result: result, Resumable: history.Resumable() || record.ResumedFrom != "",
+		Changed: r.Changed(dir, record),
 	})
 	_ = dir.SaveNotice(notice)
 	_ = dir.SaveRun(record)

@@ -11,6 +11,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
 	"github.com/opencode-weft/weft/wasm/internal/engine/recovery"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 const dayMs = 24 * 3600_000
@@ -51,7 +52,8 @@ func recoverRun(t *testing.T, change func(*left)) (*hosttest.Host, string) {
 	}
 	var halted, notices []string
 	recovery.Recovery{
-		At: h.At, Notifier: notify.New(h.At, func() {}), InHand: func(string) bool { return l.inHand },
+		Changed: func(store.Dir, *store.Run) view.Changed { return view.Changed{} },
+		At:      h.At, Notifier: notify.New(h.At, func() {}), InHand: func(string) bool { return l.inHand },
 		Halt: func(_ *host.Location, session string) { halted = append(halted, session) },
 		Worktrees: func(done func()) {
 			_ = dir.AddRecovered("a merge was finished") // the notification shows whether it was stored

@@ -15,6 +15,7 @@ func (r *Repository) Recover(done func()) { r.tasks.Go(r.recover, done) }
 
 func (r *Repository) recover() {
 	defer r.tasks.Lock(&r.recovering)()
+	r.settleOrders()
 	abandoned := r.site.Abandoned()
 	merges := make([]merge.Outcome, len(abandoned))
 	for i, w := range abandoned {

@@ -29,8 +29,8 @@ after(() => Promise.all([...hosts.values()].map(async (host) => (await host).sto
  * reason that it cannot run there, which docs/compatibility.md must also give.
  * `hosts` is for a scenario that starts the other version itself.
  */
-export function test(name, scenario, { skip = {}, hosts: versions = VERSIONS } = {}) {
-  nodeTest(name, { concurrency: true, timeout: TIMEOUT_MS }, async (t) => {
+export function test(name, scenario, { skip = {}, hosts: versions = VERSIONS, timeout = TIMEOUT_MS } = {}) {
+  nodeTest(name, { concurrency: true, timeout }, async (t) => {
     const run = (version) => t.test(version, { skip: skip[version] }, async () => scenario(await sharedHost(version)))
     await Promise.all(versions.filter((version) => VERSIONS.includes(version)).map(run))
   })

@@ -82,8 +82,12 @@ func setUp(env *testscript.Env, code harness.Code, h host) error {
 		boot: hostabi.Boot{Home: home, Env: map[string]string{}}, session: "ses_main",
 		open: hostabi.Open{Directory: project, Project: project, HostVersion: h.version},
 	}
+	examples, err := filepath.Abs("../../examples")
+	if err != nil {
+		return err
+	}
 	for name, value := range map[string]string{
-		"HOME": home, "DATA": home + "/.local/share/opencode-weft", "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": env.WorkDir,
+		"EXAMPLES": examples, "HOME": home, "DATA": home + "/.local/share/opencode-weft", "GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": env.WorkDir,
 	} {
 		env.Setenv(name, value)
 	}

@@ -52,21 +52,33 @@ const files = [...new Set(found.map((file) => file.replace(/^(\.\/)+/, "")))]
 
 const tail = (output, length) => (output.length > length ? `…${output.slice(-length)}` : output).trim()
 const verifyDiff = testCmd ? { check: testCmd } : false
+const inWorktree = { isolation: "worktree", merge: true, verifyDiff, detail: true }
+const red = (where, ...said) =>
+  new Error(`\`${testCmd}\` fails ${where} before any change, so no change could pass it. Fix that, or leave out testCmd.\n${said.join("\n")}`)
 
-// Gives what the tests say if they fail. Without shell(), an agent that does nothing carries the check.
-async function redAlready() {
-  if (typeof shell === "undefined") {
-    const { error } = await agent("Reply with the word OK.", { label: "test", tools: [], verifyDiff, detail: true })
-    if (error && error.kind !== "check") throw new Error(`The tests could not be run: ${error.message}`)
-    return error && `${error.message}\n${tail(error.output, 4000)}`
-  }
+async function testHere() {
   const { exitCode, timedOut, stdout, stderr } = await shell(testCmd, { label: "test" })
-  if (exitCode === 0) return null
-  return [timedOut ? "It timed out." : `It exited with ${exitCode}.`, tail(stdout, 2000), tail(stderr, 2000)].join("\n")
+  if (exitCode !== 0) throw red("here", timedOut ? "It timed out." : `It exited with ${exitCode}.`, tail(stdout, 2000), tail(stderr, 2000))
 }
-const red = testCmd && (await redAlready())
-if (red) {
-  throw new Error(`\`${testCmd}\` fails before any change, so no change could pass it. Fix that, or leave out testCmd.\n${red}`)
+
+// Of the files that git ignores, a worktree is sure to have only node_modules.
+async function worktreesMayDiffer() {
+  const words = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", ":/"]
+  const listed = await shell(words, { label: "ignored files" }).catch(() => null)
+  return listed?.exitCode !== 0 || listed.stdout.split("\0").some((path) => path && !path.endsWith("node_modules/"))
+}
+
+// An agent that does nothing carries the check there, for one short request.
+async function testInWorktree() {
+  const { error } = await agent("Reply with the word OK.", { ...inWorktree, label: "test in a worktree", tools: [] })
+  if (error?.kind === "check") throw red("in a worktree", error.message, tail(error.output, 4000))
+  if (error) throw new Error(`The tests could not be run in a worktree: ${error.message}`)
+}
+
+if (testCmd) {
+  const hasShell = typeof shell !== "undefined"
+  if (hasShell) await testHere()
+  if (!hasShell || (await worktreesMayDiffer())) await testInWorktree()
 }
 log(`Files to change: ${files.length}.${testCmd ? "" : " There is no testCmd, so the changes land untested."}`)
 
@@ -98,7 +110,7 @@ function judge({ ok, value, error, changed, worktree }) {
 // No maxConcurrency: the run's slots bound the work, and a resume reuses every call that is made before it writes.
 phase("Change")
 const results = await pipeline(files, (file) =>
-  agent(`${order}\n\nFile: ${file}`, { label: file, isolation: "worktree", merge: true, verifyDiff, repair: 3, detail: true })
+  agent(`${order}\n\nFile: ${file}`, { ...inWorktree, label: file, repair: 3 })
     .then(judge, (error) => ({ status: "failed", kind: "refused", reason: String(error) })),
 )
 if (results.every(({ kind, reason }) => kind === "setup" && reason === results[0].reason)) {

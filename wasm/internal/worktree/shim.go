@@ -25,6 +25,10 @@ var (
 // Environment is what the agent's commands need in theirs: variables, and a folder to go first on the PATH.
 func (w *Worktree) Environment() (variables map[string]string, pathFirst string) {
 	variables = map[string]string{"GIT_TRACE": w.file(traceFile), "GIT_TRACE_SETUP": w.file(traceFile)}
+	// pnpm would link files from its store, which are the user's own too. npm complains of a setting that it does not know.
+	if w.disk.Exists(w.Path+"/pnpm-lock.yaml") || w.disk.Exists(w.Directory+"/pnpm-lock.yaml") {
+		variables["npm_config_package_import_method"], variables["pnpm_config_package_import_method"] = "clone-or-copy", "clone-or-copy"
+	}
 	if !w.shimmed() {
 		return variables, ""
 	}

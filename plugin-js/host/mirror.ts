@@ -9,6 +9,8 @@ export interface Item extends MirrorPair {
   depth: number
   /** Nothing is at `to`. */
   free: boolean
+  /** A folder above it has been moved, which leaves no mark on the files. */
+  moved?: boolean
 }
 
 /** Some of a Mirror's work. */
@@ -77,8 +79,8 @@ export class Copier {
     else remove(item.to, copy)
   }
 
-  #file({ from, to }: Item, original: fs.Stats, copy: fs.Stats | undefined): void {
-    if (copy && this.#current(original, copy)) return
+  #file({ from, to, moved }: Item, original: fs.Stats, copy: fs.Stats | undefined): void {
+    if (copy && !moved && this.#current(original, copy)) return
     remove(to, copy)
     fs.copyFileSync(from, to, COPYFILE_EXCL | COPYFILE_FICLONE)
     // A number before 1970 would mean now.
@@ -98,12 +100,15 @@ export class Copier {
     )
   }
 
-  #folder({ from, to, depth }: Item, original: fs.Stats, copy: fs.Stats | undefined): void {
+  #folder({ from, to, depth, moved }: Item, original: fs.Stats, copy: fs.Stats | undefined): void {
     const names = fs.readdirSync(from)
     const mode = (original.mode | OWNER) & 0o777
     let had: Set<string> | undefined
     if (copy?.isDirectory()) {
       if ((copy.mode & 0o777) !== mode) fs.chmodSync(to, mode)
+      moved ||= [original, copy].some(
+        ({ ctimeMs, mtimeMs }) => Math.floor(ctimeMs) > this.#since && ctimeMs !== mtimeMs,
+      )
       had = new Set(fs.readdirSync(to))
     } else {
       remove(to, copy)
@@ -111,7 +116,7 @@ export class Copier {
     }
     const { items } = this.#progress
     for (const name of names) {
-      items.push({ from: `${from}/${name}`, to: `${to}/${name}`, depth: depth + 1, free: !had?.delete(name) })
+      items.push({ from: `${from}/${name}`, to: `${to}/${name}`, depth: depth + 1, free: !had?.delete(name), moved })
     }
     // At once, since a disk that ignores letter case may take one of these for a name above.
     for (const name of had ?? []) {

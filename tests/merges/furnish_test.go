@@ -88,6 +88,7 @@ func TestW31NoEditGoesThroughALinkOfTheUsers(t *testing.T) {
 		"ignored links that stay":   `echo node_modules >>.git/info/exclude; mv node_modules .env build; ln -s "$PROJECT/build/node_modules" .; ln -s build/.env .; ln -s ../../pkg build/node_modules`,
 		"links that git can see":    `mv node_modules .env ../far; ln -s "$HOME/far/node_modules" "$HOME/far/.env" .; git add -f .env; git commit -qm link; ln -s "$PROJECT/pkg" node_modules/pkg`,
 		"a folder that is a link":   `mv node_modules .env ../far; ln -s "$HOME/far" app; ln -s app/node_modules app/.env .; git add -f app .env; git commit -qm link; ln -s "$PROJECT/pkg" node_modules/pkg`,
+		"a folder with a cycle":     `mv node_modules .env ../far; ln -s . ../far/node_modules/node_modules; ln -s "$HOME/far" build/far; ln -s build/far/node_modules build/far/.env .; echo build >>.worktreeinclude; echo node_modules >>.git/info/exclude; ln -s "$PROJECT/pkg" node_modules/pkg`,
 		"a link in a copied folder": `mv .env ../far; ln -s "$HOME/far/.env" build; ln -s build/.env .; echo build >>.worktreeinclude; ln -s ../pkg node_modules`,
 	} {
 		t.Run(name, func(t *testing.T) {

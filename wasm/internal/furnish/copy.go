@@ -22,7 +22,17 @@ func (j *job) removeStale() error {
 		return nil
 	}
 	_, err := j.Mirror(hostabi.Mirror{Pairs: stale})
+	for _, pair := range stale {
+		j.removeEmpty(path.Dir(strings.TrimPrefix(pair.To, j.at(""))))
+	}
 	return err
+}
+
+// removeEmpty removes a folder and those above it, as far as they are empty and a new worktree would not have them.
+func (j *job) removeEmpty(folder string) {
+	for folder != "." && j.mayGive(folder) && j.at(folder) != j.Worktree.Directory && j.disk.RemoveDir(j.at(folder)) == nil {
+		folder = path.Dir(folder)
+	}
 }
 
 // copy makes the copies, and then those that their links turn out to need.

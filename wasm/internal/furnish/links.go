@@ -20,12 +20,16 @@ func (j *job) counterpart(absolute string) (file string, found bool) {
 	if found {
 		return file, true
 	}
-	for _, copy := range j.given {
-		if original := j.copies[copy]; original != "" && disk.Within(original, absolute) {
-			return copy + absolute[len(original):], true
+	for copied, original := range j.copies {
+		if !disk.Within(original, absolute) {
+			continue
+		}
+		// Of several, any would do, but always the same.
+		if there := copied + absolute[len(original):]; !found || there < file {
+			file, found = there, true
 		}
 	}
-	return "", false
+	return file, found
 }
 
 // target gives the absolute path that a link names. It keeps to the spelling wherever that cannot mislead.

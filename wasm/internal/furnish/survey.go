@@ -54,8 +54,8 @@ func (s *Source) survey() (*survey, error) {
 func (s *Source) look(c *git.Checkout, named named) (*survey, error) {
 	ignored, err := c.Ignored()
 	found := &survey{ignored: plain(ignored), outside: named.outside}
-	if err != nil || len(ignored) == 0 {
-		return found, err
+	if err != nil {
+		return nil, err
 	}
 	included, err := textfile.Read(c.Disk, c.Root+"/"+includeFile, maxListed)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -81,10 +81,10 @@ func (s *Source) look(c *git.Checkout, named named) (*survey, error) {
 // matching gives the ignored paths that match lines of a .gitignore file.
 func (s *survey) matching(c *git.Checkout, patterns []string) (paths []string, err error) {
 	lines := strings.Join(patterns, "\n")
-	switch strings.TrimSpace(lines) {
-	case "":
+	switch {
+	case len(s.ignored) == 0 || strings.TrimSpace(lines) == "":
 		return nil, nil
-	case "node_modules": // the default, for which git need not walk through every ignored folder
+	case lines == "node_modules": // the default, for which git need not walk through every ignored folder
 		return s.where(inPackages), nil
 	}
 	matches, err := c.Matching(lines)

@@ -144,9 +144,11 @@ func (w *Workspace) furnish(next func()) {
 	w.tree.tasks.Go(func() { err = w.furnishOwn() }, func() {
 		w.passNotes()
 		if err != nil {
-			w.unfit = fmt.Errorf("its worktree could not be set up, so the agent did not run: %w", err)
 			w.tree.remove(w.worktree, "Agent "+w.row.Name())
 			w.worktree, w.row.Worktree = nil, ""
+		}
+		if err != nil && w.stopped == nil {
+			w.unfit = fmt.Errorf("its worktree could not be set up, so the agent did not run: %w", err)
 		}
 		next()
 	})

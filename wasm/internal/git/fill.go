@@ -22,6 +22,12 @@ func (c *Checkout) Fill(tree string) error {
 	return cmp.Or(FilterFailure(out.Stderr), err)
 }
 
+// AsFilled reports whether every file that Index lists is there, and reads back as it was written.
+func (c *Checkout) AsFilled() bool {
+	out, err := c.Run(Command{Args: []string{"diff-files", "--name-only", "--ignore-submodules=dirty"}, Index: c.Index, Config: wary})
+	return err == nil && out.Text+out.Stderr == ""
+}
+
 var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 
 // Clean deletes all that Index does not list, ignored files and repositories too, but for some paths from the root.

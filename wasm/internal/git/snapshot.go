@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -80,8 +81,12 @@ func (c *Checkout) Snapshot(also ...string) (State, error) {
 //
 // Git distrusts the stat data of a file that is as new as the index itself. A
 // copy is newer, and would hide an edit made in the second in which the index
-// was written. So the original is asked about those files, once.
+// was written. So the original is asked about those files, once. An index of Weft's
+// own is linked instead, which keeps its time: git only ever replaces an index.
 func (c *Checkout) seed(index string) error {
+	if c.Index != c.GitDir+"/index" && c.Disk.Run(hostabi.FileOp{Verb: hostabi.FileLink, Path: c.Index, To: index}) == nil {
+		return nil
+	}
 	stamp, err := copyFile(c.Disk, c.Index, index)
 	if errors.Is(err, fs.ErrNotExist) && c.Index == c.GitDir+"/index" {
 		return nil // nothing was ever staged

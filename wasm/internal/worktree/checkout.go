@@ -46,8 +46,12 @@ func (w *Worktree) fill(c *git.Checkout, tree string) (string, error) {
 	if err := c.Fill(tree); err != nil {
 		return "", err
 	}
-	if err := w.unhide(c, tree); err != nil {
-		return "", err
+	if c.Sparse() {
+		if err := w.unhide(c, tree); err != nil {
+			return "", err
+		}
+	} else if c.AsFilled() {
+		return tree, nil
 	}
 	return readBack(c)
 }
@@ -63,7 +67,7 @@ func readBack(c *git.Checkout) (string, error) {
 
 // unhide writes the uncommitted work that lies outside the patterns of a sparse checkout.
 func (w *Worktree) unhide(c *git.Checkout, tree string) error {
-	if w.Began.Commit == "" || !c.Sparse() {
+	if w.Began.Commit == "" {
 		return nil
 	}
 	changes, err := c.Changes(w.Began.Commit, tree)

@@ -56,7 +56,7 @@ func (w *Worktree) takeOver(tree string) (done bool, err error) {
 			return false, err
 		}
 	}
-	old.Leave()
+	old.dropEvidence()
 	return true, nil
 }
 

@@ -188,9 +188,20 @@ func (w *Worktree) Remove() error {
 	w.sweep(w.file(shelfFolder))
 	err := cmp.Or(w.unregister(), w.disk.Remove(w.file(shelfFolder)))
 	if err == nil {
-		w.Leave()
+		w.dropEvidence()
 	}
 	return err
+}
+
+// dropEvidence is for a worktree that is gone. The note goes last, since the next start finds the rest by it.
+func (w *Worktree) dropEvidence() {
+	names, _ := w.disk.List(w.evidence)
+	for _, name := range names {
+		if name != noteFile && w.disk.Remove(w.file(name)) != nil {
+			return
+		}
+	}
+	_ = w.disk.Remove(w.evidence)
 }
 
 // sweep does the long part of a removal, in a process of its own and without the lock on git's list of worktrees.

@@ -6,6 +6,7 @@ import { fingerprintMs, spawnMs } from "./direct.mjs"
 import { everyTick, median, medians, repeat } from "./figures.mjs"
 import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.mjs"
 import { CONCURRENCY, SHELL, StandIn } from "./stand-in.mjs"
+import { againstGit, checksInARow } from "./worktrees.mjs"
 
 /** Longer than the host keeps a sandbox's module and a spare. */
 const RELEASED_MS = 34_000
@@ -18,7 +19,7 @@ const megabytes = () =>
 const baseline = megabytes()
 
 const { attach } = await import(url)
-const host = new StandIn(attach, folder)
+const host = new StandIn(attach, folder, name === "worktrees" ? 4 : CONCURRENCY)
 await host.line.surface
 
 /** Runs after a pause, in which the host readies a sandbox. */
@@ -69,6 +70,10 @@ const measurements = {
     const time = async (reads) => (await warm(() => rested(READS, reads, { live: 0 }))).ms
     return { readMs: ((await time(count + 1)) - (await time(1))) / count, syncMs: syncMs() }
   },
+
+  worktrees: (rounds) => againstGit(host, folder, rounds),
+
+  checks: (agents, seconds) => checksInARow(host, folder, agents, seconds),
 
   async size(agents, resultBytes) {
     await repeat(2, () => host.run(FAN_OUT, 1000))

@@ -6,7 +6,7 @@ import { promisify } from "node:util"
 
 const run = promisify(execFile)
 
-async function timed(work) {
+export async function timed(work) {
   const began = performance.now()
   await work()
   return performance.now() - began

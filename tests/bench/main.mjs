@@ -27,6 +27,12 @@ async function aloneIn(folder, ...measurement) {
 }
 const alone = (...measurement) => aloneIn(folder(), ...measurement)
 
+async function inRepository(files, ...measurement) {
+  const at = folder()
+  await repository(`${at}/project`, files)
+  return aloneIn(at, ...measurement)
+}
+
 const round = (value) => Number(value.toPrecision(value >= 100 ? 3 : 2))
 const ms = (value) => (value >= 1000 ? `${(value / 1000).toFixed(1)} s` : `${round(value)} ms`)
 const mb = (value) => `${Math.round(value)} MB`
@@ -72,11 +78,6 @@ const groups = {
   },
 
   async errands() {
-    const inRepository = async (files, ...measurement) => {
-      const at = folder()
-      await repository(`${at}/project`, files)
-      return aloneIn(at, ...measurement)
-    }
     for (const files of [100, 20_000]) {
       const { weftMs, runMs, spawnMs, fingerprintMs } = await inRepository(files, "commands", 200)
       const measure = `200 commands among ${whole(files)} files, against 1.5 times their spawning and two fingerprints`
@@ -85,6 +86,24 @@ const groups = {
     }
     const { readMs, syncMs } = await inRepository(100, "reads", 1000)
     row("Added by each `readFile`, one after another", ms, readMs, 1, `one sync takes ${ms(syncMs)}`)
+  },
+
+  async worktrees() {
+    const { bareMs, fourMs, fortyMs } = await inRepository(20_000, "worktrees", 3)
+    const against = "among 20,000 files, against bare git adding and removing four worktrees"
+    row(`Four merging agents ${against}`, times, fourMs / bareMs, 1.2, `${ms(fourMs)} against ${ms(bareMs)}`)
+    row(`Forty, four at once, ${against}`, times, fortyMs / bareMs, 3, `${ms(fortyMs)} against ${ms(bareMs)}`)
+  },
+
+  async checks() {
+    const { chain, runs } = await inRepository(20_000, "checks", 16, 5)
+    row(
+      "Checks run one after another for 16 independent changes that finish together",
+      whole,
+      chain,
+      4,
+      `${runs} runs in all`,
+    )
   },
 
   async forks() {

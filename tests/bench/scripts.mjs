@@ -13,6 +13,8 @@ export const INLINE_SCHEMA = fanOut(`, {
   schema: { type: "object", properties: { ok: { type: "boolean" }, why: { type: "string" } }, required: ["ok"] },
 }`)
 
+export const merging = (options) => fanOut(`, ${JSON.stringify({ isolation: "worktree", merge: true, ...options })}`)
+
 export const SEQUENTIAL = `
   let answered = 0
   for (let i = 0; i < n; i++) if (await agent("Task " + i)) answered++

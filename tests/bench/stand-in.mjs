@@ -21,17 +21,20 @@ const USAGE = { input: 100, output: 10, reasoning: 0, cacheRead: 0, cacheWrite: 
 export class StandIn {
   /** What each agent says, or submits if it is an object. */
   answer = "done"
+  /** What each agent does first, given its session, its prompt's text and its worktree. */
+  work
   prompts = 0
   #sessions = 0
+  #worktrees = new Map()
   #delivered
   #firstPromptAt
 
-  constructor(attach, folder) {
+  constructor(attach, folder, concurrency = CONCURRENCY) {
     const directory = `${folder}/project`
     fs.mkdirSync(directory, { recursive: true })
     const options = {
       dataDir: `${folder}/data`,
-      maxConcurrentAgents: CONCURRENCY,
+      maxConcurrentAgents: concurrency,
       maxAgents: 10_000,
       prefixStaggerMs: 0,
     }
@@ -42,9 +45,15 @@ export class StandIn {
   async #carry({ describe, findShell, create, prompt, deliver }) {
     if (describe) return { parent: PARENT }
     if (findShell) return { shell: SHELL }
-    if (create) return { session: `child-${++this.#sessions}` }
+    if (create) return { session: this.#create(create) }
     if (prompt) return { turn: await this.#turn(prompt) }
     if (deliver) this.#delivered(deliver.text)
+  }
+
+  #create({ directory }) {
+    const session = `child-${++this.#sessions}`
+    if (directory) this.#worktrees.set(session, directory)
+    return session
   }
 
   async #turn({ session, text }) {
@@ -54,6 +63,7 @@ export class StandIn {
     await step()
     this.line.activity({ session, kind: "step", model: MODEL })
     this.line.activity({ session, kind: "usage", usage: USAGE })
+    if (this.work) await this.work({ session, text, directory: this.#worktrees.get(session) })
     if (typeof this.answer === "string") {
       return { messages: [{ text }, { assistant: true, text: this.answer, finish: "stop" }], usage: USAGE }
     }
@@ -61,6 +71,12 @@ export class StandIn {
     await step()
     const tools = [{ name: "workflow_submit", completed: true }]
     return { interrupted: true, messages: [{ text }, { assistant: true, tools, finish: "tool-calls" }], usage: USAGE }
+  }
+
+  /** Announces a tool call of an agent in a worktree. */
+  async admit(session, name, input) {
+    const { error } = await this.line.request({ session, admit: { name, input: JSON.stringify(input) } }).response
+    if (error) throw new Error(error)
   }
 
   async call(name, input, session = "parent") {

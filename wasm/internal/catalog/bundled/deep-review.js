@@ -88,14 +88,13 @@ function unquote(name) {
   return decodeURIComponent(escaped.replace(/\\(?:([0-7]{3})|(["\\]))/g, (_, octal, plain) => plain ?? byte(octal)))
 }
 function readPatch(patch) {
-  const [header, ...lines] = patch.replace(/\n$/, "").split("\n")
-  const names = header.slice("diff --git ".length) // the same one twice, unless it was moved
-  const moved = lines.find((line) => line.startsWith("rename to "))?.slice("rename to ".length)
+  const headerEnd = patch.indexOf("\n")
+  const names = patch.slice(0, headerEnd) // the same one twice, unless it was moved
+  const moved = patch.split("\nrename to ")[1]?.split("\n", 1)[0]
   const file = moved ? unquote(moved) : unquote(names.slice((names.length + 1) / 2)).slice("b/".length)
-  const has = (start) => lines.some((line) => line.startsWith(start))
-  const reason = has("Binary files ") ? "binary" : has("+Subproject commit ") ? "a submodule" : null
+  const reason = patch.includes("\nBinary files ") ? "binary" : patch.includes("\n+Subproject commit ") ? "a submodule" : null
   if (reason) skipped.push({ file, reason })
-  return reason ? [] : [{ file, lines }]
+  return reason ? [] : [{ file, text: patch.slice(headerEnd + 1) }]
 }
 
 // A command keeps 1 MiB of output and has a bounded length, so a large diff is asked for by halves.
@@ -105,7 +104,7 @@ async function patchesOf(files) {
     const flags = ["-M", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"]
     const { exitCode, stdout, stderr, truncated } = await run(["diff", ...flags, from, "--", ...files.map((file) => `:(literal)${file}`)])
     if (exitCode !== 0) throw new Error(`git diff failed: ${stderr.trim()}`)
-    if (!truncated) return stdout.split(/\n(?=diff --git )/).filter(Boolean).flatMap(readPatch)
+    if (!truncated) return `\n${stdout}`.split("\ndiff --git ").slice(1).flatMap(readPatch)
   }
   if (files.length === 1) {
     notReviewed.push({ file: files[0], reason: "its diff is larger than 1 MiB" })
@@ -121,7 +120,7 @@ async function patchOfNew(file, index) {
     const content = await readFile(root + file)
     if (content === null) throw new Error("it leads to no file")
     if (content.length > 2 ** 20) throw new Error("it is larger than 1 MiB")
-    return [{ file, lines: ["new file", "@@ -0,0 +1 @@", ...content.replace(/\n$/, "").split("\n").map((line) => `+${line}`)] }]
+    return [{ file, text: content, isNew: true }]
   } catch (error) {
     if (error.message.includes("is a binary file")) skipped.push({ file, reason: "binary" })
     else notReviewed.push({ file, reason: error.message })
@@ -130,32 +129,42 @@ async function patchOfNew(file, index) {
 }
 
 // Cuts a file's patch into pieces that each fit a part. Every line has its number, so a piece can stand alone.
-function piecesOf({ file, lines }) {
+function piecesOf({ file, text, isNew }) {
   const heading = `File: ${JSON.stringify(file)}`
-  const pieces = [{ file, text: heading }]
-  let number = 0
-  for (const line of lines) {
+  const lines = (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n")
+  const pieces = [[isNew ? `${heading}, new` : heading]]
+  let number = isNew ? 1 : 0
+  let size = 0
+  for (let line of lines) {
+    if (line.length > MAX_LINE) line = `${line.slice(0, MAX_LINE)} [cut]`
+    if (isNew) line = `+${line}`
     if (line.startsWith("@@ ")) number = Number(line.match(/\+(\d+)/)[1])
-    const numbered = number > 0 && /^([ +]|$)/.test(line) ? `${number++} ${line}` : line
-    const shown = line.length > MAX_LINE ? `${numbered.slice(0, MAX_LINE)} [cut]` : numbered
-    if (pieces.at(-1).text.length + shown.length >= PART) pieces.push({ file, text: `${heading}, continued` })
-    pieces.at(-1).text += `\n${shown}`
+    else if (number > 0 && " +".includes(line.charAt(0))) line = `${number++} ${line}`
+    size += line.length + 1
+    if (size > PART) {
+      pieces.push([`${heading}, continued`])
+      size = line.length
+    }
+    pieces.at(-1).push(line)
   }
   if (lines.some((line) => line.length > MAX_LINE)) skipped.push({ file, reason: `the rest of each line after ${MAX_LINE} characters` })
-  return pieces
+  return pieces.map((piece) => `${piece.join("\n")}\n\n`)
 }
 
 const patches = await patchesOf(tracked.filter((file) => source.has(file)))
 patches.push(...(await Promise.all(untracked.filter((file) => source.has(file)).map(patchOfNew))).flat())
 
-// Neighbours stay together, and the largest files come last, where MAX_PARTS falls on them.
+// Neighbours stay together, and the largest files come last, where MAX_PARTS falls on them. Past it only the names matter.
 const parts = []
-for (const piece of patches.map(piecesOf).sort((a, b) => a.length - b.length).flat()) {
-  if (parts.length === 0 || parts.at(-1).text.length + piece.text.length > PART) parts.push({ files: new Set(), text: "" })
-  parts.at(-1).files.add(piece.file)
-  parts.at(-1).text += `${piece.text}\n\n`
+const weight = ({ text }) => Math.floor(text.length / PART)
+for (const patch of patches.sort((a, b) => weight(a) - weight(b))) {
+  for (const piece of parts.length > MAX_PARTS ? [""] : piecesOf(patch)) {
+    if (parts.length === 0 || parts.at(-1).text.length + piece.length > PART) parts.push({ files: new Set(), text: "" })
+    parts.at(-1).files.add(patch.file)
+    parts.at(-1).text += piece
+  }
 }
-const missed = (part, reason) => notReviewed.push(...[...part.files].map((file) => ({ file, reason })))
+const missed = (part, reason) => part.files.forEach((file) => notReviewed.push({ file, reason }))
 for (const part of parts.splice(MAX_PARTS)) missed(part, `the diff has more than ${MAX_PARTS} parts`)
 log(`Files changed since ${from.slice(0, 12)}: ${changed.length}. Parts to review: ${parts.length}.`)
 

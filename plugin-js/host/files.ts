@@ -1,5 +1,5 @@
 import * as fs from "node:fs"
-import { dirname } from "node:path"
+import { dirname, resolve } from "node:path"
 import { getSystemErrorMap } from "node:util"
 import type { FileKind, FileOp, FileResult, FileVerb } from "../abi.gen.ts"
 import { messageOf, slashed, WINDOWS } from "./platform.ts"
@@ -50,13 +50,23 @@ const verbs: Record<FileVerb, (op: FileOp) => FileResult | undefined> = {
     return durable ? tolerate(WINDOWS ? ["EPERM"] : [], flush) : undefined
   },
   link: (op) => void fs.linkSync(op.path, op.to ?? ""),
-  symlink: (op) => void fs.symlinkSync(op.to ?? "", op.path),
+  symlink,
   readLink: (op) => ({ text: slashed(fs.readlinkSync(op.path)) }),
   setAccess({ path, access: { mode, uid, gid } = { mode: 0o600, uid: -1, gid: -1 } }) {
     for (const owner of [-1, uid]) tolerate(CANNOT_SET, () => fs.chownSync(path, owner, gid))
     return tolerate(CANNOT_SET, () => fs.chmodSync(path, mode))
   },
   removeDir: (op) => void fs.rmdirSync(op.path),
+}
+
+/** Windows lets few users make a link, but anyone a junction, which leads to a folder. */
+function symlink({ path, to = "" }: FileOp): undefined {
+  try {
+    fs.symlinkSync(to, path)
+  } catch (error) {
+    if (!WINDOWS || codeOf(error) !== "EPERM" || !fs.statSync(resolve(dirname(path), to)).isDirectory()) throw error
+    fs.symlinkSync(to, path, "junction")
+  }
 }
 
 function kindOf(stat: fs.Stats): FileKind {

@@ -59,6 +59,13 @@ echo "gitdir: $PROJECT/.git" >node_modules/dep/.git; mkdir -p new/node_modules; 
 	r.noWorktree()
 }
 
+func TestW31ACopiedVirtualEnvironmentLeadsIntoTheWorktree(t *testing.T) {
+	r := newRig(t, committed+`echo .venv | tee -a .gitignore >.worktreeinclude; mkdir -p .venv/bin .venv/lib; ln -s /bin/sh .venv/bin/python
+echo "#!$PROJECT/.venv/bin/python" >.venv/bin/pip; echo "$PROJECT" >.venv/lib/own.pth; echo "MAPPING = {'a': '$PROJECT/a'}" >.venv/lib/__editable___a_finder.py`)
+	c := r.agent("true")
+	r.prints(c, "cat .venv/bin/pip .venv/lib/*; readlink .venv/bin/python", strings.ReplaceAll("#!@/.venv/bin/python MAPPING = {'a': '@/a'} @ /bin/sh", "@", c.Directory))
+}
+
 func TestW31WhatIsNamedIsCopiedOrLinked(t *testing.T) {
 	const has = `for f in node_modules pkg/node_modules .env build/keep.json build/out.js; do if [ -L $f ]; then echo link; elif [ -e $f ]; then echo yes; else echo no; fi; done`
 	for name, test := range map[string]struct{ include, option, want string }{
@@ -112,7 +119,7 @@ func TestW31NothingComesFromTheDataDirectory(t *testing.T) {
 	r.matches(r.finish(c), "<result>done<", "!<warnings>")
 }
 
-const setup = `setup: "mkdir -p venv/lib; echo v >venv/lib/v; echo lock >new.lock; echo made >made.env; sed 1s/.*/setup/ b.txt >../b; mv ../b b.txt; rm pkg/index.js"`
+const setup = `setup: "mkdir -p venv/lib; echo v >venv/lib/v; echo >venv/pyvenv.cfg; mkdir gen; echo g >gen/g; echo lock >new.lock; echo made >made.env; sed 1s/.*/setup/ b.txt >../b; mv ../b b.txt; rm pkg/index.js"`
 
 func TestW31FurnishingsAreNeverMerged(t *testing.T) {
 	for name, test := range map[string]struct{ command, status, told string }{
@@ -124,6 +131,7 @@ func TestW31FurnishingsAreNeverMerged(t *testing.T) {
 		"an edit after the setup's":    {"echo agent >>b.txt", "M b.txt", ""},
 		"an edit of the setup's line":  {"edit s/setup/agent/ b.txt", "", "merge conflict in b.txt"},
 		"an edit of a new file":        {"echo x >>new.lock; echo x >>a.txt", "M a.txt", "not merged: new.lock.*kept in"},
+		"an edit in a new folder":      {"cd gen; echo x >own; f=o; echo x >${f}ther", "", "by setup, which are not merged: gen/other.*not merged: gen/own.*kept in"},
 		"an edit of a copy":            {"echo x >>.env; echo x >>node_modules/dep/index.js", "", `not merged: \.env, node_modules/dep/index.js.*kept in`},
 		"a copy that a program writes": {"f=.e; echo x >>${f}nv", "", `changed files that were copied in.*: \.env`},
 	} {

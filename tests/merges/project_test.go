@@ -68,6 +68,13 @@ func TestW49SubmodulesAreAsTheUserHasThem(t *testing.T) {
 	}
 }
 
+func TestW49ARepositoryInsideIsThereButNotAnotherWorktree(t *testing.T) {
+	r := newRig(t, committed+"git worktree add -q --detach other; git init -q inside; cd inside; echo in >in; git add .; git commit -qm in")
+	c := r.agent("echo x >>a.txt")
+	r.prints(c, "cat inside/in; ls -A other; git -C inside remote", "in")
+	r.matches(r.finish(c), "<result>done<", "!<warnings>")
+}
+
 func TestW49ASubmoduleThatCannotBeHadIsNamed(t *testing.T) {
 	r := newRig(t, submodules+`cd 'my lib'; echo '*.txt filter=broken' >.gitattributes; git config --global filter.broken.smudge false`)
 	c := r.agent(`test -z "$(ls -A 'my lib')"; echo x >>a.txt`)

@@ -1,6 +1,7 @@
 package furnish
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -50,9 +51,15 @@ type index struct {
 
 type submodule struct{ path, commit string }
 
+// maxIndex is room for some millions of files.
+const maxIndex = 512 << 20
+
 // readIndex reads a private index, or with "" the checkout's own.
 func readIndex(c *git.Checkout, private string) (x index, err error) {
-	out, err := c.Run(git.Command{Args: []string{"ls-files", "-z", "--stage"}, Index: private})
+	out, err := c.Run(git.Command{Args: []string{"ls-files", "-z", "--stage"}, Index: private, Limit: maxIndex})
+	if out.Cut {
+		return x, fmt.Errorf("git lists more than %d MiB of files", maxIndex>>20)
+	}
 	for entry := range strings.SplitSeq(out.Text, "\x00") {
 		about, file, found := strings.Cut(entry, "\t")
 		if !found {

@@ -3,8 +3,11 @@ package furnish
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -19,7 +22,7 @@ func (j *job) addSubmodules(prefix string, x index) error {
 		if err := j.empty(folder); err != nil {
 			return err
 		}
-		if !j.disk.Exists(j.root+"/"+folder+"/.git") || !j.disk.Exists(j.at(folder)) {
+		if !j.checkedOut(folder) {
 			continue
 		}
 		j.touched = true
@@ -36,6 +39,14 @@ func (j *job) addSubmodules(prefix string, x index) error {
 		}
 	}
 	return nil
+}
+
+// checkedOut reports whether the user has a repository there. Another worktree of the project itself is no part of it.
+func (j *job) checkedOut(folder string) bool {
+	tie := j.root + "/" + folder + "/.git"
+	data, _ := j.disk.Read(tie, maxListed) // it may be a folder
+	gitDir := disk.Resolve(path.Dir(tie), strings.TrimSpace(strings.TrimPrefix(string(data), "gitdir:")))
+	return j.disk.Exists(tie) && j.disk.Exists(j.at(folder)) && path.Dir(gitDir) != j.Worktree.Main().CommonDir+"/worktrees"
 }
 
 // empty leaves a submodule as git checks it out.

@@ -14,6 +14,7 @@ import (
 
 const (
 	includeFile = ".worktreeinclude"
+	packages    = "node_modules"
 	maxListed   = 1 << 20 // bytes of that file, or of a configuration
 )
 
@@ -61,8 +62,15 @@ func (s *Source) look(c *git.Checkout, named named) (*survey, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s cannot be read: %w", includeFile, err)
 	}
+	found.copy, err = found.matching(c, s.Options.Worktree.Copy)
+	if err != nil {
+		return nil, err
+	}
 	// Each list stands alone, so that no "!" in one takes back what another names.
-	for _, patterns := range [][]string{s.Options.Worktree.Copy, {string(included)}, named.patterns} {
+	for _, patterns := range [][]string{{string(included)}, named.patterns} {
+		if slices.Equal(s.Options.Worktree.Copy, []string{packages}) {
+			patterns = append([]string{packages}, patterns...) // so that git does not look inside
+		}
 		matches, err := found.matching(c, patterns)
 		if err != nil {
 			return nil, err
@@ -80,11 +88,11 @@ func (s *Source) look(c *git.Checkout, named named) (*survey, error) {
 
 // matching gives the ignored paths that match lines of a .gitignore file.
 func (s *survey) matching(c *git.Checkout, patterns []string) (paths []string, err error) {
-	lines := strings.Join(patterns, "\n")
+	lines := strings.TrimRight(strings.Join(patterns, "\n"), "\n")
 	switch {
 	case len(s.ignored) == 0 || strings.TrimSpace(lines) == "":
 		return nil, nil
-	case lines == "node_modules": // the default, for which git need not walk through every ignored folder
+	case lines == packages: // the default, for which git need not walk through every ignored folder
 		return s.where(inPackages), nil
 	}
 	matches, err := c.Matching(lines)

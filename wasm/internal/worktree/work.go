@@ -45,7 +45,7 @@ func (k *Work) Leftovers() (notes []string) {
 		notes = append(notes, "these changes may be a git command's and not its own, so your version stays: "+text.List(k.Doubts))
 	}
 	if len(k.Ignored) > 0 {
-		notes = append(notes, "it wrote files that git ignores, which are not merged: "+text.List(k.Ignored))
+		notes = append(notes, "it wrote files that git ignores or that setup made, which are not merged: "+text.List(k.Ignored))
 	}
 	if k.attribution.incomplete {
 		notes = append(notes, "not all of its edits could be recorded, so it may have written files that git ignores")
@@ -80,7 +80,7 @@ func (w *Worktree) Work() (*Work, error) {
 	if e.unseen {
 		a.doubtUnseen(k.Tree, k.head)
 	}
-	k.Doubts, k.Ignored = a.doubts, slices.Compact(slices.Sorted(slices.Values(append(w.ignored(a, k.Tree), w.editedFurnishings(e)...))))
+	k.Doubts, k.Ignored = a.doubts, slices.Compact(slices.Sorted(slices.Values(append(w.ignored(a, k.Tree), w.editedFurnishings(a)...))))
 	undone := map[string]git.Entry{}
 	k.edits = map[string]git.Entry{}
 	for _, path := range a.edited(k.Tree) {

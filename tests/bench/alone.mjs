@@ -4,6 +4,7 @@ import fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { fingerprintMs, spawnMs } from "./direct.mjs"
 import { everyTick, median, medians, repeat } from "./figures.mjs"
+import { againstCp } from "./furnishing.mjs"
 import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.mjs"
 import { CONCURRENCY, SHELL, StandIn } from "./stand-in.mjs"
 import { againstGit, checksInARow } from "./worktrees.mjs"
@@ -74,6 +75,8 @@ const measurements = {
   worktrees: (rounds) => againstGit(host, folder, rounds),
 
   checks: (agents, seconds) => checksInARow(host, folder, agents, seconds),
+
+  furnishing: (files, rounds) => againstCp(host, folder, files, rounds),
 
   async size(agents, resultBytes) {
     await repeat(2, () => host.run(FAN_OUT, 1000))

@@ -9,6 +9,7 @@ import { root, shippedHost, tempDir } from "../host/support.mjs"
 import { repository } from "./direct.mjs"
 import { medians, repeat } from "./figures.mjs"
 import { forks } from "./forks.mjs"
+import { furnishingRows } from "./furnishing.mjs"
 import { launch, overhead } from "./hosted.mjs"
 
 const BUN = { ...process.env, BUN_BE_BUN: "1" }
@@ -105,6 +106,8 @@ const groups = {
       `${runs} runs in all`,
     )
   },
+
+  furnishing: () => furnishingRows(inRepository, row, { ms, times }),
 
   async forks() {
     for (const version of ["v2", "v1"]) {

@@ -69,6 +69,8 @@ func TestValues(t *testing.T) {
 	}{
 		{`{"maxAgents":5}`, env{Prefix + "MAX_AGENTS": " 7\r"}, "MaxAgents", 7},
 		{`{"maxAgents":"1e3"}`, nil, "MaxAgents", 1000},
+		{`{"worktree":{"link":"./data","setup":" make ","copy":null}}`, nil, "Worktree", Worktree{[]string{"node_modules"}, []string{"/data"}, "make"}},
+		{`{"worktree":{"setup":"make"}}`, env{Prefix + "WORKTREE": `{"copy":[]}`}, "Worktree", Worktree{Copy: []string{}, Setup: "make"}},
 		{`{"maxCost":2.5}`, nil, "MaxCost", 2.5},
 		{`{"disabled":true}`, env{"OPENCODE_DISABLE_WORKFLOWS": "0"}, "Disabled", true},
 		{``, env{"OPENCODE_DISABLE_WORKFLOWS": "1"}, "Disabled", true},
@@ -107,6 +109,11 @@ func TestBadValuesAreReportedAndChangeNothing(t *testing.T) {
 		want   string
 	}{
 		{`{"maxAgents":10001}`, nil, `Option maxAgents is ignored: "10001" is not a whole number from 1 to 10000.`},
+		{`{"worktree":true}`, nil, `Option worktree is ignored: "true" is not an object such as`},
+		{`{"worktree":{"copy":[],"links":[]}}`, nil, `It has no "links". Did you mean "link"?`},
+		{`{"worktree":{"copy":[1]}}`, nil, `Its "copy" must be a list of patterns`},
+		{`{"worktree":{"link":["../data"]}}`, nil, `"../data" is no pattern for files inside the repository`},
+		{``, env{Prefix + "WORKTREE": `{"setup":["make"]}`}, `Its "setup" must be a command line`},
 		{`{"maxAgents":1.5}`, nil, "whole number"},
 		{`{"maxAgent":5}`, nil, `Did you mean "maxAgents"?`},
 		{`{"compat":"drawer"}`, nil, `Did you mean "drawers"?`},

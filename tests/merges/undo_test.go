@@ -249,6 +249,29 @@ func TestW34ACallThatFailsOrIsCutOff(t *testing.T) {
 	}
 }
 
+func TestW34ASaveDuringAPermissionPromptIsTheUsers(t *testing.T) {
+	r := newRig(t, committed)
+	r.launch(`await agent("one")`)
+	c := r.working("one")
+	done := r.hold(c, "edit", map[string]string{"path": "a.txt"})
+	tell := func(kind hostabi.ActivityKind) {
+		r.location.Process.Send(hostabi.Event{Activity: &hostabi.Activity{Session: c.Session, Kind: kind, ID: "ask", Tool: "edit", Resources: []string{"a.txt"}}})
+	}
+	tell(hostabi.ActivityAsked)
+	r.sh("echo mine >>a.txt")
+	r.world.Sleep(2 * time.Second)
+	r.sh("edit s/^5$/five/ a.txt")
+	r.world.Sleep(400 * time.Millisecond) // the news of the answer is late
+	tell(hostabi.ActivityAnswered)
+	r.world.Sleep(2 * time.Second)
+	(*done)("ok")
+	r.settle()
+	r.finish(c)
+	r.same("the run's lines", r.changedLines(), "-5 +five")
+	r.weft(0, "undo")
+	r.same("the file", r.sh("sed -n '5p;$p' a.txt"), "5\nmine")
+}
+
 func TestW34UndoWaitsForNoRebaseAndTrustsNoDamagedCopy(t *testing.T) {
 	r := newRig(t, committed)
 	r.finish(r.agent("edit s/^5$/five/ a.txt; echo new >new"))

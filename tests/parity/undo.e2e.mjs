@@ -81,6 +81,7 @@ test("W34 diff, apply and undo cover every edit tool, a formatter, a merge and a
     text,
     /8 files changed: a.txt, deep\/er\/x.fmt, gone.txt, merged.txt, moved\/new.txt, notes\/run.md, old.txt, run.log\./,
   )
+  assert.match(text, /changed 1 file meanwhile.*: built\.txt/)
   assert.match(text, /1 worktree kept: \S+ \(agent 4\)/)
 
   assert.match(await chat.workflows(`apply ${runId} keeper`), /is merged.*kept\.txt/s)

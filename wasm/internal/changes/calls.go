@@ -40,6 +40,9 @@ func (h *History) takeCall(run Run, line store.Change) {
 			if file.Meant != nil {
 				c.meant = new(contentOf(run.Dir, *file.Meant))
 			}
+			if open != nil && !open.orphaned && len(open.calls) == 1 && open.calls[0].number == line.Call {
+				delete(h.open, file.Path) // it begins again
+			}
 			h.observe(file.Path, now)
 			if h.open[file.Path] == nil {
 				h.open[file.Path] = &watched{last: now}

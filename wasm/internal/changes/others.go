@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
@@ -27,8 +29,18 @@ func (h *History) Surveyed(line store.Change) {
 	}
 }
 
-// HasSurvey reports whether the newest run got to make one.
-func (h *History) HasSurvey() bool { return h.survey.current }
+// LacksSurvey reports whether the newest run may have changed something, and did not get to its survey.
+func (h *History) LacksSurvey() bool {
+	record := h.Newest().Record
+	return !h.survey.current && record.Format >= 2 && record.Status != hostabi.RunCompleted && (record.Base != "" || len(h.Steps) > 0)
+}
+
+// LateSurvey is Survey for such a run, of which it is not known whether it had commands.
+func LateSurvey(repo *git.Repo, base string) store.Change {
+	line := Survey(repo, base, false)
+	line.Commands = line.Error != ""
+	return line
+}
 
 // Commands reports whether a run had commands in the user's tree, or other tools whose changes are not recorded.
 func (h *History) Commands() bool { return h.survey.commands }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -43,13 +44,18 @@ type Target struct {
 // Call is an edit tool's, or a writeFile, that has begun.
 type Call struct {
 	recorder *Recorder
+	targets  []Target
 	line     store.Change
 }
 
 // Begin records files as they are before a call writes them. After an error, the call's record may lack some.
 func (r *Recorder) Begin(index int, targets []Target) (*Call, error) {
 	r.calls, r.used = r.calls+1, true
-	c := &Call{r, store.Change{Type: store.ChangeBegin, Index: index, Call: r.calls}}
+	c := &Call{r, targets, store.Change{Type: store.ChangeBegin, Index: index, Call: r.calls, Files: r.before(targets)}}
+	return c, c.write()
+}
+
+func (r *Recorder) before(targets []Target) (files []store.ChangedFile) {
 	for _, target := range targets {
 		file, data := r.look(target.Path)
 		if file.Version == "" {
@@ -58,9 +64,21 @@ func (r *Recorder) Begin(index int, targets []Target) (*Call, error) {
 		if target.Mean != nil && file.Error == "" {
 			file.Meant = r.mean(target, file, data)
 		}
-		c.line.Files = append(c.line.Files, file)
+		files = append(files, file)
 	}
-	return c, c.write()
+	return files
+}
+
+// Again looks at the files anew. If the call proves not to have written by now, record makes that its beginning.
+func (c *Call) Again() (record func() error) {
+	files := c.recorder.before(c.targets)
+	return func() error {
+		if slices.EqualFunc(files, c.line.Files, func(a, b store.ChangedFile) bool { return a.Version == b.Version }) {
+			return nil
+		}
+		c.line.Files = files
+		return c.write()
+	}
 }
 
 // End records them as the call has left them. Unless it has completed, a change need not be its own.

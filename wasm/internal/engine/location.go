@@ -59,7 +59,8 @@ func (e *Engine) open(request *host.Request, id int, open *hostabi.Open) {
 
 func (e *Engine) recover(l *location) {
 	recovery.Recovery{
-		At: l.at, Notifier: l.notifier, InHand: e.inHand, Halt: e.runs.Sessions.HaltOrphan, Worktrees: l.repository.Recover, Changed: l.repository.Changed,
+		At: l.at, Notifier: l.notifier, InHand: e.inHand, Halt: e.runs.Sessions.HaltOrphan,
+		Worktrees: l.repository.Recover, Survey: l.repository.Survey, Changed: l.repository.Changed,
 	}.Start()
 }
 

@@ -219,13 +219,9 @@ func (j *job) noteRest(fate string) {
 
 // survey stands in for the one that a run makes at its end, if it did not get there and none has resumed it.
 func (j *job) survey() {
-	h, record := j.history, j.history.Newest().Record
-	if _, _, err := j.at.Store.Successor(j.Run.Dir); err == nil || h.HasSurvey() || record.Status == hostabi.RunCompleted || record.Base == "" && len(h.Steps) == 0 {
-		return
+	if _, _, err := j.at.Store.Successor(j.Run.Dir); err != nil && j.history.LacksSurvey() {
+		j.history.Surveyed(changes.LateSurvey(j.repo.Git(), j.Run.Record.Base))
 	}
-	line := changes.Survey(j.repo.Git(), record.Base, false)
-	line.Commands = line.Error != "" // there may have been some
-	h.Surveyed(line)
 }
 
 // listAll gives a list that goes at the end of a note, a name to a line.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/changes"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
@@ -32,6 +33,8 @@ type Recovery struct {
 	Halt func(*host.Location, string)
 	// Worktrees deals with the merges and worktrees that were left.
 	Worktrees func(done func())
+	// Survey lists what has changed in the time of these runs.
+	Survey func(runs []changes.Run, done func())
 	// Changed sums up what a run has done to the user's files.
 	Changed func(store.Dir, *store.Run) view.Changed
 }
@@ -46,12 +49,22 @@ func (r Recovery) Start() {
 		}
 	})
 	r.Worktrees(func() {
-		r.eachUnreported(func(marker store.Marker, dir store.Dir, record *store.Run) {
-			if marker.Directory == at.Directory && marker.Host == at.Traits.Family && !at.Closing() {
-				r.adopt(dir, record)
+		r.Survey(r.own(), func() {
+			for _, run := range r.own() {
+				r.adopt(run.Dir, run.Record)
 			}
 		})
 	})
+}
+
+// own lists the unreported runs that are this location's to close.
+func (r Recovery) own() (runs []changes.Run) {
+	r.eachUnreported(func(marker store.Marker, dir store.Dir, record *store.Run) {
+		if marker.Directory == r.At.Directory && marker.Host == r.At.Traits.Family && !r.At.Closing() {
+			runs = append(runs, changes.Run{Dir: dir, Record: record})
+		}
+	})
+	return runs
 }
 
 func (r Recovery) eachUnreported(visit func(store.Marker, store.Dir, *store.Run)) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/changes"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/hosttest"
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
@@ -52,6 +53,7 @@ func recoverRun(t *testing.T, change func(*left)) (*hosttest.Host, string) {
 	}
 	var halted, notices []string
 	recovery.Recovery{
+		Survey:  func(_ []changes.Run, done func()) { done() },
 		Changed: func(store.Dir, *store.Run) view.Changed { return view.Changed{} },
 		At:      h.At, Notifier: notify.New(h.At, func() {}), InHand: func(string) bool { return l.inHand },
 		Halt: func(_ *host.Location, session string) { halted = append(halted, session) },

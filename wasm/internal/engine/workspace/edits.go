@@ -20,7 +20,8 @@ type edit struct {
 	call    hostabi.ToolCall
 	targets []changes.Target
 	admit   func()
-	timer   *loop.Timer
+	timer   *loop.Timer   // for its turn, and then for the next look
+	asked   string        // the permission request that it waits for
 	record  *changes.Call // nil until its turn
 }
 
@@ -91,6 +92,7 @@ func (w *Workspace) endEdits(over func(*edit) bool, completed bool) {
 		} else if e.record == nil {
 			e.begin() // the host waits for an answer
 		}
+		e.stopWatching()
 		e.warn(e.record.End(completed))
 	}
 	r.edits = slices.DeleteFunc(r.edits, over)

@@ -69,14 +69,30 @@ func (r *Repository) settleOrders() {
 	}
 }
 
+// Survey is Tree.Survey for runs that did not get to it, while git still has their first snapshots.
+func (r *Repository) Survey(runs []changes.Run, done func()) {
+	r.tasks.Go(func() {
+		for _, run := range runs {
+			if _, _, err := r.at.Store.Successor(run.Dir); err == nil {
+				continue
+			}
+			if h, err := changes.Load(r.at.Store, run); err == nil && h.LacksSurvey() {
+				_ = run.Dir.AddChange(changes.LateSurvey(r.git, run.Record.Base)) // without it, diff and undo look for themselves
+			}
+		}
+	}, done)
+}
+
 // Changed sums up a run that has ended, for its notification. What cannot be read is left to diff to report.
 func (r *Repository) Changed(dir store.Dir, record *store.Run) (changed view.Changed) {
 	h, err := changes.Load(r.at.Store, changes.Run{Dir: dir, Record: record})
 	if err != nil {
 		return changed
 	}
-	others, _ := h.Others()
-	changed.Files, changed.Others = h.Named(changes.Changed(h.Steps)), h.Named(others)
+	changed.Files = h.Named(changes.Changed(h.Steps))
+	if others, _ := h.Others(); len(h.Steps) > 0 || h.Commands() {
+		changed.Others = h.Named(others)
+	}
 	for _, kept := range r.site.Standing(h.Dirs()...) {
 		changed.Kept = append(changed.Kept, view.KeptWorktree{Path: kept.Path, RunID: kept.RunID, Index: kept.Index})
 	}

@@ -47,6 +47,7 @@ func (a *attempt) send(effect child.Effect) bool {
 	case child.Respond:
 		at.Process.Respond(e.Request, e.Response)
 	case child.AnswerAsk:
+		a.workspace.Answering(e.Request)
 		at.Emit(hostabi.Effect{Answer: new(hostabi.Answer(e))})
 	case child.Relay:
 		a.relay(e)

@@ -48,9 +48,7 @@ func (s *Sessions) Serve(request *host.Request, asked *hostabi.Request) {
 // Observe hands a session's live news to its agent.
 func (s *Sessions) Observe(activity *hostabi.Activity) {
 	if a := s.agents[activity.Session]; a != nil {
-		if activity.Kind == hostabi.ActivityToolEnd && activity.Failed {
-			a.workspace.EndEdit(hostabi.ToolCall{ID: activity.ID, Failed: true})
-		}
+		a.workspace.Observe(activity)
 		a.step(child.Observed{Activity: activity})
 	}
 }

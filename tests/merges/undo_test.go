@@ -249,6 +249,18 @@ func TestW34ACallThatFailsOrIsCutOff(t *testing.T) {
 	}
 }
 
+func TestW34AStoppedAgentsCallDoesNotGetItsTurn(t *testing.T) {
+	r := newRig(t, committed)
+	r.launch(`await parallel(["one", "two"].map((name) => () => agent(name)))`)
+	r.hold(r.working("one"), "edit", map[string]string{"path": "a.txt"})
+	waiting := r.location.Request(hostabi.Request{Session: r.working("two").Session, Admit: &hostabi.ToolCall{Name: "edit", Input: `{"path":"a.txt"}`}})
+	r.settle()
+	r.location.Tool(session, "workflow_control", map[string]string{"action": "stop_agent", "runId": r.runID, "agent": "two"})
+	if r.settle(); waiting.Response == nil || waiting.Response.Error == "" {
+		t.Fatalf("the call, which nothing would record, got %+v", waiting.Response)
+	}
+}
+
 func TestW34ASaveDuringAPermissionPromptIsTheUsers(t *testing.T) {
 	r := newRig(t, committed)
 	r.launch(`await agent("one")`)

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -19,7 +20,7 @@ type edit struct {
 	by      *Workspace
 	call    hostabi.ToolCall
 	targets []changes.Target
-	admit   func()
+	admit   func(refusal error)
 	timer   *loop.Timer   // for its turn, and then for the next look
 	asked   string        // the permission request that it waits for
 	record  *changes.Call // nil until its turn
@@ -40,9 +41,9 @@ func (w *Workspace) Announced() []string {
 }
 
 // BeginEdit records the files of a tool call as they are, and then lets it run.
-func (w *Workspace) BeginEdit(call hostabi.ToolCall, admit func()) {
+func (w *Workspace) BeginEdit(call hostabi.ToolCall, admit func(refusal error)) {
 	if !slices.Contains(w.Announced(), call.Name) {
-		admit()
+		admit(nil)
 		return
 	}
 	at, r := w.tree.at, w.tree.repo
@@ -61,7 +62,7 @@ func (e *edit) begin() {
 	var err error
 	e.record, err = e.by.tree.changes.Begin(e.by.row.Place.Index, e.targets)
 	e.warn(err)
-	e.admit()
+	e.admit(nil)
 }
 
 func (e *edit) warn(err error) {
@@ -89,11 +90,13 @@ func (w *Workspace) endEdits(over func(*edit) bool, completed bool) {
 	for _, e := range r.edits {
 		if !over(e) {
 			continue
-		} else if e.record == nil {
-			e.begin() // the host waits for an answer
 		}
 		e.stopWatching()
-		e.warn(e.record.End(completed))
+		if e.record == nil {
+			e.admit(errors.New("the call ended while it waited for another edit of the same file"))
+		} else {
+			e.warn(e.record.End(completed))
+		}
 	}
 	r.edits = slices.DeleteFunc(r.edits, over)
 	for i, e := range r.edits {

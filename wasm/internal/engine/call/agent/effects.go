@@ -65,6 +65,7 @@ func (a *attempt) send(effect child.Effect) bool {
 	case child.HaltOnSight:
 		sessions.haltOnSight(e.Session, e.Ms)
 	case child.Release:
+		a.workspace.EndEdits()
 		delete(sessions.agents, e.Session)
 		at.Emit(hostabi.Effect{Release: &hostabi.Release{Session: e.Session}})
 	default:

@@ -34,7 +34,11 @@ func (s *Sessions) Serve(request *host.Request, asked *hostabi.Request) {
 	case asked.Idle != nil:
 		a.step(child.IdleRequested{Request: request.ID})
 	case asked.Admit != nil:
-		a.workspace.BeginEdit(*asked.Admit, func() {
+		a.workspace.BeginEdit(*asked.Admit, func(refusal error) {
+			if refusal != nil {
+				request.Answer("", refusal)
+				return
+			}
 			a.workspace.Admit(asked.Admit.Name, asked.Admit.Input, func(refusal error) { request.Answer("", refusal) })
 		})
 	case asked.Ran != nil:

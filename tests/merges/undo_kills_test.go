@@ -75,6 +75,23 @@ func TestW34AnUndoIsWholeOrAbsentAfterAKillOrAFullDisk(t *testing.T) {
 	}
 }
 
+func TestW34UndoFirstSettlesAMergeThatWasCutOff(t *testing.T) {
+	for _, step := range []int{0, 2, 5, 8} {
+		r := newRig(t, committed)
+		before, open := r.tree(), false
+		c := r.agent("edit s/^5$/five/ a.txt; rm b.txt; mkdir new; echo new >new/file")
+		r.killAt(step, func(op hostabi.FileOp) bool {
+			open = open || strings.HasSuffix(op.To, "/open.json")
+			return open
+		})
+		r.finish(c)
+		r.beforeFile = nil
+		r.matches(r.patch(), "A merge or undo is not settled")
+		r.weft(0, "undo")
+		r.same(fmt.Sprint("the tree after a kill at step ", step), r.tree(), before)
+	}
+}
+
 func TestW34ASaveAtAnyMomentOfAnUndoSurvives(t *testing.T) {
 	r := newRig(t, committed)
 	r.finish(r.agent("edit s/^5$/five/ a.txt; edit s/^105$/five/ b.txt"))

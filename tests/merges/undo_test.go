@@ -147,6 +147,14 @@ func TestW34TheUsersChangesStayAndCommandsAreListed(t *testing.T) {
 		"20\nbefore 2 3 4 5 6 7 between 9 10 11 12 13 14 15 16 after 18 19 20\nmade\n-rw-------")
 }
 
+func TestW34ATerminalGetsAPatchAsText(t *testing.T) {
+	r := newRig(t, committed)
+	r.finish(r.agent(`printf '\033[2J caf\351\r\n' >>a.txt; printf '\0\1' >bin`))
+	p := r.world.Boot(hostabi.Boot{Home: r.home, Terminal: &hostabi.Terminal{Args: []string{"diff", r.runID}, Directory: "/", StdoutTTY: true}})
+	r.settle()
+	r.matches(p.Stdout.String(), "\x1b\\[32m\\+<U\\+001B>\\[2J caf<E9>\x1b\\[0m\n", "Binary file changed", "!literal")
+}
+
 func TestW34AConflictChangesNothing(t *testing.T) {
 	for _, users := range []string{"edit s/five/mine/ a.txt", "rm a.txt", "echo mine >>new/file", "echo mine >b.txt", "mkdir b.txt; echo x >b.txt/x"} {
 		r := newRig(t, committed)

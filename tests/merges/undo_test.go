@@ -91,7 +91,7 @@ func TestW34UndoRestoresEveryByteAndThePatchApplies(t *testing.T) {
 			mkdir empty private swap; chmod 700 private; echo p >private/p; echo s >swap/s; echo f >flat; echo '#!/bin/sh' >run; chmod 750 run
 			ln -s a.txt link; ln -s b.txt pointer; seq 1 9 >'odd "name"
 2.txt'; git add crlf.txt run; echo unsaved >>b.txt`)
-		before, history := r.tree(), r.history()
+		before := r.tree()
 		r.launch(`await agent("main"); await agent("x", { isolation: "worktree", merge: true })
 			await writeFile("empty/deep/er/new.md", "new"); await writeFile("crlf.txt", "flat\n"); return "done"`)
 		c := r.working("main")
@@ -108,7 +108,7 @@ func TestW34UndoRestoresEveryByteAndThePatchApplies(t *testing.T) {
 
 		r.sh("git gc -q --prune=now")
 		r.same("the notes", r.patch(), "")
-		history = r.history()
+		history := r.history()
 		r.matches(r.said(0, "undo"), "is undone. It took 17 files", "replaced or deleted are in")
 		r.same("the tree", r.tree(), before)
 		r.same(".git", r.history(), history)

@@ -128,7 +128,7 @@ func (t *transaction) storeRewritten(f *file, r Rewrite) error {
 		return nil
 	}
 	stored := t.folder.New() + "/" + f.Path
-	if err := cmp.Or(next.Check(t.disk), t.disk.Mkdir(path.Dir(stored)), t.copy(next.Copy, stored, true)); err != nil || next.IsLink() {
+	if err := cmp.Or(next.Check(t.disk), t.disk.Mkdir(path.Dir(stored)), t.copy(next.Copy, stored, false)); err != nil || next.IsLink() {
 		return err
 	}
 	made, err := t.disk.Stat(stored)

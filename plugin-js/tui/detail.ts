@@ -59,6 +59,7 @@ const SUBJECTS = {
   glob: "pattern",
   now: "call",
   ask: "question",
+  mergeWorktree: "worktree",
 }
 
 const everyKind = (counts: Counts = NONE) =>

@@ -156,9 +156,14 @@ function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, wid
   return [column(tokens(of.spend.tokens), 6), column(cost(of.spend.cost), 7), column(elapsed(of, now), 6)]
 }
 
-/** An agent's place in a conversation, and its attempt after the first. */
-export const lineage = ({ thread, fork, retries }: AgentView) =>
-  [thread && `thread ${thread}`, fork && `fork of ${fork}`, retries && `attempt ${retries + 1}`]
+/** An agent's place in a conversation, its attempt after the first, and its round of repair. */
+export const lineage = ({ thread, fork, retries, repairs }: AgentView) =>
+  [
+    thread && `thread ${thread}`,
+    fork && `fork of ${fork}`,
+    retries && `attempt ${retries + 1}`,
+    repairs && `repair ${repairs}`,
+  ]
     .filter(Boolean)
     .join(", ")
 

@@ -73,6 +73,13 @@ func gist(r *store.Agent) string {
 	if paths, ok := pathsOf(r); ok {
 		return preview(text.Count(len(paths), "path") + around(" · ", text.List(paths), ""))
 	}
+	var landed struct {
+		OK      bool
+		Changed []string
+	}
+	if r.Kind == hostabi.ErrandMerge && json.Unmarshal(r.Result, &landed) == nil && landed.OK {
+		return preview("merged" + around(" · ", text.List(landed.Changed), ""))
+	}
 	null := string(r.Result) == "null"
 	switch {
 	case r.Kind == hostabi.ErrandReadFile && null:
@@ -136,6 +143,8 @@ func Subject(kind hostabi.ErrandKind) string {
 		return "Pattern"
 	case hostabi.ErrandAsk:
 		return "Question"
+	case hostabi.ErrandMerge:
+		return "Worktree"
 	}
 	return "Prompt"
 }
@@ -181,7 +190,7 @@ func errandNeed(a *hostabi.AgentView) int {
 		return errandUnsuccessful
 	case a.Status == hostabi.AgentStopped:
 		return errandStopped
-	case a.Kind == hostabi.ErrandShell || a.Kind == hostabi.ErrandWriteFile || a.Kind == hostabi.ErrandAsk:
+	case a.Kind == hostabi.ErrandShell || a.Kind == hostabi.ErrandWriteFile || a.Kind == hostabi.ErrandMerge || a.Kind == hostabi.ErrandAsk:
 		return errandActing
 	}
 	return errandLooking

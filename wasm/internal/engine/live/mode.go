@@ -37,7 +37,7 @@ type mode struct {
 
 func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 	who := plan.Who.Detached()
-	tree := l.Repository.NewTree(workspace.Run{Record: r.Record, Dir: r.Dir, Who: who, Warn: r.Feed.Warn, Save: r.Save})
+	tree := l.Repository.NewTree(workspace.Run{Record: r.Record, Dir: r.Dir, Who: who, Warn: r.Feed.Warn, Retract: r.Feed.Retract, Save: r.Save})
 	machine := errand.NewMachine(l.At, who, l.Repository, tree, r.Dir)
 	return &mode{
 		machine: machine, errands: errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: machine.Do}),

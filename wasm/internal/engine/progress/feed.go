@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
@@ -138,6 +139,14 @@ func (f *Feed) Warn(warning string) {
 		*warnings = append((*warnings)[:maxWarnings], text.Count(f.surplus, "more warning")+" not shown.")
 	}
 	f.Touch()
+}
+
+// Retract takes back the warnings that end like this, unless some have only been counted.
+func (f *Feed) Retract(ending string) {
+	if f.surplus == 0 {
+		f.run.Warnings = slices.DeleteFunc(slices.Clone(f.run.Warnings), func(warning string) bool { return strings.HasSuffix(warning, ending) })
+		f.Touch()
+	}
 }
 
 // Stored turns the first failure to write one of the run's files into a warning.

@@ -106,6 +106,7 @@ func (a *Adoption) Land(check string, result call.Outcome, done func(Ending)) {
 				a.worktree.Merged(a.work)
 				a.Drop()
 			default:
+				t.run.Retract(keptIn(a.worktree))
 				t.remove(a.worktree, "mergeWorktree "+row.Name())
 			}
 		},

@@ -15,6 +15,8 @@ func (t *Tree) cleanUp(work func()) {
 	t.tasks.Go(work, func() { t.removals-- })
 }
 
+func keptIn(w *worktree.Worktree) string { return "its changes are kept in the worktree " + w.Path }
+
 // keep hands a worktree to the user, unless its merge is open. The next start finds that by the worktree's note.
 func (t *Tree) keep(w *worktree.Worktree, work *worktree.Work, cutOff bool) {
 	if state, err := w.LastMerge().State(); err != nil || state.Unsettled() && state != store.MergeStuck {

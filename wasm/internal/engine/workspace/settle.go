@@ -136,7 +136,7 @@ func (w *Workspace) leave(s *settlement, o call.Outcome, unmerged bool) {
 
 func (w *Workspace) keepWorktree(s *settlement, o call.Outcome, unmerged bool) {
 	w.row.Record.Worktree, w.row.Facts.Worktree = w.worktree.Path, w.worktree.Path
-	w.row.Warn("its changes are kept in the worktree " + w.worktree.Path)
+	w.row.Warn(keptIn(w.worktree))
 	w.row.Record.Answered = o.Kind == call.Conflict || o.Kind == call.Check
 	w.noteCarried(s, unmerged)
 	w.tree.keep(w.worktree, s.work, o.Abandoned)

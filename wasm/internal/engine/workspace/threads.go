@@ -152,7 +152,7 @@ func (t *Tree) Close() {
 func (t *Tree) release(whose string, h *held) {
 	w := h.worktree
 	keep := func() {
-		t.run.Warn(whose + ": its changes are kept in the worktree " + w.Path)
+		t.run.Warn(whose + ": " + keptIn(w))
 		t.keep(w, nil, false)
 	}
 	switch {

@@ -13,11 +13,12 @@ import (
 
 // Run is what a Tree needs of its run.
 type Run struct {
-	Record *store.Run
-	Dir    store.Dir
-	Who    access.Session
-	Warn   func(warning string)
-	Save   func() // stores the record
+	Record  *store.Run
+	Dir     store.Dir
+	Who     access.Session
+	Warn    func(warning string)
+	Retract func(ending string) // takes back the warnings that end so
+	Save    func()              // stores the record
 }
 
 // Tree is what one run knows of the user's working tree.

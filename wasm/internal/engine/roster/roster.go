@@ -7,6 +7,7 @@ package roster
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strconv"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -52,6 +53,9 @@ func (r *Roster) Admit(c *hostabi.Call, place call.Place) (*Row, *hostabi.Throw)
 // AdmitErrand gives an errand its row. subject is its command, path, pattern or question.
 func (r *Roster) AdmitErrand(e *hostabi.Errand, subject string, place call.Place) *Row {
 	label := cmp.Or(e.Label, text.Line(subject, 60), string(e.Kind))
+	if e.Kind == hostabi.ErrandMerge && e.Label == "" && subject != "" { // the paths of a run's worktrees all begin alike
+		label = text.Line(path.Base(subject), 60)
+	}
 	return r.add(place, &store.Agent{Kind: e.Kind, Prompt: subject, Workflow: e.Workflow, Label: label, Phase: e.Phase})
 }
 

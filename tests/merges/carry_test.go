@@ -209,6 +209,7 @@ func TestW46AMergeLeavesTheTreeAlone(t *testing.T) {
 		"assumed unchanged":       {setup: "git update-index --assume-unchanged a.txt; echo mine >>a.txt", agent: "rm a.txt", reason: "conflict in a.txt;"},
 		"new repository":          {agent: "git clone -q . inner", reason: "could not be merged.*inner"},
 		"new empty repository":    {agent: "git init -q inner; echo x >inner/x", reason: "could not be merged.*inner"},
+		"into an empty submodule": {setup: "git clone -q . inner; git add inner; rm -rf inner; mkdir inner", agent: "echo x >inner/x", reason: "written into the submodule inner"},
 		"into a submodule":        {setup: "git clone -q . inner", agent: "echo x >inner/x", reason: "could not be merged.*inner"},
 		"a name that is no text":  {agent: `echo x >"$(printf 'a\377')" || git init -q not-UTF-8`, reason: "not.UTF-8"},
 		"another branch":          {setup: "git branch release; git commit -q --allow-empty -m more", user: "git switch -q release", reason: "switched to the branch release"},

@@ -46,7 +46,7 @@ func TestW49SubmodulesAreAsTheUserHasThem(t *testing.T) {
 		told    []string
 	}{
 		"left alone":   {"true", []string{"<result>done<", "!<warnings>"}},
-		"edited":       {"echo own >>'my lib/inner/inner.txt'", []string{"a submodule or nested repository has changes", "kept in"}},
+		"edited":       {"echo own >>'my lib/inner/inner.txt'", []string{"a submodule or nested repository has changes: my lib\\. ", "kept in"}},
 		"committed to": {"cd 'my lib'; git commit -qam own; git branch own", []string{"submodule", "kept in"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -61,7 +61,7 @@ func TestW31ForksAndResumedThreadsAreFurnished(t *testing.T) {
 	r.kill()
 	r.restart()
 	r.prints(r.working("three"), look+"; echo three >>b.txt", "dep v 1 setup one")
-	r.matches(r.finish(r.working("three")), "<result>done<", "!kept")
+	r.matches(r.finish(r.working("three")), "<result>done<", "!<warnings>")
 	r.same("what was merged", r.sh("git diff -U0 | grep '^[+-][^+-]'; git status --short"), "+one\n+three\n M a.txt\n M b.txt")
 }
 

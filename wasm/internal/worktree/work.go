@@ -122,7 +122,7 @@ func (w *Worktree) stranded(s git.State) string {
 	if w.Updating {
 		return "it was cut off while it was brought up to date with your files"
 	} else if s.Nested != "" {
-		return cmp.Or(s.Skipped, "a submodule or nested repository has changes")
+		return cmp.Or(s.Skipped, "a submodule or nested repository has changes: "+text.List(w.dirty(s.Links)))
 	}
 	for _, link := range s.Links {
 		if names, _ := w.disk.List(w.Path + "/" + link); len(names) > 0 && !slices.Contains(names, ".git") {
@@ -130,6 +130,15 @@ func (w *Worktree) stranded(s git.State) string {
 		}
 	}
 	return s.Skipped
+}
+
+// dirty picks the repositories inside the worktree that have uncommitted changes.
+func (w *Worktree) dirty(links []string) []string {
+	return slices.DeleteFunc(slices.Clone(links), func(link string) bool {
+		dir := w.Path + "/" + link
+		status, err := w.site.Repo.At(dir, dir+"/.git", "").Git("status", "--porcelain")
+		return err != nil || status.Text == ""
+	})
 }
 
 func (w *Worktree) ignored(a *attribution, end string) (ignored []string) {

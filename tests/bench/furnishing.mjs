@@ -9,7 +9,7 @@ import { median, medians, repeat } from "./figures.mjs"
 const run = promisify(execFile)
 const CLONE = process.platform === "darwin" ? "-c" : "--reflink=auto"
 const AGENTS = 4
-const POLL_MS = 5
+const POLL_MS = 20
 const ONE_BY_ONE = `for (let i = 0; i < n; i++) await agent("Task " + i, { isolation: "worktree" }); return n`
 
 /** Packages of 30 files in three folders, from 0.5 to 10 KB. */

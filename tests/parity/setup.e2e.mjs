@@ -56,7 +56,7 @@ const workspace = (own, root) => ({
 const MANAGERS = {
   npm: {
     files: workspace("*", { workspaces: ["packages/*"] }),
-    run: "npm --no-audit --no-fund",
+    run: "npm --no-audit --no-fund --no-update-notifier",
     tests: "test -w app",
     add: "install -w app ./vendor/extra.tgz",
   },

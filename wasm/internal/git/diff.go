@@ -32,7 +32,8 @@ func (r *Repo) Diff(base string, limit int, hide func(file string) bool) (diff s
 		return "", nil, err
 	}
 	c := comparison{main: main, from: tree, to: now.Tree, limit: limit}
-	if c.changes, err = main.Changes(tree, now.Tree); err != nil {
+	c.changes, err = main.Changes(tree, now.Tree)
+	if err != nil {
 		return "", nil, err
 	}
 	for _, change := range c.changes {
@@ -92,7 +93,8 @@ func fit(files []*filePatch, room int) (diff string, cut []Cut) {
 		}
 		f.patch, f.whole = firstLines(f.patch, room), false
 		_, hunks, _ := strings.Cut(f.patch, "\n@@ ")
-		if f.Begun = strings.Count(hunks, "\n") > 1; f.Begun {
+		f.Begun = strings.Count(hunks, "\n") > 1
+		if f.Begun {
 			shown, room = append(shown, f), room-len(f.patch)
 		}
 		cut = append(cut, f.Cut)

@@ -33,7 +33,8 @@ func (w *Worktree) yieldBranch() {
 		}
 		return commit
 	}
-	if y.head.Branch, t.err = w.own.Branch(); y.head.Branch != "" {
+	y.head.Branch, t.err = w.own.Branch()
+	if y.head.Branch != "" {
 		y.head.Commit = hold(y.head.Branch)
 	}
 	if y.head.Commit != "" {
@@ -55,7 +56,9 @@ func (w *Worktree) yieldBranch() {
 	}
 	if len(y.at) == 0 {
 		return
-	} else if w.yielded = y; t.err != nil {
+	}
+	w.yielded = y
+	if t.err != nil {
 		w.tell("its worktree may still hold the branch %s: %v", y.names(), t.err)
 	}
 }
@@ -74,7 +77,8 @@ func (w *Worktree) RetakeBranch() {
 
 func (w *Worktree) retakeBranch() {
 	y, t := w.yielded, &trees{checkout: w.own}
-	if w.yielded = nil; y == nil {
+	w.yielded = nil
+	if y == nil {
 		return
 	}
 	listed, err := w.main.Administer("list", "--porcelain")

@@ -67,7 +67,8 @@ func (w *Worktree) needed() bool {
 	self := strconv.Itoa(w.site.Self.PID)
 	return slices.ContainsFunc(occupants, func(pid string) bool {
 		for range len(parents) {
-			if pid = parents[pid]; pid == self {
+			pid = parents[pid]
+			if pid == self {
 				return false
 			} else if pid == "" {
 				break

@@ -83,7 +83,8 @@ func (w *Worktree) reset(old *Worktree, tree string) bool {
 		return false
 	}
 	for _, folder := range submodules {
-		if w.sweep(shelf.Root + "/" + folder); w.disk.Remove(shelf.Root+"/"+folder) != nil {
+		w.sweep(shelf.Root + "/" + folder)
+		if w.disk.Remove(shelf.Root+"/"+folder) != nil {
 			return false
 		}
 	}

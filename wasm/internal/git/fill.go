@@ -22,6 +22,23 @@ func (c *Checkout) Fill(tree string) error {
 	return cmp.Or(FilterFailure(out.Stderr), err)
 }
 
+// Resembles says that the checkout's snapshots will be near those of another, which makes the first one cheaper.
+func (c *Checkout) Resembles(other *Checkout) { c.linksTree, c.links = other.linksTree, other.links }
+
+// Stage gives the checkout's own index, which holds one tree, another.
+func (c *Checkout) Stage(from, to string) error {
+	if c.Sparse() {
+		_, err := c.Git("read-tree", "--reset", to)
+		return err
+	}
+	changes, err := c.Changes(from, to)
+	entries := map[string]Entry{}
+	for _, change := range changes {
+		entries[change.Path] = change.New
+	}
+	return cmp.Or(err, c.setEntries(c.GitDir+"/index", entries, len(to)))
+}
+
 // AsFilled reports whether every file that Index lists is there, and reads back as it was written.
 func (c *Checkout) AsFilled() bool {
 	out, err := c.Run(Command{Args: []string{"diff-files", "--name-only", "--ignore-submodules=dirty"}, Index: c.Index, Config: wary})

@@ -66,9 +66,19 @@ func TestSnapshotsShareTwoProcesses(t *testing.T) {
 		r.Tasks.Go(collect, func() {})
 	}
 	last := r.snapshot()
-	r.same("commands", strings.Join(r.ran, " "), "add write-tree add write-tree ls-tree")
+	r.same("commands", strings.Join(r.ran, " "), "add write-tree add write-tree diff-tree")
 	r.same("trees", strings.Join(trees, ""), first+strings.Repeat(last, 10))
 	r.same("c", r.sh("git show "+last+":c"), "late")
+}
+
+func TestLinksFollowTheTree(t *testing.T) {
+	r := newRig(t, committed)
+	for _, step := range [][2]string{{"true", ""}, {"git clone -q . inner", "inner"}, {"echo x >c", "inner"}, {"rm -rf inner; echo x >inner", ""}} {
+		r.sh(step[0])
+		var state State
+		r.await(func() { state, _ = r.Snapshot() })
+		r.same(step[0], strings.Join(state.Links, " "), step[1])
+	}
 }
 
 func TestNoRepo(t *testing.T) {

@@ -142,15 +142,20 @@ func copyFile(d disk.Disk, from, to string) (stamp [2]int64, err error) {
 
 // findLinks lists a tree's submodules and embedded repositories.
 func (c *Checkout) findLinks(tree string) (links []string, err error) {
-	if tree == c.linksTree {
-		return c.links, nil
+	// A comparison reads only the folders that differ.
+	var changes []Change
+	if c.linksTree != "" {
+		changes, err = c.Changes(c.linksTree, tree)
 	}
-	_, links, err = c.Folders(tree)
-	if err != nil {
-		return nil, err
+	comesOrGoes := func(d Change) bool { return (d.Old.Mode == ModeSubmodule) != (d.New.Mode == ModeSubmodule) }
+	links = c.links
+	if c.linksTree == "" || err != nil || slices.ContainsFunc(changes, comesOrGoes) {
+		_, links, err = c.Folders(tree)
 	}
-	c.linksTree, c.links = tree, links
-	return links, nil
+	if err == nil {
+		c.linksTree, c.links = tree, links
+	}
+	return links, err
 }
 
 // recordNested gives what a tree cannot hold: uncommitted changes in the repositories inside it.

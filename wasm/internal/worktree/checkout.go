@@ -27,6 +27,7 @@ func (w *Worktree) checkOut(tree string) error {
 	}
 	w.Path, w.OwnGitDir, w.Directory = w.own.Root, w.own.GitDir, disk.Join(w.own.Root, w.main.Prefix)
 	w.own.Index, w.reuse.rules = w.file(indexFile), w.checkoutRules()
+	w.own.Resembles(w.main)
 	reused, err := w.takeOver(tree)
 	w.Start = tree
 	if err == nil && !reused {
@@ -80,7 +81,7 @@ func (w *Worktree) unhide(c *git.Checkout, tree string) error {
 	return cmp.Or(err, c.Export(hidden, c.Root))
 }
 
-// detach puts HEAD and the agent's index at the user's commit. The reflog keeps the snapshot from git gc.
+// detach puts HEAD at the user's commit. The reflog keeps the snapshot from git gc.
 func (w *Worktree) detach() (err error) {
 	w.Ground = w.Began.Commit
 	if w.Ground == "" {
@@ -92,9 +93,6 @@ func (w *Worktree) detach() (err error) {
 			return err
 		}
 	}
-	if _, err := w.own.Git("update-ref", "--no-deref", "-m", startMessage, "HEAD", w.Ground); err != nil {
-		return err
-	}
-	_, err = w.own.Git("read-tree", "--reset", w.Ground)
+	_, err = w.own.Git("update-ref", "--no-deref", "-m", startMessage, "HEAD", w.Ground)
 	return err
 }

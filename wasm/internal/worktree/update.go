@@ -28,9 +28,10 @@ func (w *Worktree) Update(k *Work, files Files, conflicted bool) error {
 	w.reuse.tree, w.yielded = "", nil
 	apply := func() error { return cmp.Or(w.own.Apply(changes), w.disk.Mkdir(w.Directory)) }
 	forget := func() error { return w.forget(k) }
+	stage := func() error { _, err := w.own.Git("read-tree", "--reset", w.Ground); return err }
 	start := func() (err error) { w.Start, err = readBack(w.own); return err }
 	inherit := func() error { return w.inherit(files) }
-	for _, step := range []func() error{w.save, apply, forget, w.detach, start, inherit} {
+	for _, step := range []func() error{w.save, apply, forget, w.detach, stage, start, inherit} {
 		if err := step(); err != nil {
 			return err
 		}

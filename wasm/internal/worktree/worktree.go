@@ -133,7 +133,8 @@ func (s *Site) Add(agent Agent, from *Files) (*Worktree, error) {
 	}
 	w.Began, w.Origin = files.Began, files.Base
 	checkOut, inherit := func() error { return w.checkOut(files.Tree) }, func() error { return w.inherit(files) }
-	for _, step := range []func() error{w.save, checkOut, w.detach, inherit, w.installShim, w.save} {
+	stage := func() error { return w.own.Stage(files.Tree, w.Ground) }
+	for _, step := range []func() error{w.save, checkOut, w.detach, stage, inherit, w.installShim, w.save} {
 		if err := step(); err != nil {
 			_ = w.Remove() // the next start tries again
 			return nil, err

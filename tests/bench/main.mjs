@@ -90,10 +90,11 @@ const groups = {
   },
 
   async worktrees() {
-    const { bareMs, fourMs, fortyMs } = await inRepository(20_000, "worktrees", 3)
+    const { bareMs, fourMs, fourRunMs, fortyMs, fortyRunMs } = await inRepository(20_000, "worktrees", 5)
+    const detail = (allMs, runMs) => `${ms(allMs)} against ${ms(bareMs)}; the result is there after ${ms(runMs)}`
     const against = "among 20,000 files, against bare git adding and removing four worktrees"
-    row(`Four merging agents ${against}`, times, fourMs / bareMs, 1.2, `${ms(fourMs)} against ${ms(bareMs)}`)
-    row(`Forty, four at once, ${against}`, times, fortyMs / bareMs, 3, `${ms(fortyMs)} against ${ms(bareMs)}`)
+    row(`Four merging agents ${against}`, times, fourMs / bareMs, 1.2, detail(fourMs, fourRunMs))
+    row(`Forty, four at once, ${against}`, times, fortyMs / bareMs, 3, detail(fortyMs, fortyRunMs))
   },
 
   async checks() {

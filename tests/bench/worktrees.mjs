@@ -19,8 +19,8 @@ function bareMs(folder, count) {
   })
 }
 
-/** Times a run whose agents each add a line to a file of their own, until nothing is left of their worktrees. */
-async function mergingMs(host, folder, agents, body, beforeAnswer) {
+/** Times a run whose agents each add a line to a file of their own, and then the removal of their worktrees. */
+async function merge(host, folder, agents, body, beforeAnswer) {
   const line = `${crypto.randomUUID()}\n`
   const fileOf = (directory, task) => `${directory}/${task}/${task * 100}.txt`
   host.work = async ({ session, text, directory }) => {
@@ -30,8 +30,8 @@ async function mergingMs(host, folder, agents, body, beforeAnswer) {
     await beforeAnswer?.()
   }
   const left = () => ["worktrees", "isolation"].flatMap((name) => fs.readdirSync(`${folder}/data/${name}`))
-  const ms = await timed(async () => {
-    await host.run(body, agents)
+  const runMs = await timed(() => host.run(body, agents))
+  const removalMs = await timed(async () => {
     for (let waited = 0; left().length > 0; waited += POLL_MS) {
       if (waited > 120_000) throw new Error(`these stay: ${left()}`)
       await sleep(POLL_MS)
@@ -41,16 +41,17 @@ async function mergingMs(host, folder, agents, body, beforeAnswer) {
     if (!fs.readFileSync(fileOf(`${folder}/project`, task), "utf8").endsWith(line))
       throw new Error(`task ${task} is not merged`)
   }
-  return ms
+  return { ms: runMs + removalMs, runMs }
 }
 
 /** Bare git, four agents and forty take turns. */
 export async function againstGit(host, folder, rounds) {
-  const round = async () => ({
-    bareMs: await bareMs(folder, 4),
-    fourMs: await mergingMs(host, folder, 4, merging()),
-    fortyMs: await mergingMs(host, folder, 40, merging()),
-  })
+  const round = async () => {
+    const bare = await bareMs(folder, 4)
+    const four = await merge(host, folder, 4, merging())
+    const forty = await merge(host, folder, 40, merging())
+    return { bareMs: bare, fourMs: four.ms, fourRunMs: four.runMs, fortyMs: forty.ms, fortyRunMs: forty.runMs }
+  }
   return medians(await repeat(rounds, round))
 }
 
@@ -60,7 +61,7 @@ export async function checksInARow(host, folder, agents, seconds) {
   const check = `echo begin $$ >>${JSON.stringify(log)}; sleep ${seconds}; echo end $$ >>${JSON.stringify(log)}`
   const { promise: together, resolve } = Promise.withResolvers()
   let ready = 0
-  const ms = await mergingMs(host, folder, agents, merging({ verifyDiff: { check } }), () => {
+  await merge(host, folder, agents, merging({ verifyDiff: { check } }), () => {
     if (++ready === agents) resolve()
     return together
   })
@@ -70,5 +71,5 @@ export async function checksInARow(host, folder, agents, seconds) {
     if (event === "begin") places.set(pid, chain + 1)
     else chain = Math.max(chain, places.get(pid))
   }
-  return { chain, runs: places.size, ms }
+  return { chain, runs: places.size }
 }

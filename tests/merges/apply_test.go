@@ -95,7 +95,7 @@ func TestW34AWorktreeWithLeftoversStaysAndOneThatIsGoneIsStillShown(t *testing.T
 	r.shell(c, "echo more >>a.txt")
 	r.kill()
 	r.same("the lines of an agent that was cut off", r.changedLines("--agent", "x"), "+more")
-	r.matches(r.said(0, "apply", "--agent", "x"), "git ignores, which are not merged: key.env", "is kept, as it holds more")
+	r.matches(r.said(0, "apply", "--agent", "x"), "git ignores or that setup made, which are not merged: key.env", "is kept, as it holds more")
 	r.matches(r.said(1, "apply", "--agent", "x"), "all that can be merged has been")
 	r.weft(0, "undo")
 	r.weft(0, "apply", "--agent", "x")

@@ -141,7 +141,7 @@ func TestACutOffWorktreeGoesOnceItsWorkIsDoneAgain(t *testing.T) {
 			r.matches(r.finishTogether("x"), "<result>done", c.notice)
 			r.same("the worktrees", fmt.Sprint(r.worktrees()), fmt.Sprint(c.worktrees))
 			if c.worktrees == 0 {
-				r.same("the patch", r.sh("git apply ~/.local/share/opencode-weft/*/*/kept/1/*.patch; cat half"), "half")
+				r.same("the patch", r.sh("git apply ~/.local/share/opencode-weft/*/*/kept/1/cut-off-*.patch; cat half"), "half")
 			}
 		})
 	}

@@ -101,7 +101,7 @@ func TestW32AClashIsRepairedOnTheMergedTree(t *testing.T) {
 	c := r.working("right")
 	r.matches(lastPrompt(c), "project has changed", "merged with the project, this command exited with code 2", "CLASH")
 	r.matches(r.shell(c, "cat left; mv right f-right"), "^left\nexit 0")
-	r.matches(r.finish(c), "<result>ok ok<", "git ignores, which are not merged: notes.env")
+	r.matches(r.finish(c), "<result>ok ok<", "git ignores or that setup made, which are not merged: notes.env")
 	r.same("the files", r.sh("cat left f-right | xargs; sh check"), "left right")
 }
 

@@ -27,7 +27,7 @@ func TestW24CommandsThatEndTogetherShareAFingerprint(t *testing.T) {
 	for body, want := range map[string]string{
 		`await parallel(Array.from({ length: 200 }, () => () => shell(["true"])))`:    "F" + strings.Repeat("c", 200) + "F",
 		`await shell(["true"]); await shell(["true"])`:                                "FcFcF",
-		`await writeFile("a", "a"); await writeFile("b", "b"); await shell(["true"])`: "FFcF",
+		`await writeFile("a", "a"); await writeFile("b", "b"); await shell(["true"])`: "FFcFF", // the last is for weft diff, as files have changed
 		`await readFile("a"); await now()`:                                            "F",
 	} {
 		world, got := harness.NewWorld(harness.Native{}, machine.NewMemory("/project", "/home").File, t.Fatalf), ""

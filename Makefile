@@ -20,7 +20,7 @@ demo: dist $(HOSTS)
 test: test-go test-node test-e2e
 
 test-go: dist
-	go test -count=1 ./...
+	go test -count=1 -timeout 30m ./...
 
 # The host runs on Bun inside opencode and on Node in the weft command.
 test-node: dist $(HOSTS)

@@ -61,7 +61,7 @@ test("W33 of two changes that fail together one lands, and a kept attempt is mer
   const first = await chat.launch(`const apart = { isolation: "worktree", detail: true }
     const spare = await agent("bring in spare", apart)
     const [, right] = await parallel(["left", "right"].map((name) => () =>
-      name === "left" ? agent("bring in left", { ...apart, merge: true, verifyDiff: { check: "sh check" } }) : agent("make right", apart)))
+      name === "left" ? agent("bring in left", { ...apart, merge: true, verifyDiff: { check: "sh check" } }) : agent("bring in right", apart)))
     await agent("be the judge")
     return [(await mergeWorktree(right)).error.output, await mergeWorktree(spare, { check: "test -e spare" })]`)
   await until("the first merge", () => project.read("left"))

@@ -142,7 +142,7 @@ func TestW34TheUsersChangesStayAndCommandsAreListed(t *testing.T) {
 	r.same("the second's", r.changedLines("--agent", "2"), "-12 +twelve")
 	r.matches(r.patch(), "not shown:\n  ../a.txt\n  built")
 	r.sh("edit 's/$/\r/' a.txt")
-	r.matches(r.said(0, "undo"), "left as it is:\n  ../a.txt\n  built", "Other changes to these files are kept: ../a.txt")
+	r.matches(r.said(0, "undo"), "left as they are:\n  ../a.txt\n  built", "Other changes to these files are kept: ../a.txt")
 	r.same("the files", r.sh(`grep -c "$(printf '\r')" a.txt; tr -d '\r' <a.txt | xargs; cat sub/built; ls -l a.txt | cut -c1-10`),
 		"20\nbefore 2 3 4 5 6 7 between 9 10 11 12 13 14 15 16 after 18 19 20\nmade\n-rw-------")
 }

@@ -88,7 +88,7 @@ test("W34 diff, apply and undo cover every edit tool, a formatter, a merge and a
   assert.match(await chat.workflows(`diff ${runId}`), /^\+kept$.*not shown:\s+built\.txt/ms)
   const [after, patch] = [tree(project), weft("diff", runId).stdout]
   project.git("gc", "-q", "--prune=now")
-  assert.match(await chat.workflows(`undo ${runId}`), /is undone. It took 9 files.*left as it is:\s+built\.txt/s)
+  assert.match(await chat.workflows(`undo ${runId}`), /is undone. It took 9 files.*left as they are:\s+built\.txt/s)
   assert.deepEqual(
     tree(project).filter(([name]) => name !== "built.txt"),
     before,

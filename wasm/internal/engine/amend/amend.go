@@ -208,7 +208,7 @@ func (j *job) noteRest(fate string) {
 	others, unseen := h.Others()
 	j.result.Others = h.Named(others)
 	if len(others) > 0 {
-		j.note("Something else, such as a command or you, changed %s in that time, which is %s:%s", text.Count(len(others), "file"), fate, listAll(j.result.Others))
+		j.note("Something else, such as a command or you, changed %s in that time. Those changes are %s:%s", text.Count(len(others), "file"), fate, listAll(j.result.Others))
 	}
 	if unseen != "" && (h.Commands() || len(others) > 0) {
 		j.note("What commands changed is %s, and cannot be listed in full: %s.", fate, unseen)

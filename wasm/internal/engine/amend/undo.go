@@ -46,7 +46,7 @@ func (j *job) undo() error {
 	default:
 		j.result.Status, j.result.Summary = statusNothing, fmt.Sprintf("Run %s has no merge, edit or writeFile to take back.", id)
 	}
-	j.noteRest("left as it is")
+	j.noteRest("left as they are")
 	return err
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/jsonc"
+
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -56,15 +58,11 @@ func (r *configReader) readFile(file string) {
 	}
 }
 
-var (
-	fileReference = regexp.MustCompile(`\{file:([^}]+)\}`)
-	comment       = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/`)
-	lastComma     = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|,\s*([}\]])`)
-)
+var fileReference = regexp.MustCompile(`\{file:([^}]+)\}`)
 
 // read takes the JSON, with comments, of a file in dir.
 func (r *configReader) read(source, dir string) {
-	source = lastComma.ReplaceAllString(comment.ReplaceAllString(source, "$1"), "$1$2")
+	source = string(jsonc.ToJSON([]byte(source)))
 	for _, reference := range fileReference.FindAllStringSubmatch(source, -1) {
 		r.add(&r.files, dir, reference[1])
 	}

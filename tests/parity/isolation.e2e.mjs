@@ -106,7 +106,7 @@ test("W21 with no Weft loaded in the worktree, edits stay inside and the user's 
     host.shell("git reset -q --hard main; git clean -qfd; git stash drop -q; echo agent >new.txt"),
   )
   const chat = await project.chat({ rules: [{ action: "external_directory", resource: "*", effect: "allow" }] })
-  const { part } = await chat.run(`return await agent("work unwatched", ${MERGING})`)
+  const { part } = await chat.run(`return await agent("work unwatched", { ...${MERGING}, setup: "rm opencode.json" })`)
 
   assert.equal(state(project) + project.read("new.txt"), "1\n2\n3\n4\n5\n6\nmine\ncommitted\nuntracked\nagent\n")
   assert.match(project.git("stash", "show", "-p"), /\+stashed/)

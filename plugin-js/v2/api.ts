@@ -58,6 +58,7 @@ export interface ToolDefinition {
 
 export interface BuiltInTool {
   id: string
+  options?: { namespace?: string }
   execute(input: unknown, context: Partial<ToolContext>): Promise<{ output?: { answers?: string[][] } }>
 }
 
@@ -180,6 +181,7 @@ export interface Context {
   }
   shell: { hook(name: "create.before", run: (start: ShellStart) => void): Promise<{ dispose(): Promise<void> }> }
   mcp: {
+    list(): Promise<{ data: { name: string; status: { status: string } }[] }>
     transform(
       edit: (servers: { list(): [string, unknown][]; remove(name: string): void }) => void,
     ): Promise<{ dispose(): Promise<void> }>

@@ -86,7 +86,7 @@ class Plugin extends Sessions {
       skill.transform((list) => {
         for (const s of location.surface.skills) list.add({ ...s, id: s.name })
       }),
-      session.hook("prompt", () => this.#servers.restore().then(() => location.ready)),
+      session.hook("prompt", ({ sessionID }) => this.#beforePrompt(sessionID)),
       session.hook("context", (request) => this.#step(request, false)),
       session.hook("compaction", (request) => this.#step(request, true)),
       session.hook("generate", readTranscript),
@@ -127,6 +127,14 @@ class Plugin extends Sessions {
   override describe(session: string): Promise<Parent | undefined> {
     this.#watch()
     return super.describe(session)
+  }
+
+  async #beforePrompt(sessionID: string): Promise<void> {
+    await this.#servers.restore()
+    await this.#location.ready
+    const child = children.get(sessionID)
+    // If opencode cannot list the servers, the agent starts without waiting for them.
+    if (child?.spec.directory) await this.#servers.offered(() => child.cut).catch(() => {})
   }
 
   /** Starts with the first launch, so that the instances of worktrees do not each read every event. */

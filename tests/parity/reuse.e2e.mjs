@@ -4,7 +4,7 @@ import fs from "node:fs"
 import path from "node:path"
 import { gate, test, until } from "../e2e/suite.mjs"
 
-/** An MCP server with one tool, which logs its process and its folder. */
+/** An MCP server with one tool, which logs its process and its folder, and is slow to start. */
 const SERVER = `import fs from "node:fs"
 import readline from "node:readline"
 fs.appendFileSync(process.argv[2], JSON.stringify({ pid: process.pid, folder: process.cwd() }) + "\\n")
@@ -12,6 +12,7 @@ const results = {
   initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" } }),
   "tools/list": () => ({ tools: [{ name: "ping", description: "Pings", inputSchema: { type: "object", properties: {} } }] }),
 }
+await new Promise((resolve) => setTimeout(resolve, 1000))
 readline.createInterface({ input: process.stdin }).on("close", process.exit).on("line", (line) => {
   const { id, method, params } = JSON.parse(line)
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: results[method]?.(params) ?? {} }))
@@ -87,11 +88,9 @@ test("W47 the next agent gets a worktree's files, reset, and the last one's sess
 test("W49 a worktree's MCP servers and branch are given up after each turn, and are back for the next", async (host) => {
   const { project, servers, folders } = withServer(host)
   const between = gate()
-  let offered
-  host.model.on("take a turn", async ({ step, last, tools }) => {
+  host.model.on("take a turn", async ({ step, last }) => {
     if (step % 2 === 1) return last
     await until("the worktree's server", () => servers().length === 1)
-    offered = tools
     return host.shell(step ? "git branch --show-current" : "git switch -qc topic; echo 1 >one.txt")
   })
   host.model.on("in between", { text: "go on", hold: between })
@@ -105,7 +104,8 @@ test("W49 a worktree's MCP servers and branch are given up after each turn, and 
   const { result, text } = await chat.notified(runId)
 
   assert.equal(result.trim(), "topic")
-  assert.match(offered.join(), /ping/)
+  const offered = host.model.asked("take a turn").map(({ tools }) => /ping/.test(tools))
+  assert.deepEqual(offered, [true, true, true, true])
   assert.match(text, /kept in the worktree/)
   await until("the kept worktree's server to end", () => servers().length === 0)
   assert.deepEqual(folders(), [project.directory])

@@ -295,7 +295,7 @@ func (s *sim) finish(j *job) {
 	case j.refusal != "" || !before.flawless() || j.mode != "safe" || !slices.Contains(j.runs, before.runID):
 	case !slices.ContainsFunc(s.notices[before.runID], func(text string) bool { return harness.Part(text, "status") == "completed" }):
 		// It was killed as it returned, so an agent that lost to a timer gets a second chance.
-	case !s.storedAsCompleted(before.runID):
+	case !s.storedAs(before.runID, "completed"):
 		// The same holds when the disk failed as it returned.
 	case len(s.world.Children) > children || j.attempt.result != before.result:
 		s.fatalf("resuming a flawless run paid for %d agents; its result was %s and is %s", len(s.world.Children)-children, before.result, j.attempt.result)

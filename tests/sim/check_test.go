@@ -304,17 +304,18 @@ func (s *sim) checkNotifications() {
 		s.launched = append(s.launched, run.runID)
 	}
 	for _, id := range s.launched {
-		// A killed run that is resumed before its notification got through is not reported any more.
-		if count := len(s.notices[id]); count > 1 || count == 0 && !(s.crashed && s.superseded(id)) {
+		// A run that was killed, or could not store its end, is not reported any more once it has been resumed.
+		cutOff := s.crashed || s.diskErrors > 0 && s.storedAs(id, "interrupted")
+		if count := len(s.notices[id]); count > 1 || count == 0 && !(cutOff && s.superseded(id)) {
 			s.fatalf("%s had %d notifications", id, count)
 		}
 	}
 }
 
-func (s *sim) storedAsCompleted(id string) bool {
+func (s *sim) storedAs(id, status string) bool {
 	return slices.ContainsFunc(s.journals, func(journal string) bool {
 		dir := path.Dir(journal)
-		return path.Base(dir) == id && bytes.Contains(s.disk.Durable(dir+"/run.json"), []byte(`"status":"completed"`))
+		return path.Base(dir) == id && bytes.Contains(s.disk.Durable(dir+"/run.json"), []byte(`"status":"`+status+`"`))
 	})
 }
 

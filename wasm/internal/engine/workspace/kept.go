@@ -24,6 +24,7 @@ func (t *Tree) keep(w *worktree.Worktree, work *worktree.Work, cutOff bool) {
 	}
 	t.cleanUp(func() {
 		defer t.tasks.Lock(&t.repo.keeping)()
+		t.queue.awaitMerge(w)
 		w.Keep(work, cutOff)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
 const (
@@ -40,7 +41,7 @@ func (q *queue) land(batch []*change, onto string) progress {
 		merged.Err = err
 	} else {
 		intend := func() error { return q.intend(batch, folder) }
-		merged = t.repo.merger.Merge(merge.Request{Folder: folder, Parts: parts, Onto: onto, Proceed: q.proceeding(batch), Intend: intend})
+		merged = q.merge(batch, merge.Request{Folder: folder, Parts: parts, Onto: onto, Proceed: q.proceeding(batch), Intend: intend})
 	}
 	if merged.State != store.MergeLanded {
 		t.run.Record.Checks = checks
@@ -70,6 +71,21 @@ func (q *queue) land(batch []*change, onto string) progress {
 		merged.Notes = nil // they are about the user's files, and are told once
 	}
 	return decided
+}
+
+func (q *queue) merge(batch []*change, request merge.Request) merge.Outcome {
+	defer q.tree.tasks.Lock(&q.turn)()
+	q.merging = batch
+	defer func() { q.merging = nil }()
+	return q.tree.repo.merger.Merge(request)
+}
+
+// awaitMerge waits until a merge that this worktree was withdrawn from has cleared up, since after a kill only
+// a worktree that is not yet kept leads to that merge. It runs in a task.
+func (q *queue) awaitMerge(w *worktree.Worktree) {
+	if slices.ContainsFunc(q.merging, func(c *change) bool { return c.worktree == w }) {
+		q.tree.tasks.Lock(&q.turn)()
+	}
 }
 
 func partsOf(batch []*change, folder store.Merge) (parts []merge.Part, err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/thread"
 	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/task"
 	"github.com/opencode-weft/weft/wasm/internal/worktree"
 )
 
@@ -50,6 +51,9 @@ type queue struct {
 	trials   int
 	approved map[string]bool // checks
 	landings int             // as store.Check counts them
+
+	merging []*change  // the batch whose merge is under way
+	turn    task.Mutex // held for that time
 }
 
 func newQueue(t *Tree) *queue {

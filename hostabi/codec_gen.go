@@ -2214,19 +2214,32 @@ func (z Checked) Msgsize() (s int) {
 func (z Close) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(1)
-	var zb0001Mask uint8 /* 1 bits */
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	if z.Exiting == false {
 		zb0001Len--
 		zb0001Mask |= 0x1
 	}
+	if z.Removed == false {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
-	if (zb0001Mask & 0x1) == 0 { // if not omitted
-		// string "exiting"
-		o = append(o, 0xa7, 0x65, 0x78, 0x69, 0x74, 0x69, 0x6e, 0x67)
-		o = msgp.AppendBool(o, z.Exiting)
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "exiting"
+			o = append(o, 0xa7, 0x65, 0x78, 0x69, 0x74, 0x69, 0x6e, 0x67)
+			o = msgp.AppendBool(o, z.Exiting)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "removed"
+			o = append(o, 0xa7, 0x72, 0x65, 0x6d, 0x6f, 0x76, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Removed)
+		}
 	}
 	return
 }
@@ -2255,6 +2268,12 @@ func (z *Close) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Exiting")
 				return
 			}
+		case "removed":
+			z.Removed, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Removed")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2269,7 +2288,7 @@ func (z *Close) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Close) Msgsize() (s int) {
-	s = 1 + 8 + msgp.BoolSize
+	s = 1 + 8 + msgp.BoolSize + 8 + msgp.BoolSize
 	return
 }
 
@@ -2399,8 +2418,8 @@ func (z CommandCall) Msgsize() (s int) {
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(16)
-	var zb0001Mask uint16 /* 16 bits */
+	zb0001Len := uint32(18)
+	var zb0001Mask uint32 /* 18 bits */
 	_ = zb0001Mask
 	if z.Parent == "" {
 		zb0001Len--
@@ -2445,6 +2464,14 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.InPlace == false {
 		zb0001Len--
 		zb0001Mask |= 0x8000
+	}
+	if z.Again == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10000
+	}
+	if z.Unhooked == false {
+		zb0001Len--
+		zb0001Mask |= 0x20000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2558,6 +2585,16 @@ func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "inPlace"
 			o = append(o, 0xa7, 0x69, 0x6e, 0x50, 0x6c, 0x61, 0x63, 0x65)
 			o = msgp.AppendBool(o, z.InPlace)
+		}
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+			// string "again"
+			o = append(o, 0xa5, 0x61, 0x67, 0x61, 0x69, 0x6e)
+			o = msgp.AppendString(o, z.Again)
+		}
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+			// string "unhooked"
+			o = append(o, 0xa8, 0x75, 0x6e, 0x68, 0x6f, 0x6f, 0x6b, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Unhooked)
 		}
 	}
 	return
@@ -2760,6 +2797,18 @@ func (z *Create) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "InPlace")
 				return
 			}
+		case "again":
+			z.Again, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Again")
+				return
+			}
+		case "unhooked":
+			z.Unhooked, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unhooked")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2789,7 +2838,7 @@ func (z *Create) Msgsize() (s int) {
 	for za0004 := range z.Announce {
 		s += msgp.StringPrefixSize + len(z.Announce[za0004])
 	}
-	s += 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing) + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.From) + 8 + msgp.BoolSize
+	s += 6 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.CacheKey) + 9 + msgp.StringPrefixSize + len(z.Standing) + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.From) + 8 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Again) + 9 + msgp.BoolSize
 	return
 }
 
@@ -2973,8 +3022,8 @@ func (z Describe) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(26)
-	var zb0001Mask uint32 /* 26 bits */
+	zb0001Len := uint32(28)
+	var zb0001Mask uint32 /* 28 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -2984,101 +3033,109 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x2
 	}
-	if z.Response == nil {
+	if z.Inherited == "" {
 		zb0001Len--
 		zb0001Mask |= 0x4
 	}
-	if z.Alarm == nil {
+	if z.Response == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Exec == nil {
+	if z.Alarm == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Mirror == nil {
+	if z.Exec == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Sandbox == nil {
+	if z.Mirror == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Print == nil {
+	if z.Sandbox == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Exit == nil {
+	if z.Print == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Describe == nil {
+	if z.Exit == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.FindShell == nil {
+	if z.Describe == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Create == nil {
+	if z.FindShell == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Prompt == nil {
+	if z.Create == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Steer == nil {
+	if z.Prompt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Interrupt == nil {
+	if z.Steer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.Release == nil {
+	if z.Interrupt == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Ask == nil {
+	if z.Release == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Withdraw == nil {
+	if z.Ask == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.Answer == nil {
+	if z.Withdraw == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Deliver == nil {
+	if z.Answer == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Show == nil {
+	if z.Deliver == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Publish == nil {
+	if z.Show == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Surface == nil {
+	if z.Publish == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.KeepAlive == nil {
+	if z.Surface == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.EndBackground == nil {
+	if z.KeepAlive == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Form == nil {
+	if z.EndBackground == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
+	}
+	if z.Form == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000000
+	}
+	if z.Remove == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3096,6 +3153,11 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt(o, z.Location)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "inherited"
+			o = append(o, 0xa9, 0x69, 0x6e, 0x68, 0x65, 0x72, 0x69, 0x74, 0x65, 0x64)
+			o = msgp.AppendString(o, z.Inherited)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "response"
 			o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65)
 			if z.Response == nil {
@@ -3108,7 +3170,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "alarm"
 			o = append(o, 0xa5, 0x61, 0x6c, 0x61, 0x72, 0x6d)
 			if z.Alarm == nil {
@@ -3120,7 +3182,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt64(o, z.Alarm.At)
 			}
 		}
-		if (zb0001Mask & 0x10) == 0 { // if not omitted
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "exec"
 			o = append(o, 0xa4, 0x65, 0x78, 0x65, 0x63)
 			if z.Exec == nil {
@@ -3133,7 +3195,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "mirror"
 			o = append(o, 0xa6, 0x6d, 0x69, 0x72, 0x72, 0x6f, 0x72)
 			if z.Mirror == nil {
@@ -3146,7 +3208,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "sandbox"
 			o = append(o, 0xa7, 0x73, 0x61, 0x6e, 0x64, 0x62, 0x6f, 0x78)
 			if z.Sandbox == nil {
@@ -3159,7 +3221,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "print"
 			o = append(o, 0xa5, 0x70, 0x72, 0x69, 0x6e, 0x74)
 			if z.Print == nil {
@@ -3198,7 +3260,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "exit"
 			o = append(o, 0xa4, 0x65, 0x78, 0x69, 0x74)
 			if z.Exit == nil {
@@ -3210,7 +3272,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Exit.Code)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "describe"
 			o = append(o, 0xa8, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x62, 0x65)
 			if z.Describe == nil {
@@ -3222,7 +3284,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Describe.Session)
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "findShell"
 			o = append(o, 0xa9, 0x66, 0x69, 0x6e, 0x64, 0x53, 0x68, 0x65, 0x6c, 0x6c)
 			if z.FindShell == nil {
@@ -3234,7 +3296,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.FindShell.Session)
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "create"
 			o = append(o, 0xa6, 0x63, 0x72, 0x65, 0x61, 0x74, 0x65)
 			if z.Create == nil {
@@ -3247,7 +3309,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "prompt"
 			o = append(o, 0xa6, 0x70, 0x72, 0x6f, 0x6d, 0x70, 0x74)
 			if z.Prompt == nil {
@@ -3280,7 +3342,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "steer"
 			o = append(o, 0xa5, 0x73, 0x74, 0x65, 0x65, 0x72)
 			if z.Steer == nil {
@@ -3295,7 +3357,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Steer.Text)
 			}
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "interrupt"
 			o = append(o, 0xa9, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x72, 0x75, 0x70, 0x74)
 			if z.Interrupt == nil {
@@ -3307,7 +3369,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Interrupt.Session)
 			}
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "release"
 			o = append(o, 0xa7, 0x72, 0x65, 0x6c, 0x65, 0x61, 0x73, 0x65)
 			if z.Release == nil {
@@ -3319,7 +3381,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Release.Session)
 			}
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "ask"
 			o = append(o, 0xa3, 0x61, 0x73, 0x6b)
 			if z.Ask == nil {
@@ -3332,7 +3394,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "withdraw"
 			o = append(o, 0xa8, 0x77, 0x69, 0x74, 0x68, 0x64, 0x72, 0x61, 0x77)
 			if z.Withdraw == nil {
@@ -3344,7 +3406,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Withdraw.Ask)
 			}
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "answer"
 			o = append(o, 0xa6, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72)
 			if z.Answer == nil {
@@ -3357,7 +3419,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "deliver"
 			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72)
 			if z.Deliver == nil {
@@ -3370,7 +3432,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "show"
 			o = append(o, 0xa4, 0x73, 0x68, 0x6f, 0x77)
 			if z.Show == nil {
@@ -3385,7 +3447,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Show.Text)
 			}
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "publish"
 			o = append(o, 0xa7, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68)
 			if z.Publish == nil {
@@ -3400,7 +3462,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Publish.Data)
 			}
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "surface"
 			o = append(o, 0xa7, 0x73, 0x75, 0x72, 0x66, 0x61, 0x63, 0x65)
 			if z.Surface == nil {
@@ -3413,7 +3475,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "keepAlive"
 			o = append(o, 0xa9, 0x6b, 0x65, 0x65, 0x70, 0x41, 0x6c, 0x69, 0x76, 0x65)
 			if z.KeepAlive == nil {
@@ -3425,7 +3487,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.KeepAlive.Session)
 			}
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "endBackground"
 			o = append(o, 0xad, 0x65, 0x6e, 0x64, 0x42, 0x61, 0x63, 0x6b, 0x67, 0x72, 0x6f, 0x75, 0x6e, 0x64)
 			if z.EndBackground == nil {
@@ -3437,7 +3499,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.EndBackground.Session)
 			}
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "form"
 			o = append(o, 0xa4, 0x66, 0x6f, 0x72, 0x6d)
 			if z.Form == nil {
@@ -3448,6 +3510,18 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Form")
 					return
 				}
+			}
+		}
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+			// string "remove"
+			o = append(o, 0xa6, 0x72, 0x65, 0x6d, 0x6f, 0x76, 0x65)
+			if z.Remove == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "session"
+				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+				o = msgp.AppendString(o, z.Remove.Session)
 			}
 		}
 	}
@@ -3482,6 +3556,12 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.Location, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Location")
+				return
+			}
+		case "inherited":
+			z.Inherited, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Inherited")
 				return
 			}
 		case "response":
@@ -4256,6 +4336,46 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "remove":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Remove = nil
+			} else {
+				if z.Remove == nil {
+					z.Remove = new(Remove)
+				}
+				var zb0016 uint32
+				zb0016, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Remove")
+					return
+				}
+				for zb0016 > 0 {
+					zb0016--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Remove")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "session":
+						z.Remove.Session, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Remove", "Session")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Remove")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4270,7 +4390,7 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Effect) Msgsize() (s int) {
-	s = 3 + 3 + msgp.IntSize + 9 + msgp.IntSize + 9
+	s = 3 + 3 + msgp.IntSize + 9 + msgp.IntSize + 10 + msgp.StringPrefixSize + len(z.Inherited) + 9
 	if z.Response == nil {
 		s += msgp.NilSize
 	} else {
@@ -4413,6 +4533,12 @@ func (z *Effect) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Form.Msgsize()
+	}
+	s += 7
+	if z.Remove == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 8 + msgp.StringPrefixSize + len(z.Remove.Session)
 	}
 	return
 }
@@ -5559,8 +5685,8 @@ func (z FileKind) Msgsize() (s int) {
 func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(10)
-	var zb0001Mask uint16 /* 10 bits */
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
 	_ = zb0001Mask
 	if z.To == "" {
 		zb0001Len--
@@ -5593,6 +5719,10 @@ func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Access == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
+	}
+	if z.KeepsTime == false {
+		zb0001Len--
+		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5657,6 +5787,11 @@ func (z *FileOp) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0xa3, 0x67, 0x69, 0x64)
 				o = msgp.AppendInt(o, z.Access.GID)
 			}
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "keepsTime"
+			o = append(o, 0xa9, 0x6b, 0x65, 0x65, 0x70, 0x73, 0x54, 0x69, 0x6d, 0x65)
+			o = msgp.AppendBool(o, z.KeepsTime)
 		}
 	}
 	return
@@ -5790,6 +5925,12 @@ func (z *FileOp) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "keepsTime":
+			z.KeepsTime, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "KeepsTime")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5810,6 +5951,7 @@ func (z *FileOp) Msgsize() (s int) {
 	} else {
 		s += 1 + 5 + msgp.IntSize + 4 + msgp.IntSize + 4 + msgp.IntSize
 	}
+	s += 10 + msgp.BoolSize
 	return
 }
 
@@ -6720,6 +6862,51 @@ func (z *KeepAlive) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z KeepAlive) Msgsize() (s int) {
 	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Leave) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Leave) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Leave) Msgsize() (s int) {
+	s = 1
 	return
 }
 
@@ -8940,12 +9127,20 @@ func (z *Note) Msgsize() (s int) {
 func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Traits == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Brief == false {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Version == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -8979,6 +9174,16 @@ func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "brief"
+			o = append(o, 0xa5, 0x62, 0x72, 0x69, 0x65, 0x66)
+			o = msgp.AppendBool(o, z.Brief)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "version"
+			o = append(o, 0xa7, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+			o = msgp.AppendString(o, z.Version)
 		}
 	}
 	return
@@ -9049,6 +9254,18 @@ func (z *Open) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "brief":
+			z.Brief, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Brief")
+				return
+			}
+		case "version":
+			z.Version, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Version")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9069,6 +9286,7 @@ func (z *Open) Msgsize() (s int) {
 	} else {
 		s += z.Traits.Msgsize()
 	}
+	s += 6 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Version)
 	return
 }
 
@@ -9820,11 +10038,63 @@ func (z Release) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Remove) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "session"
+	o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Session)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Remove) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "session":
+			z.Session, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Remove) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(14)
+	var zb0001Mask uint16 /* 14 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -9869,6 +10139,14 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Dismissed == false {
 		zb0001Len--
 		zb0001Mask |= 0x800
+	}
+	if z.Handle == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1000
+	}
+	if z.Dropped == false {
+		zb0001Len--
+		zb0001Mask |= 0x2000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -9998,6 +10276,16 @@ func (z *Reply) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "dismissed"
 			o = append(o, 0xa9, 0x64, 0x69, 0x73, 0x6d, 0x69, 0x73, 0x73, 0x65, 0x64)
 			o = msgp.AppendBool(o, z.Dismissed)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "handle"
+			o = append(o, 0xa6, 0x68, 0x61, 0x6e, 0x64, 0x6c, 0x65)
+			o = msgp.AppendString(o, z.Handle)
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "dropped"
+			o = append(o, 0xa7, 0x64, 0x72, 0x6f, 0x70, 0x70, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Dropped)
 		}
 	}
 	return
@@ -10183,6 +10471,18 @@ func (z *Reply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Dismissed")
 				return
 			}
+		case "handle":
+			z.Handle, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Handle")
+				return
+			}
+		case "dropped":
+			z.Dropped, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Dropped")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10227,7 +10527,7 @@ func (z *Reply) Msgsize() (s int) {
 	} else {
 		s += 1 + 6 + msgp.BytesPrefixSize + len(z.Sandbox.Notes) + 5 + msgp.StringPrefixSize + len(z.Sandbox.Trap) + 9 + msgp.BoolSize
 	}
-	s += 7 + msgp.StringPrefixSize + len(z.Answer) + 10 + msgp.BoolSize
+	s += 7 + msgp.StringPrefixSize + len(z.Answer) + 10 + msgp.BoolSize + 7 + msgp.StringPrefixSize + len(z.Handle) + 8 + msgp.BoolSize
 	return
 }
 
@@ -10235,8 +10535,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(14)
-	var zb0001Mask uint16 /* 14 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Session == "" {
 		zb0001Len--
@@ -10246,45 +10546,49 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Close == nil {
+	if z.Leave == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Tool == nil {
+	if z.Close == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Admit == nil {
+	if z.Tool == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Ran == nil {
+	if z.Admit == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80
 	}
-	if z.Command == nil {
+	if z.Ran == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.RPC == nil {
+	if z.Command == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Step == nil {
+	if z.RPC == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Idle == nil {
+	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Abort == nil {
+	if z.Idle == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Deleted == nil {
+	if z.Abort == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
+	}
+	if z.Deleted == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -10316,29 +10620,53 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "leave"
+			o = append(o, 0xa5, 0x6c, 0x65, 0x61, 0x76, 0x65)
+			if z.Leave == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.Leave
+				o = append(o, 0x80)
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "close"
 			o = append(o, 0xa5, 0x63, 0x6c, 0x6f, 0x73, 0x65)
 			if z.Close == nil {
 				o = msgp.AppendNil(o)
 			} else {
 				// check for omitted fields
-				zb0002Len := uint32(1)
-				var zb0002Mask uint8 /* 1 bits */
-				_ = zb0002Mask
+				zb0003Len := uint32(2)
+				var zb0003Mask uint8 /* 2 bits */
+				_ = zb0003Mask
 				if z.Close.Exiting == false {
-					zb0002Len--
-					zb0002Mask |= 0x1
+					zb0003Len--
+					zb0003Mask |= 0x1
 				}
-				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
-				if (zb0002Mask & 0x1) == 0 { // if not omitted
-					// string "exiting"
-					o = append(o, 0xa7, 0x65, 0x78, 0x69, 0x74, 0x69, 0x6e, 0x67)
-					o = msgp.AppendBool(o, z.Close.Exiting)
+				if z.Close.Removed == false {
+					zb0003Len--
+					zb0003Mask |= 0x2
+				}
+				// variable map header, size zb0003Len
+				o = append(o, 0x80|uint8(zb0003Len))
+
+				// skip if no fields are to be emitted
+				if zb0003Len != 0 {
+					if (zb0003Mask & 0x1) == 0 { // if not omitted
+						// string "exiting"
+						o = append(o, 0xa7, 0x65, 0x78, 0x69, 0x74, 0x69, 0x6e, 0x67)
+						o = msgp.AppendBool(o, z.Close.Exiting)
+					}
+					if (zb0003Mask & 0x2) == 0 { // if not omitted
+						// string "removed"
+						o = append(o, 0xa7, 0x72, 0x65, 0x6d, 0x6f, 0x76, 0x65, 0x64)
+						o = msgp.AppendBool(o, z.Close.Removed)
+					}
 				}
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "tool"
 			o = append(o, 0xa4, 0x74, 0x6f, 0x6f, 0x6c)
 			if z.Tool == nil {
@@ -10351,7 +10679,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "admit"
 			o = append(o, 0xa5, 0x61, 0x64, 0x6d, 0x69, 0x74)
 			if z.Admit == nil {
@@ -10364,7 +10692,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "ran"
 			o = append(o, 0xa3, 0x72, 0x61, 0x6e)
 			if z.Ran == nil {
@@ -10377,7 +10705,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "command"
 			o = append(o, 0xa7, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64)
 			if z.Command == nil {
@@ -10392,7 +10720,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Command.Text)
 			}
 		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "rpc"
 			o = append(o, 0xa3, 0x72, 0x70, 0x63)
 			if z.RPC == nil {
@@ -10407,7 +10735,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.RPC.Input)
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "step"
 			o = append(o, 0xa4, 0x73, 0x74, 0x65, 0x70)
 			if z.Step == nil {
@@ -10420,7 +10748,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "idle"
 			o = append(o, 0xa4, 0x69, 0x64, 0x6c, 0x65)
 			if z.Idle == nil {
@@ -10431,7 +10759,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "abort"
 			o = append(o, 0xa5, 0x61, 0x62, 0x6f, 0x72, 0x74)
 			if z.Abort == nil {
@@ -10443,7 +10771,7 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Abort.Request)
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "deleted"
 			o = append(o, 0xa7, 0x64, 0x65, 0x6c, 0x65, 0x74, 0x65, 0x64)
 			if z.Deleted == nil {
@@ -10511,6 +10839,40 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "leave":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Leave = nil
+			} else {
+				if z.Leave == nil {
+					z.Leave = new(Leave)
+				}
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Leave")
+					return
+				}
+				for zb0002 > 0 {
+					zb0002--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Leave")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Leave")
+							return
+						}
+					}
+				}
+			}
 		case "close":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -10522,14 +10884,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Close == nil {
 					z.Close = new(Close)
 				}
-				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Close")
 					return
 				}
-				for zb0002 > 0 {
-					zb0002--
+				for zb0003 > 0 {
+					zb0003--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Close")
@@ -10540,6 +10902,12 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						z.Close.Exiting, bts, err = msgp.ReadBoolBytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Close", "Exiting")
+							return
+						}
+					case "removed":
+						z.Close.Removed, bts, err = msgp.ReadBoolBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Close", "Removed")
 							return
 						}
 					default:
@@ -10613,14 +10981,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Command == nil {
 					z.Command = new(CommandCall)
 				}
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Command")
 					return
 				}
-				for zb0003 > 0 {
-					zb0003--
+				for zb0004 > 0 {
+					zb0004--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Command")
@@ -10659,14 +11027,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.RPC == nil {
 					z.RPC = new(RPCCall)
 				}
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "RPC")
 					return
 				}
-				for zb0004 > 0 {
-					zb0004--
+				for zb0005 > 0 {
+					zb0005--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "RPC")
@@ -10722,14 +11090,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Idle == nil {
 					z.Idle = new(Idle)
 				}
-				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Idle")
 					return
 				}
-				for zb0005 > 0 {
-					zb0005--
+				for zb0006 > 0 {
+					zb0006--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Idle")
@@ -10756,14 +11124,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Abort == nil {
 					z.Abort = new(Abort)
 				}
-				var zb0006 uint32
-				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0007 uint32
+				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Abort")
 					return
 				}
-				for zb0006 > 0 {
-					zb0006--
+				for zb0007 > 0 {
+					zb0007--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Abort")
@@ -10796,14 +11164,14 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Deleted == nil {
 					z.Deleted = new(Deleted)
 				}
-				var zb0007 uint32
-				zb0007, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Deleted")
 					return
 				}
-				for zb0007 > 0 {
-					zb0007--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Deleted")
@@ -10840,10 +11208,16 @@ func (z *Request) Msgsize() (s int) {
 		s += z.Open.Msgsize()
 	}
 	s += 6
+	if z.Leave == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
+	}
+	s += 6
 	if z.Close == nil {
 		s += msgp.NilSize
 	} else {
-		s += 1 + 8 + msgp.BoolSize
+		s += 1 + 8 + msgp.BoolSize + 8 + msgp.BoolSize
 	}
 	s += 5
 	if z.Tool == nil {
@@ -14153,24 +14527,28 @@ func (z *Traits) Msgsize() (s int) {
 func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Interrupted == false {
 		zb0001Len--
 		zb0001Mask |= 0x1
 	}
-	if z.Fault == nil {
+	if z.Reloaded == false {
 		zb0001Len--
 		zb0001Mask |= 0x2
 	}
+	if z.Fault == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
 	if z.Model == nil {
 		zb0001Len--
-		zb0001Mask |= 0x10
+		zb0001Mask |= 0x20
 	}
 	if z.Mark == "" {
 		zb0001Len--
-		zb0001Mask |= 0x20
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -14183,6 +14561,11 @@ func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBool(o, z.Interrupted)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "reloaded"
+			o = append(o, 0xa8, 0x72, 0x65, 0x6c, 0x6f, 0x61, 0x64, 0x65, 0x64)
+			o = msgp.AppendBool(o, z.Reloaded)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "fault"
 			o = append(o, 0xa5, 0x66, 0x61, 0x75, 0x6c, 0x74)
 			if z.Fault == nil {
@@ -14212,7 +14595,7 @@ func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 			err = msgp.WrapError(err, "Usage")
 			return
 		}
-		if (zb0001Mask & 0x10) == 0 { // if not omitted
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "model"
 			o = append(o, 0xa5, 0x6d, 0x6f, 0x64, 0x65, 0x6c)
 			if z.Model == nil {
@@ -14245,7 +14628,7 @@ func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "mark"
 			o = append(o, 0xa4, 0x6d, 0x61, 0x72, 0x6b)
 			o = msgp.AppendString(o, z.Mark)
@@ -14276,6 +14659,12 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.Interrupted, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Interrupted")
+				return
+			}
+		case "reloaded":
+			z.Reloaded, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Reloaded")
 				return
 			}
 		case "fault":
@@ -14392,7 +14781,7 @@ func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Turn) Msgsize() (s int) {
-	s = 1 + 12 + msgp.BoolSize + 6
+	s = 1 + 12 + msgp.BoolSize + 9 + msgp.BoolSize + 6
 	if z.Fault == nil {
 		s += msgp.NilSize
 	} else {

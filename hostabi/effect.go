@@ -4,6 +4,8 @@ package hostabi
 type Effect struct {
 	ID       int `msg:"id,omitempty"`
 	Location int `msg:"location,omitempty"` // the plugin instance that carries it out; 0 for the process itself
+	// Inherited is set if the effect comes from an instance that this one has taken over from: it is that one's Surface.DataDir.
+	Inherited string `msg:"inherited,omitempty"`
 
 	Response *Response    `msg:"response,omitempty"`
 	Alarm    *Alarm       `msg:"alarm,omitempty"`
@@ -31,6 +33,7 @@ type Effect struct {
 
 	EndBackground *EndBackground `msg:"endBackground,omitempty"`
 	Form          *Form          `msg:"form,omitempty"`
+	Remove        *Remove        `msg:"remove,omitempty"`
 }
 
 // Response answers the Request with the same ID.
@@ -178,7 +181,7 @@ type Create struct {
 	Env map[string]string `msg:"env,omitempty"`
 	// PathFirst is a folder that goes before the others in their PATH.
 	PathFirst string `msg:"pathFirst,omitempty"`
-	// Announce lists tools whose calls come through Request.Admit and Request.Ran, also without a Directory.
+	// Announce lists tools whose calls also come through Request.Ran.
 	Announce []string `msg:"announce,omitempty"`
 	// Steps is the AgentInfo's, for a host that does not tell which step is the last.
 	Steps int `msg:"steps,omitempty"`
@@ -195,6 +198,12 @@ type Create struct {
 	// InPlace lets the host take up the released session that From marks, if nothing has been added to it
 	// since, and give its ID in place of a copy's. That session was created with the same Rules and Directory.
 	InPlace bool `msg:"inPlace,omitempty"`
+	// Again is the Handle of an earlier child, whose session goes on from where it stands now: itself if it is as
+	// this Create would make it, and otherwise in a copy. The Reply's Turn has that child's messages and usage, which
+	// no later one has. If the session is gone, the Reply says Missing.
+	Again string `msg:"again,omitempty"`
+	// Unhooked says that no Step came from that child, so that a copy would not be given its history either.
+	Unhooked bool `msg:"unhooked,omitempty"`
 }
 
 // Prompt runs a turn, and is answered with a Turn when the session is idle again.
@@ -224,6 +233,11 @@ type EndBackground struct {
 
 // Release says that the engine is done with a child, and with its worktree if it had one.
 type Release struct {
+	Session string `msg:"session"`
+}
+
+// Remove deletes a child session of a run that has been pruned, unless Weft did not make it. The Reply is Missing if the host has no such session.
+type Remove struct {
 	Session string `msg:"session"`
 }
 

@@ -46,9 +46,10 @@ type Request struct {
 	Session  string `msg:"session,omitempty"`
 
 	Open    *Open        `msg:"open,omitempty"`
+	Leave   *Leave       `msg:"leave,omitempty"`
 	Close   *Close       `msg:"close,omitempty"`
 	Tool    *ToolCall    `msg:"tool,omitempty"`
-	Admit   *ToolCall    `msg:"admit,omitempty"` // precedes every tool call of a child in a worktree; an Error refuses the call
+	Admit   *ToolCall    `msg:"admit,omitempty"` // precedes every call that a child makes of a tool of opencode's; an Error refuses the call
 	Ran     *ToolCall    `msg:"ran,omitempty"`   // follows a call of a tool in Create.Announce, before its model hears of it
 	Command *CommandCall `msg:"command,omitempty"`
 	RPC     *RPCCall     `msg:"rpc,omitempty"`
@@ -67,12 +68,25 @@ type Open struct {
 	OneShot     bool   `msg:"oneShot"`     // the process ends with the turn, as under `opencode run`
 
 	Traits *Traits `msg:"traits,omitempty"`
+	// Brief says that the process is a command that soon ends, as every OneShot does. It resumes no run by itself.
+	Brief bool `msg:"brief,omitempty"`
+	// Version names the plugin's version, in a process that may have an engine for each of several.
+	Version string `msg:"version,omitempty"`
 }
+
+// Leave says that opencode is taking a plugin instance away, and may load another. The instance's effects are held
+// until its Close, which the host sends once opencode has loaded all that it will. If a later instance is then open
+// in the same directory, that Close stops nothing: the later one takes over the runs, the effects and the requests.
+//
+// The response's Text is a session that the instance is at work for. With none, the Close need not wait.
+type Leave struct{}
 
 // Close stops a location's runs. The response comes once they are stored and reported.
 type Close struct {
 	// Exiting says that the host can no longer deliver; notifications wait for the next Open.
 	Exiting bool `msg:"exiting,omitempty"`
+	// Removed says that opencode goes on without this plugin, or this version of it.
+	Removed bool `msg:"removed,omitempty"`
 }
 
 // ToolCall is a model's call of one of the Surface's tools. The response carries Text or Error.
@@ -134,6 +148,11 @@ type Reply struct {
 
 	Answer    string `msg:"answer,omitempty"`    // for Form
 	Dismissed bool   `msg:"dismissed,omitempty"` // likewise
+
+	// Handle names a Create's child, for Create.Again. Only its host can read it. Journals store it.
+	Handle string `msg:"handle,omitempty"`
+	// Dropped, with an Error, says that opencode took an Ask or a Form away unanswered. The location has sent its Leave.
+	Dropped bool `msg:"dropped,omitempty"`
 }
 
 // ActivityKind says what a child session did.

@@ -50,6 +50,8 @@ type FileOp struct {
 	Length int64    `msg:"length,omitempty"`
 	PID    int      `msg:"pid,omitempty"`
 	Access *Access  `msg:"access,omitempty"`
+	// KeepsTime gives a copy the time of modification that the original had before, rounded down to a second.
+	KeepsTime bool `msg:"keepsTime,omitempty"`
 }
 
 // Access is a file's permission bits and owner.

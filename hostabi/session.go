@@ -82,11 +82,13 @@ type Fault struct {
 
 // Turn is a child session once it has gone idle.
 type Turn struct {
-	Interrupted bool      `msg:"interrupted,omitempty"`
-	Fault       *Fault    `msg:"fault,omitempty"`
-	Messages    []Message `msg:"messages"` // those the model has been given or has written, oldest first
-	Usage       Usage     `msg:"usage"`
-	Model       *Model    `msg:"model,omitempty"`
+	Interrupted bool `msg:"interrupted,omitempty"`
+	// Reloaded says that it was opencode's reload that interrupted it, and the session can go on.
+	Reloaded bool      `msg:"reloaded,omitempty"`
+	Fault    *Fault    `msg:"fault,omitempty"`
+	Messages []Message `msg:"messages"` // those the model has been given or has written, oldest first
+	Usage    Usage     `msg:"usage"`
+	Model    *Model    `msg:"model,omitempty"`
 	// Mark names the session's whole history up to here, for Create.From. Only its host can read it. Journals store it.
 	Mark string `msg:"mark,omitempty"`
 }

@@ -131,6 +131,10 @@ type AgentView struct {
 	Fork    string     `json:"fork,omitempty"`    // the thread from which it starts
 	Retries int        `json:"retries,omitempty"` // the further attempts that it has begun
 	Repairs int        `json:"repairs,omitempty"` // the rounds of repair that it has begun
+
+	Rerun   string `json:"rerun,omitempty"`  // in a resumed run, why it was not reused
+	Stale   string `json:"stale,omitempty"`  // why a reused result may be stale
+	Earlier Spend  `json:"earlier,omitzero"` // what its session had spent in earlier runs, which this one is not charged
 }
 
 // LogView is a line from log() or console.

@@ -1,6 +1,5 @@
 import { delimiter } from "node:path"
 import type { Activity, Create, Usage } from "../abi.gen.ts"
-import type { Attachment } from "../host/supervisor.ts"
 import type { Stored } from "./histories.ts"
 
 /** What a child did, without the session that did it. */
@@ -21,10 +20,25 @@ export interface Past {
   before?: Before
 }
 
+/** Takes a child's news to the engine. */
+export interface Owner {
+  activity(activity: Activity): void
+}
+
 /** A session that the engine has created and not yet released. */
 export class Child {
   /** Set from an Interrupt until the next Prompt, so that a turn which had yet to start makes no request. */
   cut = false
+  /** Whether opencode has aborted every session of its directory since its last Prompt. */
+  aborted = false
+  /** Mends what that abort may have broken in opencode. It is there until a later turn has shown that nothing is. */
+  repair: (() => Promise<void>) | undefined
+  /** How many of its turns have needed that. */
+  aftershocks = 0
+  /** A prompt that failed in such an abort, and so may not be in its session. It goes before the next. */
+  unsent = ""
+  /** While a turn is awaited, gives up on hearing of its end. */
+  lose: (() => void) | undefined
   /** Whether any news of it has come. On v1 none does from a worktree that has no Weft. */
   heard = false
   /** How many model requests it has asked for. */
@@ -40,7 +54,7 @@ export class Child {
   constructor(
     readonly id: string,
     readonly spec: Create,
-    readonly owner: Attachment,
+    readonly owner: Owner,
     readonly past?: Past,
   ) {
     this.compacted = past?.stored?.history.compacted ?? false

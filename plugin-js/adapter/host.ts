@@ -35,6 +35,8 @@ export interface Host<C extends Caller> {
   endBackground?(child: Child): Promise<void>
   steer(child: Child, text: string): Promise<void>
   interrupt(session: string): Promise<void>
+  /** Deletes a session if Weft made it, and tells whether it was there. */
+  remove(session: string): Promise<boolean>
   release?(child: Child): Promise<void>
   /** Throws on a refusal. The prompt carries `metadata`, by which `prompts` finds it. */
   ask(ask: Ask, metadata: Record<string, unknown>, caller: C | undefined): Promise<void>

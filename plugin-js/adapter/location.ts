@@ -12,26 +12,44 @@ import type {
   Step,
   StepPlan,
   Surface,
+  Turn,
 } from "../abi.gen.ts"
 import { attach } from "../host/engine.ts"
 import { messageOf } from "../host/platform.ts"
 import type { Attachment } from "../host/supervisor.ts"
+import { opened, pastOf } from "./again.ts"
 import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"
-import { assertInherited, mark, recall } from "./threads.ts"
+import { type PendingCall, Post } from "./post.ts"
+import { assertInherited, mark } from "./threads.ts"
 
 type Outcome = Omit<Reply, "id">
 
 /** Enough messages to reach back over a compaction to the step before it. */
 export const RECENT = 8
 
+const HOST_FAULTS = ["aborted", "unknown"]
+const MAX_AFTERSHOCKS = 3
+
 const NOTHING: Surface = { tools: [], commands: [], skills: [], rules: [], dataDir: "" }
 
-interface PendingCall<C> {
-  caller: C
-  /** opencode's own error for a prompt that the user rejected during this call. */
-  refusal?: unknown
+/** Whether a turn has failed of what an earlier abort broke in opencode, which is then mended. */
+async function repaired(child: Child, { fault, interrupted }: Turn, stepped: boolean): Promise<boolean> {
+  const { repair } = child
+  child.repair = undefined
+  const broken = fault ? HOST_FAULTS.includes(fault.type) : interrupted && !stepped
+  if (!repair || !broken || child.cut || ++child.aftershocks > MAX_AFTERSHOCKS) return false
+  await repair()
+  return true
+}
+
+/** A turn whose session opencode has aborted for a reload, which changes nothing if the model had ended it. */
+function afterAbort(turn: Turn, stepped: boolean): Turn {
+  const last = turn.messages.at(-1)
+  const ended = stepped && !turn.interrupted && !turn.fault && last?.finish && !last.tools?.length
+  // A fault may be the abort's. One that is the provider's comes again.
+  return ended ? turn : { ...turn, fault: undefined, interrupted: true, reloaded: true }
 }
 
 /** For a failure that no request is waiting to hear of. */
@@ -44,18 +62,22 @@ export class Location<C extends Caller> {
   surface = NOTHING
   /** Settles once the first surface is on offer. It never rejects, so a hook may await it. */
   readonly ready: Promise<void>
+  /** Whether an earlier instance of its directory was still there when it came. */
+  readonly succeeds: boolean
   readonly #engine: Attachment
   readonly #asks: Asks<C>
-  readonly #calls = new Map<number, PendingCall<C>>()
-  /** The user's sessions that are in mid-turn. */
-  readonly #busy = new Set<string>()
+  readonly #post: Post
 
+  /** `lastCaller` gives a session's latest tool call, on a host where only such a one can raise a prompt. */
   constructor(
     open: Open,
     private readonly host: Host<C>,
+    private readonly lastCaller?: (session: string) => C | undefined,
   ) {
-    this.#asks = new Asks(host)
     this.#engine = attach(open, (effect) => this.#carry(effect))
+    this.#post = Post.of(open.directory)
+    this.succeeds = this.#post.take(this.#engine)
+    this.#asks = new Asks(host, this.#post)
     this.ready = this.#engine.surface
       // With no engine, the one command is there to answer with the reason.
       .catch((error) => ({ ...NOTHING, commands: [{ name: "workflows", description: messageOf(error) }] }))
@@ -68,10 +90,10 @@ export class Location<C extends Caller> {
     return this.surface.tools.length > 0
   }
 
-  /** The child with this session, if this location created it. */
+  /** The child with this session, if this instance created it or has taken it over. */
   own(session: string | undefined): Child | undefined {
     const child = children.get(session ?? "")
-    return child?.owner === this.#engine ? child : undefined
+    return child?.owner === this.#post && this.#post.heldBy(this.#engine) ? child : undefined
   }
 
   request(body: Omit<Request, "id" | "location">): Promise<Response> {
@@ -83,14 +105,14 @@ export class Location<C extends Caller> {
     const session = caller.sessionID
     const tool = { name, input: JSON.stringify(input ?? {}), agent: caller.agent }
     const { id, response } = this.#engine.request({ session, tool })
-    const call: PendingCall<C> = { caller }
+    const call: PendingCall = { caller }
     const abort = () => void this.request({ session, abort: { request: id } })
-    this.#calls.set(id, call)
+    this.#post.calls.set(id, call)
     if (signal.aborted) abort()
     signal.addEventListener("abort", abort)
     const { text = "", error } = await response
     signal.removeEventListener("abort", abort)
-    this.#calls.delete(id)
+    this.#post.calls.delete(id)
     // opencode ends the turn when it gets its own rejection back, as it does for a built-in tool.
     if (error) throw call.refusal ?? new Error(error)
     return text
@@ -101,7 +123,7 @@ export class Location<C extends Caller> {
     await this.ready
     if (!this.enabled) return {}
     const child = children.get(session)
-    if (!child) this.#busy.add(session)
+    if (!child) this.#post.busy.add(session)
     const step = { compaction, ...(child && (await this.#progress(child))) }
     const plan = child?.cut ? undefined : (await this.request({ session, step })).step
     if (child && compaction) child.compacted = true
@@ -116,10 +138,10 @@ export class Location<C extends Caller> {
     return { recent, usage: progress.usage }
   }
 
-  /** Holds a child's tool call until the engine has seen it, if it wants to, and throws if the call may not run. */
+  /** Holds a child's tool call until the engine has seen it, and throws if the call may not run. */
   async admit(session: string, name: string, input: unknown, id: string): Promise<void> {
     const child = children.get(session)
-    if (!child?.spec.directory && !child?.spec.announce?.includes(name)) return
+    if (!child || this.surface.tools.some((tool) => tool.name === name)) return
     const admit = { name, input: JSON.stringify(input ?? {}), agent: child.spec.agent, id }
     const { error } = await this.request({ session, admit })
     if (error) throw new Error(error)
@@ -136,12 +158,12 @@ export class Location<C extends Caller> {
   }
 
   isBusy(session: string): boolean {
-    return this.#busy.has(session)
+    return this.#post.busy.has(session)
   }
 
   /** Reports the end of a turn once, however often opencode announces it. */
   async idle(session: string): Promise<void> {
-    if (this.#busy.delete(session)) await this.request({ session, idle: {} })
+    if (this.#post.busy.delete(session)) await this.request({ session, idle: {} })
   }
 
   /** Holds a child that is about to go idle, if it has had a background command. */
@@ -153,25 +175,42 @@ export class Location<C extends Caller> {
     if (this.enabled) void this.request({ session, deleted: {} })
   }
 
-  async close(close: Close): Promise<void> {
-    const closed = this.#engine.close(close)
-    this.#asks.withdrawForms()
-    await closed
-    for (const id of children.keys()) if (this.own(id)) children.delete(id)
+  /** Has the runs wait for the next instance, until `close`. Gives a session that it is at work for, or "". */
+  async leave(): Promise<string> {
+    return (await this.request({ leave: {} })).text ?? ""
+  }
+
+  /** Notes that opencode is cancelling every prompt and form of this directory. It must follow the call of `leave`. */
+  promptsDropped(): void {
+    this.#post.drops++
+  }
+
+  /** The children whose steps and tool calls pass through this directory. */
+  residents(): Child[] {
+    const post = this.#post
+    return [...children.values()].filter(({ spec, owner }) =>
+      spec.directory ? spec.directory === post.directory : owner === post,
+    )
+  }
+
+  close(close: Close): Promise<void> {
+    return this.#post.close(this.#engine, close)
   }
 
   async #carry(effect: Effect): Promise<Outcome | undefined> {
     const { host } = this
+    const dataDir = effect.inherited ?? this.surface.dataDir
     if (effect.describe) return this.#describe(effect.describe.session)
     if (effect.findShell) return { shell: await host.findShell(effect.findShell.session) }
-    if (effect.create) return this.#create(effect.create)
-    if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt)
+    if (effect.create) return this.#create(effect.create, dataDir)
+    if (effect.prompt) return this.#prompt(this.#child(effect.prompt), effect.prompt, dataDir)
+    if (effect.ask) return this.#ask(effect.id ?? 0, effect.ask, !!effect.inherited)
     if (effect.form) return this.#asks.form(effect.id ?? 0, effect.form)
+    if (effect.remove) return { missing: !(await host.remove(effect.remove.session)) }
     if (effect.steer) await this.#steer(this.#child(effect.steer), effect.steer.text)
     else if (effect.interrupt) await this.#interrupt(effect.interrupt.session)
     else if (effect.endBackground) await host.endBackground?.(this.#child(effect.endBackground))
     else if (effect.release) await this.#release(effect.release.session)
-    else if (effect.ask) await this.#ask(effect.id ?? 0, effect.ask)
     else if (effect.withdraw) await this.#asks.withdraw(effect.withdraw.ask)
     else if (effect.answer) await host.answer(effect.answer)
     else if (effect.deliver) await this.#deliver(effect.deliver)
@@ -193,27 +232,48 @@ export class Location<C extends Caller> {
     return parent ? { parent } : { missing: true, error: `there is no session ${session}` }
   }
 
-  async #create(spec: Create): Promise<Outcome> {
-    const { host, surface } = this
+  async #create(spec: Create, dataDir: string): Promise<Outcome> {
+    const { host } = this
     await host.enter?.(spec)
-    const past = spec.from ? await recall(host.threads, surface.dataDir, spec) : undefined
+    const past = await pastOf(host.threads, dataDir, spec)
     if (past && "error" in past) return { missing: true, error: past.error }
     const session = past?.session ?? (await host.create(spec))
-    children.set(session, new Child(session, spec, this.#engine, past))
-    return { session }
+    children.set(session, new Child(session, spec, this.#post, past))
+    return opened(host.threads, session, past)
   }
 
-  async #prompt(child: Child, { text, shared }: Prompt): Promise<Outcome> {
+  async #prompt(child: Child, { text, shared }: Prompt, dataDir: string): Promise<Outcome> {
     child.cut = false
     // A history is divided where it was before, or no request would begin as the earlier ones did.
     if (shared && !child.past) child.shared = shared
-    const finish = await child.inOrder(() => this.host.prompt(child, text))
-    const turn = await finish()
+    const { requests } = child
+    const whole = [child.unsent, text].filter(Boolean).join("\n\n")
+    const finish = await child.inOrder(() => {
+      child.aborted = false
+      return this.host.prompt(child, whole)
+    })
+    const ended = await this.#endOf(child, finish)
+    const stepped = child.requests > requests
+    const aborted = child.aborted || (await repaired(child, ended, stepped))
+    child.unsent = aborted && ended.fault && !stepped ? whole : ""
+    const turn = aborted ? afterAbort(ended, stepped) : ended
     assertInherited(child, turn)
     if (!child.spec.marks) return { turn }
     // An answer that has been paid for is given even without a mark.
-    const marked = child.inOrder(() => mark(this.host.threads, this.surface.dataDir, child, logError))
+    const marked = child.inOrder(() => mark(this.host.threads, dataDir, child, logError))
     return { turn: { ...turn, mark: (await marked.catch(logError)) ?? "" } }
+  }
+
+  async #endOf(child: Child, finish: () => Promise<Turn>): Promise<Turn> {
+    const lost = new Promise<void>((lose) => {
+      child.lose = lose
+    })
+    const turn = await Promise.race([finish(), lost]).finally(() => {
+      child.lose = undefined
+    })
+    return (
+      turn ?? { ...(await this.host.progress(child)), fault: { type: "unknown", message: "opencode lost the turn" } }
+    )
   }
 
   #steer(child: Child, text: string): Promise<void> {
@@ -234,10 +294,12 @@ export class Location<C extends Caller> {
     await child?.inOrder(async () => this.host.release?.(child))
   }
 
-  async #ask(id: number, ask: Ask): Promise<void> {
-    const call = this.#calls.get(ask.request ?? 0)
+  async #ask(id: number, ask: Ask, inherited: boolean): Promise<Outcome | undefined> {
+    const call = this.#post.calls.get(ask.request ?? 0)
+    // A call from before a reload asks by the rules of then, as its run does. A later run must not.
+    const caller = (call?.caller as C | undefined) ?? (inherited ? this.lastCaller?.(ask.session) : undefined)
     try {
-      await this.#asks.raise(id, ask, call?.caller)
+      return await this.#asks.raise(id, ask, caller)
     } catch (refusal) {
       if (call) call.refusal = refusal
       // A plain rejection has a name and no message.

@@ -4,15 +4,23 @@ import { promisify } from "node:util"
 
 const SWITCHES = new Set(["--print-logs", "--pure", "--standalone"])
 
-/** Whether these arguments of opencode, without the program, are a non-interactive `opencode run`. */
-export function isOneShot(args: string[]): boolean {
+function wordsOf(args: string[]): string[] {
   const end = args.indexOf("--")
-  const words = end < 0 ? args : args.slice(0, end)
-  const command = words.find((word, i) => {
-    const isLogLevel = word.startsWith("--log-level") || words[i - 1] === "--log-level"
+  return end < 0 ? args : args.slice(0, end)
+}
+
+/** The subcommand in these arguments of opencode, without the program. For the TUI it is a flag, a path or "". */
+export function commandOf(args: string[]): string {
+  const command = wordsOf(args).find((word, i) => {
+    const isLogLevel = word.startsWith("--log-level") || args[i - 1] === "--log-level"
     return !isLogLevel && !SWITCHES.has(word)
   })
-  return command === "run" && !words.includes("--interactive") && !words.includes("-i")
+  return command ?? ""
+}
+
+/** Whether they are a non-interactive `opencode run`. */
+export function isOneShot(args: string[]): boolean {
+  return commandOf(args) === "run" && !wordsOf(args).some((word) => word === "--interactive" || word === "-i")
 }
 
 /** The arguments of the process that started this one; none where the platform does not tell. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Create } from "../abi.gen.ts"
+import { processMap } from "./children.ts"
 
 /** How long a worktree's services wait for a child that is restarted, or for a thread's next turn. */
 const GRACE_MS = 500
@@ -7,9 +8,9 @@ const GRACE_MS = 500
 /** Ends what opencode has started for a worktree, once no child works there. */
 export class Tenancy {
   /** The newest child of each worktree. */
-  readonly #tenants = new Map<string, Create>()
+  readonly #tenants = processMap<Create>("tenants")
   /** The endings that are under way. */
-  readonly #endings = new Map<string, Promise<unknown>>()
+  readonly #endings = processMap<Promise<unknown>>("endings")
 
   constructor(private readonly end: (directory: string) => Promise<unknown>) {}
 

@@ -43,8 +43,10 @@ const verbs: Record<FileVerb, (op: FileOp) => FileResult | undefined> = {
     const text = processStamp(op.pid ?? 0)
     return text === undefined ? { code: "ENOENT", error: `process ${op.pid ?? 0} is gone` } : { text }
   },
-  copy({ path, to = "", sync: durable }) {
+  copy({ path, to = "", sync: durable, keepsTime }) {
+    const seconds = keepsTime && Math.floor(fs.statSync(path).mtimeMs / 1000)
     fs.copyFileSync(path, to, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE)
+    if (seconds) fs.utimesSync(to, seconds, seconds)
     // Windows syncs only a file that is open for writing, which a read-only one cannot be.
     const flush = () => withFile(to, WINDOWS ? "r+" : "r", (file) => sync(file, fs.fdatasyncSync))
     return durable ? tolerate(WINDOWS ? ["EPERM"] : [], flush) : undefined

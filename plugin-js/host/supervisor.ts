@@ -28,6 +28,8 @@ interface Location {
   readonly carry: Carry
   /** Takes the response to the first Open that gets one. */
   greet?: (response: Response) => void
+  /** Whether it has sent a Leave or a Close. An engine that starts later is not told of it. */
+  going?: boolean
   closing?: Promise<void>
 }
 
@@ -66,7 +68,8 @@ export class Supervisor {
   }
 
   #request(location: Location, body: Omit<Request, "id" | "location">) {
-    if (!this.#thread && !body.close) this.#start()
+    if (body.leave || body.close) location.going = true
+    else if (!this.#thread) this.#start()
     const id = ++this.#lastId
     const response = new Promise<Response>((resolve) => {
       if (!this.#thread) return resolve({ id, error: this.#failure })
@@ -79,7 +82,7 @@ export class Supervisor {
 
   #start(): void {
     this.#crashes = this.#crashes.filter((at) => performance.now() - at < CRASH_WINDOW_MS)
-    const open = [...this.#locations.values()].filter((location) => !location.closing)
+    const open = [...this.#locations.values()].filter((location) => !location.going)
     if (open.length === 0) return
     if (this.#crashes.length >= MAX_CRASHES) {
       for (const location of open) this.#greet(location, { id: 0, error: this.#failure })
@@ -97,7 +100,7 @@ export class Supervisor {
     const thread = this.#thread
     void this.#request(location, { open: location.open }).response.then((response) => {
       // After a crash, the next engine gets an Open of its own.
-      if (this.#thread === thread || location.closing) this.#greet(location, response)
+      if (this.#thread === thread || location.going) this.#greet(location, response)
     })
   }
 

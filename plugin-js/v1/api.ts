@@ -17,6 +17,7 @@ export interface NamedError {
 }
 
 export interface Session {
+  directory: string
   id: string
   agent?: string
   model?: ModelRef

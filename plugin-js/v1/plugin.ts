@@ -1,18 +1,23 @@
 import type { Tool } from "../abi.gen.ts"
-import { children } from "../adapter/children.ts"
+import { children, processMap } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
 import { isOneShot } from "../adapter/oneshot.ts"
+import { dismissOtherVersion } from "../adapter/post.ts"
 import { inheritance } from "../adapter/threads.ts"
 import type { Config, EventProperties, Input, Message, Part, ToolContext, UserInfo } from "./api.ts"
 import { connect } from "./api.ts"
 import { configure } from "./config.ts"
 import { report } from "./events.ts"
+import { dispose, isBrief, watchForQuit } from "./lifetime.ts"
 import { notice, onlyNotices } from "./notices.ts"
 import { Sessions } from "./sessions.ts"
 import { traits } from "./traits.ts"
 
 /** The options in which opencode gives providers a session's ID as the key of their prompt cache. */
 const CACHE_KEYS = ["promptCacheKey", "prompt_cache_key"]
+
+/** The latest call of one of Weft's tools in each of the user's sessions. */
+const callers = processMap<ToolContext>("v1.callers")
 
 interface ToolCall {
   tool: string
@@ -29,7 +34,8 @@ interface ToolResult {
 /** The entry for opencode v1, which reads a plugin's tools and commands once: it waits for the engine. */
 export async function server(input: Input, options: unknown): Promise<object> {
   const { directory, worktree } = input
-  const sessions = new Sessions(connect(input))
+  const send = connect(input)
+  const sessions = new Sessions(send)
   const open = {
     directory,
     project: worktree,
@@ -38,22 +44,28 @@ export async function server(input: Input, options: unknown): Promise<object> {
     traits,
     options: JSON.stringify(options ?? {}),
     oneShot: isOneShot(process.argv.slice(2)),
+    brief: isBrief(),
   }
-  const location = new Location(open, sessions)
+  watchForQuit()
+  await dismissOtherVersion(directory)
+  const location = new Location(open, sessions, (session) => callers.get(session))
   await location.ready
-  const dispose = () => {
-    sessions.disposed = true
-    return location.close({ exiting: true })
+  const lifetime = {
+    dispose() {
+      sessions.disposed = true
+      return dispose(location, send, directory)
+    },
   }
-  if (location.surface.commands.length === 0) return { dispose }
+  if (location.surface.commands.length === 0) return lifetime
   return {
-    dispose,
+    ...lifetime,
     ...toolHooks(location, sessions),
     ...commandHooks(location),
     ...stepHooks(location, sessions),
     async event({ event }: { event: { type: string; properties: EventProperties } }) {
       if (event.type === "session.deleted") {
         sessions.askers.delete(event.properties.info.id)
+        callers.delete(event.properties.info.id)
         location.deleted(event.properties.info.id)
       }
       if (event.type === "session.idle") void location.idle(event.properties.sessionID ?? "")
@@ -68,7 +80,10 @@ function toolHooks(location: Location<ToolContext>, sessions: Sessions) {
     description,
     args: {},
     async execute(input: unknown, caller: ToolContext): Promise<ToolResult> {
-      if (!children.has(caller.sessionID)) sessions.askers.set(caller.sessionID, caller.ask)
+      if (!children.has(caller.sessionID)) {
+        sessions.askers.set(caller.sessionID, caller.ask)
+        callers.set(caller.sessionID, caller)
+      }
       return { output: "", metadata: { whole: await location.tool(name, input, caller, caller.abort) } }
     },
   })

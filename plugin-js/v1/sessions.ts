@@ -11,6 +11,7 @@ import { ifMissing, toPermission } from "./api.ts"
 import { forget, lastFault, usageWith } from "./events.ts"
 import { stepsOf, toTurn } from "./history.ts"
 import { fateOf, notice } from "./notices.ts"
+import { removeChild } from "./removal.ts"
 import { StoredThreads } from "./threads.ts"
 
 const FIRST_LOOK_MS = 20
@@ -104,6 +105,10 @@ export class Sessions implements Host<ToolContext> {
 
   async interrupt(session: string): Promise<void> {
     await this.send("post", `/session/${session}/abort`, undefined, directoryOf(session))
+  }
+
+  remove(session: string): Promise<boolean> {
+    return removeChild(this.send, session)
   }
 
   /** Frees the instance that opencode started for the child's worktree, unless another child goes on there. */

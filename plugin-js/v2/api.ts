@@ -19,6 +19,7 @@ export interface Session extends Spent {
   model?: ModelRef
   permissions?: Rule[]
   parentID?: string
+  location: { directory: string }
   metadata?: Record<string, unknown>
   /** Set while the user has undone some of its messages. */
   revert?: object
@@ -30,7 +31,13 @@ export interface AssistantMessage {
   type: "assistant"
   agent: string
   model: ModelRef
-  content: { type: string; text?: string; name?: string; state?: { status: string }; native?: { phase?: string } }[]
+  content: {
+    type: string
+    text?: string
+    name?: string
+    state?: { status: string; input?: unknown }
+    native?: { phase?: string }
+  }[]
   finish?: string
   tokens?: Tokens
   error?: SessionError

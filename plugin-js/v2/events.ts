@@ -31,14 +31,33 @@ const CUT_SHORT = ["session.execution.failed", "session.execution.interrupted"]
 
 const DELETED = "session.deleted"
 
+/** The location closes, for a reload, an eviction or opencode's end. Its cleanup waits for the steps that are under way. */
+const SHUTDOWN = "location.shutdown"
+
+interface Shutdown {
+  created?: number
+  location?: { directory: string }
+}
+
 const RESUBSCRIBE_MS = 1000
 
 /** Reports events until the signal. Without them, a healthy agent would be taken for a stalled one. */
-export async function watch(ctx: Context, location: Location<ToolContext>, signal: AbortSignal): Promise<void> {
-  const types = [...Object.keys(NEWS), ...CUT_SHORT, DELETED]
+export async function watch(
+  ctx: Context,
+  location: Location<ToolContext>,
+  signal: AbortSignal,
+  shutDown: () => void,
+): Promise<void> {
+  const types = [...Object.keys(NEWS), ...CUT_SHORT, DELETED, SHUTDOWN]
+  const began = Date.now()
+  const isOwn = ({ created = began, location }: Shutdown) =>
+    created >= began && location?.directory === ctx.location.directory
   while (!signal.aborted) {
     try {
-      for await (const { type, data } of ctx.event.subscribe({ types, signal })) report(location, type, data)
+      for await (const event of ctx.event.subscribe({ types, signal })) {
+        if (event.type !== SHUTDOWN) report(location, event.type, event.data)
+        else if (isOwn(event as Shutdown)) shutDown()
+      }
     } catch (error) {
       if (!signal.aborted) logError(error)
     }

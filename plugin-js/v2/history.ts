@@ -36,7 +36,7 @@ export function lastAnswer(messages: Message[]): AssistantMessage | undefined {
 }
 
 /** Describes an idle session. It has no outcome when a shutdown ended the wait. */
-export function toTurn(session: Session, messages: Message[]): Turn {
+export function toTurn(session: Session, messages: Message[], withInputs = false): Turn {
   const error = session.outcome === "failed" ? messages.findLast((m) => m.type === "idle")?.error : undefined
   const last = lastAnswer(messages)
   const model = last?.model ?? session.model
@@ -44,13 +44,13 @@ export function toTurn(session: Session, messages: Message[]): Turn {
   return {
     interrupted: session.outcome === undefined || session.outcome === "interrupted",
     fault: error && toFault(error),
-    messages: messages.flatMap((message) => toMessages(message, message === signOff)),
+    messages: messages.flatMap((message) => toMessages(message, message === signOff, withInputs)),
     usage: toUsage([session]),
     model: model && toModel(model),
   }
 }
 
-function toMessages(message: Message, lastStep: boolean): TurnMessage[] {
+function toMessages(message: Message, lastStep: boolean, withInputs: boolean): TurnMessage[] {
   if (message.type === "compaction") return [{ text: "", origin: "compaction" }]
   if (message.type === "user" || message.type === "synthetic") {
     // A steering message is synthetic too, and is its own description.
@@ -61,7 +61,11 @@ function toMessages(message: Message, lastStep: boolean): TurnMessage[] {
   const { id, content, error, finish } = message
   const tools = content
     .filter((part) => part.type === "tool")
-    .map((part) => ({ name: part.name ?? "", completed: part.state?.status === "completed" }))
+    .map(({ name = "", state }) => ({
+      name,
+      completed: state?.status === "completed",
+      input: withInputs ? JSON.stringify(state?.input) : undefined,
+    }))
   const parts = content.map((part) => ({ ...part, phase: part.native?.phase }))
   return [{ id, assistant: true, ...written(parts), tools, fault: error && toFault(error), finish, lastStep }]
 }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises"
 import type { Command, Parent, Publish, Surface, Tool } from "../abi.gen.ts"
 import { type Child, children } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
-import { isOneShot, parentArguments } from "../adapter/oneshot.ts"
+import { commandOf, isOneShot, parentArguments } from "../adapter/oneshot.ts"
+import { dismissOtherVersion } from "../adapter/post.ts"
 import { RPC } from "../adapter/rpc.ts"
 import type {
   Context,
@@ -16,6 +17,7 @@ import type {
 import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
+import { Lifetime } from "./lifetime.ts"
 import { inherit, isLastStep, shape, shareCacheKey } from "./requests.ts"
 import { Servers } from "./servers.ts"
 import { evaluate, homes, Sessions } from "./sessions.ts"
@@ -26,13 +28,17 @@ import { traitsOf } from "./traits.ts"
 const HALT_HOLD_MS = 5000
 /** How long a directory's first start waits for its commands. */
 const FIRST_START_MS = 10_000
+/** The commands that may start a private server, and end it a moment later. */
+const BRIEF = ["api", "auth", "debug", "mcp", "models", "plugin", "reload", "session", "stats"]
 
 /** The entry for opencode v2. After a directory's first start, it returns before the engine is up. */
 export async function setup(ctx: Context): Promise<(() => Promise<void>) | undefined> {
   // opencode v1 also calls this, with a context that has no sessions.
   if (!ctx.session) return undefined
   // A private server is a child of the client that it serves, which may be a TUI.
-  const plugin = new Plugin(ctx, process.argv.includes("--stdio") && isOneShot(await parentArguments()))
+  const client = process.argv.includes("--stdio") ? await parentArguments() : []
+  await dismissOtherVersion(ctx.location.directory)
+  const plugin = new Plugin(ctx, client)
   try {
     await plugin.register()
   } catch (error) {
@@ -51,6 +57,7 @@ function reportBackground({ sessionID, input, result }: ToolOutcome): void {
 /** One location of opencode v2: what it offers, and the hooks that tell the engine what happens. */
 class Plugin extends Sessions {
   readonly #location: Location<ToolContext>
+  readonly #lifetime: Lifetime
   readonly #servers: Servers
   readonly #closed = new AbortController()
   #rpc: Promise<RpcRegistration> | undefined
@@ -58,23 +65,28 @@ class Plugin extends Sessions {
   #watching: Promise<void> | undefined
   #sharingKeys: Promise<unknown> | undefined
 
-  constructor(ctx: Context, oneShot: boolean) {
+  constructor(ctx: Context, client: string[]) {
     super(ctx)
     this.#servers = new Servers(ctx)
     const { directory, project } = ctx.location
     const { version } = ctx.app
     const options = JSON.stringify(ctx.options ?? {})
+    const life = { oneShot: isOneShot(client), brief: BRIEF.includes(commandOf(client)) }
     this.#location = new Location(
-      { directory, project: project.directory, hostVersion: version, traits: traitsOf(version), options, oneShot },
+      { directory, project: project.directory, hostVersion: version, traits: traitsOf(version), options, ...life },
       this,
     )
+    this.#lifetime = new Lifetime(ctx, this.#location)
+    if (this.#location.succeeds) this.#watch()
   }
 
   async register(): Promise<void> {
     const { tool, command, skill, session, permission, shell } = this.ctx
     const location = this.#location
     const remembered = await recall(this.ctx)
-    if (!remembered) await Promise.race([location.ready, sleep(FIRST_START_MS, undefined, { ref: false })])
+    // opencode holds every step until the plugins have loaded, and then gives it the tools that are there.
+    const needed = !remembered || location.succeeds || location.residents().length > 0
+    if (needed) await Promise.race([location.ready, sleep(FIRST_START_MS, undefined, { ref: false })])
     this.#commands ??= remembered
     await Promise.all([
       tool.transform((list) => {
@@ -104,10 +116,9 @@ class Plugin extends Sessions {
     ])
   }
 
-  /** opencode can still store a message during cleanup, also when it is shutting down. */
   async close(): Promise<void> {
     this.#servers.close()
-    await this.#location.close({})
+    await this.#lifetime.cleanUp()
     this.#closed.abort()
   }
 
@@ -139,12 +150,15 @@ class Plugin extends Sessions {
 
   /** Starts with the first launch, so that the instances of worktrees do not each read every event. */
   #watch(): void {
-    this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal)
+    this.#watching ??= watch(this.ctx, this.#location, this.#closed.signal, () => this.#lifetime.shutDown())
   }
 
   /** The child whose worktree this location is. The shell hook names no session. */
   #tenant(): Child | undefined {
-    return [...children.values()].find((child) => child.spec.directory && homes.get(child.id) === this.ctx)
+    const { directory } = this.ctx.location
+    return [...children.values()].find(
+      ({ id, spec }) => spec.directory && homes.get(id)?.location.directory === directory,
+    )
   }
 
   #tool({ name, description, schema, accepts }: Tool): ToolDefinition {

@@ -8,6 +8,7 @@ import { type Context, type Evaluation, ifMissing, type ToolContext } from "./ap
 import { endCommands } from "./background.ts"
 import * as forms from "./forms.ts"
 import { forget, lastAnswer, restored, toTurn } from "./history.ts"
+import { removeChild } from "./removal.ts"
 import { serversAt } from "./servers.ts"
 import { RequestThreads } from "./threads.ts"
 
@@ -145,6 +146,10 @@ export class Sessions implements Host<ToolContext> {
 
   async interrupt(sessionID: string): Promise<void> {
     await this.ctx.session.interrupt({ sessionID })
+  }
+
+  remove(sessionID: string): Promise<boolean> {
+    return removeChild(this.ctx, sessionID)
   }
 
   async release(child: Child): Promise<void> {

@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
 import type { Create } from "../abi.gen.ts"
 import { type Before, type Child, processMap } from "../adapter/children.ts"
-import { sizeOf, textOf, toModel, toModelRef, toUsage } from "../adapter/convert.ts"
-import type { Threads } from "../adapter/threads.ts"
+import { since, sizeOf, textOf, toModel, toModelRef, toUsage } from "../adapter/convert.ts"
+import { after, type Beginning, type Placed, type Threads, type Visit } from "../adapter/threads.ts"
 import { type Context, ifMissing, type Message, type ModelRequest, type RequestMessage, type Session } from "./api.ts"
-import { lastAnswer } from "./history.ts"
+import { lastAnswer, toTurn } from "./history.ts"
 
 /** Who waits for the messages of a request that is not to be sent, by that request's prompt. */
 const readers = processMap<(messages: RequestMessage[]) => void>("v2.readers")
@@ -50,7 +50,7 @@ export class RequestThreads implements Threads {
   }
 
   /** Only opencode can put its messages in that form, with their signatures, so this starts a request to read them. */
-  async transcript({ id: sessionID }: Child) {
+  async transcript({ id: sessionID }: Placed) {
     const { session } = this.ctx
     const prompt = randomUUID()
     let messages: RequestMessage[] | undefined
@@ -64,7 +64,7 @@ export class RequestThreads implements Threads {
     return { messages, tokens: tokens ? sizeOf(tokens) : 0 }
   }
 
-  async isSummarized({ id: sessionID }: Child): Promise<boolean> {
+  async isSummarized({ id: sessionID }: Placed): Promise<boolean> {
     const messages = await this.ctx.session.context({ sessionID })
     return messages.some((message) => message.type === "compaction" && message.status === "completed")
   }
@@ -79,5 +79,32 @@ export class RequestThreads implements Threads {
     const metadata = { workflowRunId: spec.runID, workflowTakenUpAt: end }
     await session.update({ sessionID, title: spec.title, metadata })
     return { messages: new Set(messages.map(({ id }) => id)), usage: toUsage([own]) }
+  }
+
+  async revisit({ id: sessionID, spec }: Placed, beginning: Beginning): Promise<Visit | undefined> {
+    const { session, location } = this.ctx
+    const found = await session.get({ sessionID }).catch(ifMissing)
+    if (!found || found.revert) return undefined
+    // The background service may have revived it. Its transcript can be read only where Weft's hooks are.
+    await session.interrupt({ sessionID })
+    const directory = spec.directory ?? location.directory
+    if (found.location.directory !== directory) await session.move({ sessionID, directory })
+    await session.wait({ sessionID })
+    const [own, messages] = await Promise.all([session.get({ sessionID }), session.context({ sessionID })])
+    const turn = toTurn(
+      own,
+      after(messages, beginning.after, ({ id }) => id),
+      true,
+    )
+    return {
+      turn: { ...turn, usage: since(beginning.usage, turn.usage) },
+      end: endOf(messages),
+      before: { messages: new Set(messages.map(({ id }) => id)), usage: turn.usage },
+      fits: fits(own, spec),
+    }
+  }
+
+  async claim({ id: sessionID, spec }: Placed): Promise<void> {
+    await this.ctx.session.update({ sessionID, title: spec.title, metadata: { workflowRunId: spec.runID } })
   }
 }

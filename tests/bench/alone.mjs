@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { fingerprintMs, spawnMs } from "./direct.mjs"
 import { everyTick, median, medians, repeat } from "./figures.mjs"
 import { againstCp } from "./furnishing.mjs"
+import { afterChanges } from "./outside.mjs"
 import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.mjs"
 import { CONCURRENCY, SHELL, StandIn } from "./stand-in.mjs"
 import { againstGit, checksInARow } from "./worktrees.mjs"
@@ -71,6 +72,8 @@ const measurements = {
     const time = async (reads) => (await warm(() => rested(READS, reads, { live: 0 }))).ms
     return { readMs: ((await time(count + 1)) - (await time(1))) / count, syncMs: syncMs() }
   },
+
+  outside: (agents, changed) => afterChanges(() => new StandIn(attach, folder), folder, agents, changed),
 
   worktrees: (rounds) => againstGit(host, folder, rounds),
 

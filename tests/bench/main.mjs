@@ -6,6 +6,7 @@ import os from "node:os"
 import { promisify } from "node:util"
 import { binary } from "../e2e/package.mjs"
 import { root, shippedHost, tempDir } from "../host/support.mjs"
+import { cutOff } from "./cutoff.mjs"
 import { repository } from "./direct.mjs"
 import { medians, repeat } from "./figures.mjs"
 import { forks } from "./forks.mjs"
@@ -76,6 +77,20 @@ const groups = {
   async resume() {
     const resumed = await alone("resume")
     row("Resume of 1,000 cached agents", ms, resumed.ms, 150, cpu(resumed))
+  },
+
+  async outside() {
+    const { rerun, findMs, statusMs } = await inRepository(20_000, "outside", 200, 3)
+    row("Agents rerun after 3 of 200 reviewed files change", whole, rerun, 3)
+    const detail = `${ms(findMs)} against ${ms(statusMs)}`
+    row("Finding the outside changes among 20,000 files, against `git status`", times, findMs / statusMs, 2, detail)
+  },
+
+  async cutoff() {
+    for (const version of ["v2", "v1"]) {
+      const { measure, value, target, note } = await cutOff(version)
+      row(measure, whole, value, target, note)
+    }
   },
 
   async errands() {

@@ -31,3 +31,5 @@ export const READS = `
   let read = 0
   for (let i = 0; i < n; i++) if (await readFile("0/" + (i % 100) + ".txt")) read++
   return read`
+
+export const REVIEWS = fanOut(' + " of the review"')

@@ -73,7 +73,7 @@ export class StandIn {
     return { interrupted: true, messages: [{ text }, { assistant: true, tools, finish: "tool-calls" }], usage: USAGE }
   }
 
-  /** Announces a tool call of an agent in a worktree. */
+  /** Announces a tool call of an agent. */
   async admit(session, name, input) {
     const { error } = await this.line.request({ session, admit: { name, input: JSON.stringify(input) } }).response
     if (error) throw new Error(error)
@@ -86,7 +86,7 @@ export class StandIn {
     return text
   }
 
-  /** Runs a script's body to its notification, and checks that it returned `agents` and paid for `live` of them. */
+  /** Runs a script's body to its notification, and checks that it returned `agents` and paid for `live` of them, unless null. */
   async run(body, agents, { live = agents, ...input } = {}) {
     const delivered = new Promise((resolve) => {
       this.#delivered = resolve
@@ -96,11 +96,12 @@ export class StandIn {
     const script = `export const meta = { name: "bench", description: "A benchmark" }\nconst n = ${agents}\n${body}`
     const [began, cpu] = [performance.now(), process.cpuUsage()]
     const { runId, error } = JSON.parse(await this.call("workflow", { script, ...input }))
+    const launchMs = performance.now() - began
     const text = error ?? (await delivered)
     const [ms, { user, system }] = [performance.now() - began, process.cpuUsage(cpu)]
-    if (!new RegExp(`<result>\\s*${agents}\\s*<`).test(text) || this.prompts !== live) {
+    if (!new RegExp(`<result>\\s*${agents}\\s*<`).test(text) || this.prompts !== (live ?? this.prompts)) {
       throw new Error(`${this.prompts} prompts, and ${text}`)
     }
-    return { runId, ms, cpuMs: (user + system) / 1000, firstPromptMs: this.#firstPromptAt - began }
+    return { runId, ms, launchMs, cpuMs: (user + system) / 1000, firstPromptMs: this.#firstPromptAt - began }
   }
 }

@@ -17,7 +17,7 @@ import readline from "node:readline"
 import { text as readAll } from "node:stream/consumers"
 import { Chat } from "./chat.mjs"
 import { startModel } from "./model.mjs"
-import { binary, installedPackage } from "./package.mjs"
+import { binary, installedPackage, REPOSITORY } from "./package.mjs"
 import * as v1 from "./v1.mjs"
 import * as v2 from "./v2.mjs"
 import { until } from "./wait.mjs"
@@ -31,6 +31,7 @@ export const PROVIDERS = {
 }
 
 const DIALECTS = { v1, v2 }
+const PTY = path.join(REPOSITORY, "tests/tui/pty.mjs")
 const ONE_SHOT_LIMIT_MS = 120_000
 const running = new Set()
 process.once("exit", () => {
@@ -105,6 +106,26 @@ class Host {
     fs.closeSync(log)
     await until("opencode to listen", () => this.healthy())
     return this
+  }
+
+  /** Starts v1's TUI, whose server is a worker of its own, and gives a function that quits it. */
+  async serveInTUI(directory) {
+    const port = await freePort()
+    const command = [PTY, "100", "30", this.bin, "--hostname", "127.0.0.1", "--port", String(port)]
+    const env = { ...this.env, BUN_BE_BUN: "1", PWD: directory, TERM: "xterm-256color" }
+    this.url = `http://127.0.0.1:${port}`
+    this.server = start(this.bin, command, { cwd: directory, env, stdio: ["pipe", "pipe", "inherit"] })
+    const { stdin, stdout } = this.server
+    let screen = ""
+    stdout.on("data", (bytes) => {
+      screen += bytes
+    })
+    await until("opencode to listen", () => this.healthy())
+    return async () => {
+      await until("the TUI's prompt", () => screen.includes("Ask anything"))
+      stdin.write(`${JSON.stringify({ keys: "\x03" })}\n`)
+      await until("the TUI to quit", () => !running.has(this.server))
+    }
   }
 
   async healthy() {

@@ -1,6 +1,4 @@
 // How to configure and call opencode v2. v1.mjs has the same exports.
-import fs from "node:fs"
-import path from "node:path"
 import { until } from "./wait.mjs"
 
 const PASSWORD = "test"
@@ -69,13 +67,7 @@ export function client(api, directory) {
     forms: (id) => data("GET", `/session/${id}/form`),
     fill: (form, text) => api("POST", `/session/${form.sessionID}/form/${form.id}/reply`, { answer: { q0: text } }),
     dismiss: (form) => api("DELETE", `/session/${form.sessionID}/form/${form.id}`),
-    /** v2 reloads a plugin whose options have changed. */
-    reload() {
-      const file = path.join(directory, "opencode.json")
-      const config = JSON.parse(fs.readFileSync(file, "utf8"))
-      config.plugins[0].options.maxConcurrentAgents++
-      fs.writeFileSync(file, JSON.stringify(config))
-    },
+    reload: () => api("POST", "/location/reload"),
     rpc: async (method, input) => (await api("POST", `/rpc/dynamic-workflows/${method}`, { input })).output,
   }
 }

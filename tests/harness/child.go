@@ -24,6 +24,8 @@ type Child struct {
 	// Past is the history that it was created with. Session is the ID of the child whose session it has taken up, or its own.
 	Past    []hostabi.Message
 	Session string
+	// Earlier is the child that it goes on from, after a cut.
+	Earlier *Child
 	// Background is its commands that still run, by ID.
 	Background []string
 	// PerStep is what each finished model request consumes.
@@ -41,6 +43,8 @@ type Child struct {
 	inbox    []string
 	held     func()
 	commands int
+	family   int // of the host that made it
+	revived  bool
 	// successor has taken up its session.
 	successor *Child
 }
@@ -48,7 +52,7 @@ type Child struct {
 func (l *Location) create(spec hostabi.Create) *Child {
 	w := l.Process.world
 	c := &Child{
-		Create: spec, ID: fmt.Sprint("ses_child", len(w.Children)), location: l, process: l.Process,
+		Create: spec, ID: fmt.Sprint("ses_child", len(w.Children)), location: l, process: l.Process, family: l.HostTraits().Family,
 		PerStep: hostabi.Usage{Input: 100, Output: 10, NanoUSD: 10_000_000},
 	}
 	// opencode loads the plugin again for a worktree, and that instance gets the child's requests.
@@ -131,7 +135,7 @@ func (c *Child) step() {
 			c.Interrupt()
 			return
 		}
-		c.Messages = append(c.Messages, hostabi.Message{ID: fmt.Sprint("msg_", c.Requests), Assistant: true})
+		c.Messages = append(c.Messages, hostabi.Message{ID: fmt.Sprint("msg_", c.ID, "_", c.Requests), Assistant: true})
 		c.open, c.begun = len(c.Messages), false
 		c.Requests++
 		if model := c.process.world.Model; model != nil {
@@ -177,13 +181,15 @@ func (c *Child) Stream(kind hostabi.ActivityKind, text string) {
 
 func (c *Child) endStep(finish string) {
 	c.Begin().Finish, c.open = finish, 0
-	u, step := &c.Usage, c.PerStep
-	*u = hostabi.Usage{
-		Input: u.Input + step.Input, Output: u.Output + step.Output, Reasoning: u.Reasoning + step.Reasoning,
-		CacheRead: u.CacheRead + step.CacheRead, CacheWrite: u.CacheWrite + step.CacheWrite, NanoUSD: u.NanoUSD + step.NanoUSD,
+	c.Usage = sum(c.Usage, c.PerStep)
+	c.report(hostabi.Activity{Kind: hostabi.ActivityUsage, Usage: new(c.Usage)})
+}
+
+func sum(a, b hostabi.Usage) hostabi.Usage {
+	return hostabi.Usage{
+		Input: a.Input + b.Input, Output: a.Output + b.Output, Reasoning: a.Reasoning + b.Reasoning,
+		CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite, NanoUSD: a.NanoUSD + b.NanoUSD,
 	}
-	total := *u
-	c.report(hostabi.Activity{Kind: hostabi.ActivityUsage, Usage: &total})
 }
 
 // Reply answers with text. That ends the turn, unless a steering message waits.
@@ -260,13 +266,9 @@ func (c *Child) closeTool(result string, completed bool) {
 	c.endStep("tool-calls")
 }
 
-// Use makes a whole tool call. In a worktree the engine may refuse it, and then act is not called.
+// Use makes a whole tool call. The engine may refuse it, and then act is not called.
 func (c *Child) Use(name, input string, act func() (result string)) {
 	c.StartTool(name, input)
-	if c.Directory == "" && !slices.Contains(c.Announce, name) {
-		c.EndTool(act(), true)
-		return
-	}
 	c.Admit(name, input, func(done func(result string)) { done(act()) })
 }
 
@@ -380,6 +382,6 @@ func (c *Child) release() {
 
 // Revive has a new process continue a child of a dead one, as opencode's background service does.
 func (c *Child) Revive(l *Location) {
-	c.location, c.process, c.turn, c.Late = l, l.Process, -1, true
+	c.location, c.process, c.turn, c.Late, c.revived = l, l.Process, -1, true, true
 	c.step()
 }

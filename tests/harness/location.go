@@ -74,7 +74,7 @@ func (p *Process) respond(response *hostabi.Response) {
 	}
 }
 
-func (l *Location) v1() bool { return strings.HasPrefix(l.HostVersion, "1.") }
+func (l *Location) v1() bool { return strings.HasPrefix(l.HostVersion+".", "1.") }
 
 // Session gives a user's session, which a test may change. A new one has opencode's stock agents.
 func (l *Location) Session(id string) *hostabi.Parent {
@@ -134,6 +134,8 @@ func (l *Location) perform(e hostabi.Effect) {
 		w.child(e.Interrupt.Session).Interrupt()
 	case e.Release != nil:
 		w.child(e.Release.Session).release()
+	case e.Remove != nil:
+		reply.Missing = !w.remove(e.Remove.Session)
 	case e.Ask != nil:
 		l.ask(e.ID, *e.Ask)
 		return

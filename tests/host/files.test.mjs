@@ -156,3 +156,11 @@ test("a process has one stamp while it lives", async () => {
   await once(child, "exit")
   for (const pid of [child.pid, 0, -1]) assert.equal(stamp(pid).code, "ENOENT")
 })
+
+test("a copy can keep its original's time, by which git tells an index's age", () => {
+  const dir = tempDir()
+  fs.writeFileSync(`${dir}/index`, "")
+  fs.utimesSync(`${dir}/index`, 1_000_000.75, 1_000_000.75)
+  op("copy", `${dir}/index`, { to: `${dir}/copy`, keepsTime: true })
+  assert.equal(fs.statSync(`${dir}/copy`).mtimeMs, 1_000_000_000)
+})

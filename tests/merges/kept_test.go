@@ -134,7 +134,9 @@ func TestACutOffWorktreeGoesOnceItsWorkIsDoneAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, tested)
-			dir := r.agent("echo half >half").Directory
+			cut := r.agent("echo half >half")
+			dir := cut.Directory
+			cut.Deleted = true
 			r.kill()
 			r.restart()
 			r.sh("cd '" + dir + "'; " + c.user)

@@ -75,6 +75,9 @@ func TestW47RecoveryReverses(t *testing.T) {
 			r.start()
 			r.matches(r.notice(), "has been reversed", "worktrees are kept")
 			r.sh(noEdits + "seq 1 20 | cmp - a.txt")
+			if name == "another branch" { // its answer is taken, and does not land there
+				r.resumesWithoutRunning("<result>null<")
+			}
 			if r.resume(); r.working("x") == nil {
 				t.Fatal("the agent does not run again")
 			}

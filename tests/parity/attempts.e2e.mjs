@@ -43,13 +43,14 @@ for (const [trouble, error] of Object.entries(TROUBLES)) {
   })
 }
 
-test("W28 an agent marked once that a kill cut off starts over only on a yes, and then never again", async (host) => {
+test("W28 an agent marked once whose session is gone starts over only on a yes, and then never again", async (host) => {
   const asked = () => host.model.asked("send the letter").length
   host.model.on("send the letter", () => (asked() > 1 ? "sent" : { text: "Hm", hold: gate() }))
   const chat = await host.project().chat()
   const first = await chat.launch(`return await agent("send the letter", { once: true })`)
-  await host.model.first("send the letter")
+  const { session } = await host.model.first("send the letter")
   await killAndNotice(host, chat, first.runId)
+  await chat.client.remove(session)
 
   const { runId } = await chat.launch({ resumeFromRunId: first.runId })
   await until("the question", async () => /marked once/.test(await chat.workflows(runId)))
@@ -83,10 +84,10 @@ test("W27 a thread keeps its worktree's files through turns, a fork and a kill, 
   const project = host.project({ files: { "log.txt": "start\n" } })
   const turn = (task, command) =>
     host.model.on(
-      ({ messages }) => messages.findLast((m) => m.role === "user")?.text.includes(task),
+      ({ messages }) => messages.findLast((m) => m.role === "user" && /grow/.test(m.text))?.text.includes(task),
       ({ messages, last }) => (messages.at(-1).role === "tool" ? last.trim() : command()),
     )
-  const tries = [{ text: "Hm", hold: gate() }, host.shell("echo three >> log.txt; cat log.txt")]
+  const tries = [{ hold: gate() }, host.shell("echo three >> log.txt; cat log.txt")]
   turn("grow one", () => host.shell("echo one >> log.txt; pwd"))
   turn("grow two", () => host.shell("echo two >> log.txt; pwd"))
   turn("grow aside", () => host.shell("cat log.txt"))
@@ -103,6 +104,6 @@ test("W27 a thread keeps its worktree's files through turns, a fork and a kill, 
   assert.equal(result[1], result[0])
   assert.deepEqual(result.slice(2), ["start\none\ntwo", "start\none\ntwo\nthree"])
   assert.equal(project.read("log.txt"), "start\none\ntwo\nthree\n")
-  assert.equal(fs.readFileSync(`${result[0]}/log.txt`, "utf8"), "start\none\ntwo\n")
+  await until("the worktree to go", () => !fs.existsSync(result[0]))
   assert.equal(host.model.asked("grow three").at(-1).results.length, 3, "it has the earlier turns' tool calls")
 })

@@ -156,7 +156,7 @@ var childCommands = map[string]command{
 		for _, message := range c.Past {
 			s.printf("past: %s\n", oneLine(message.Text))
 		}
-		if c.From != "" {
+		if c.From+c.Again != "" {
 			s.printf("in place: %v\n", c.Session != c.ID)
 		}
 		for _, message := range c.Messages {

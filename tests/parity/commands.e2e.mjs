@@ -12,7 +12,7 @@ test("P50 /workflows shows runs to the user without a model request", async (hos
 
   assert.match(await chat.workflows(""), new RegExp(`${runId}.*completed.*Paint`, "s"))
   assert.match(await chat.workflows(runId), /name a colour.*ultramarine/s)
-  assert.match(await (await host.plain.chat()).workflows(runId), /not found in this session/)
+  assert.match(await (await host.plain.chat()).workflows(""), /No workflow runs in this session/)
   await chat.say("Thanks.")
   assert.equal(chat.requests.length, requests + 1)
 })

@@ -87,10 +87,20 @@ var hostCommands = map[string]command{
 		s.location.Process.Kill()
 		s.location = nil
 	},
-	// reload: dispose of the plugin instance and load another into the same process.
+	// reload: close the plugin instance, with no hand-over, and load another into the same process.
 	"reload": func(s *scenario, neg bool, _ []string) {
 		s.answered(neg, s.opencode().Request(hostabi.Request{Close: &hostabi.Close{}}))
 		s.location = s.location.Process.Open(s.open)
+	},
+	// leave [rebuild]: opencode takes the plugin instance away to reload it; with rebuild, the whole location.
+	"leave": func(s *scenario, _ bool, args []string) { s.opencode().Leave(len(args) > 0) },
+	// replace [none]: opencode loads the instance that follows the one that has left, or none.
+	"replace": func(s *scenario, neg bool, args []string) {
+		old := s.opencode()
+		if len(args) == 0 {
+			s.location = old.Process.Open(s.open)
+		}
+		s.answered(neg, old.Request(hostabi.Request{Close: &hostabi.Close{Removed: true}}))
 	},
 	// dispose: dispose of the plugin instance, which later commands still reach.
 	"dispose": func(s *scenario, neg bool, _ []string) {

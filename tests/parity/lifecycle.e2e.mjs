@@ -1,4 +1,4 @@
-// Runs that outlive a turn, a plugin instance, a process, or a version of opencode.
+// Runs that outlive a turn, a process, or a version of opencode.
 import assert from "node:assert/strict"
 import { execFileSync } from "node:child_process"
 import path from "node:path"
@@ -14,21 +14,6 @@ async function launchHalfDone(host, chat, topic) {
   await host.model.first(`${topic} end`)
   return runId
 }
-
-test("P06 a plugin reload stops the run, says so once, and leaves it resumable", async (host) => {
-  const project = host.project()
-  const chat = await project.chat()
-  const runId = await launchHalfDone(host, chat, "reloaded")
-  await project.client.reload()
-
-  const { status, result } = await chat.notifiedOnLoad(runId)
-  assert.equal(status, "stopped")
-  assert.match(result, /resumeFromRunId/)
-  await until("the child to stop", () => host.model.asked("reloaded end")[0].closed)
-  assert.equal((await chat.run({ resumeFromRunId: runId })).result, "finished")
-  assert.equal(host.model.asked("reloaded part").length, 2)
-  assert.equal(chat.notifications.length, 2)
-})
 
 test("D06 after SIGKILL, resumeFromRunId alone finishes the run and repeats no finished agent", async (host) => {
   const project = host.project()

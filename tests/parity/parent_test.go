@@ -62,10 +62,14 @@ var parentCommands = map[string]command{
 	"documented": func(s *scenario, _ bool, args []string) {
 		page, err := os.ReadFile("../../docs/" + args[0])
 		s.Check(err)
-		journal := unshown.ReplaceAllString(s.ReadFile(s.Getenv("DIR")+"/journal.jsonl"), "$1")
+		journal := asShown(s.ReadFile(s.Getenv("DIR") + "/journal.jsonl"))
 		for _, block := range []string{s.ReadFile(args[1]), journal} {
 			s.expect(false, strings.Contains(strings.ReplaceAll(string(page), "\r", ""), "\n"+block+"```"), "docs/%s does not show\n%s", args[0], block)
 		}
+	},
+	// sessions [AGENT...]: opencode still has the sessions of exactly these. A number is a count.
+	"sessions": func(s *scenario, _ bool, args []string) {
+		s.sameChildren(s.world.Children, args, func(c *harness.Child) bool { return !c.Deleted && c.Session == c.ID })
 	},
 	// idle: the session is about to go idle.
 	"idle": func(s *scenario, neg bool, _ []string) {
@@ -178,6 +182,3 @@ func (s *scenario) encode(input map[string]any) string {
 	s.Check(err)
 	return string(text)
 }
-
-// unshown is what the docs leave out of a journal: its first line, most of each key, and some fields.
-var unshown = regexp.MustCompile(`\{"type":"run".*\n|,"facts":\{[^}]*\}|("key":".{4})[^"]*|,"(?:occurrence|model|sessionID|error)":(?:\d+|"(?:[^"\\]|\\.)*")`)

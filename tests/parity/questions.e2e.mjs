@@ -72,14 +72,14 @@ test(
   NO_FORMS,
 )
 
-test("W26 a resume asks only what was open, after a reload, a quit and a kill", async (host) => {
+test("W26 a resume asks only what was open, after a quit and a kill", async (host) => {
   const project = host.project()
   const chat = await project.chat()
   const restart = (signal) => () => host.kill(signal).then(() => host.serve())
   let { runId } = await chat.launch(
-    `const said = []; for (const n of [0, 1, 2, 3]) said.push(await ask("Step " + n, { default: "unasked" })); return said`,
+    `const said = []; for (const n of [0, 1, 2]) said.push(await ask("Step " + n, { default: "unasked" })); return said`,
   )
-  for (const [n, end] of [project.client.reload, restart("SIGTERM"), restart("SIGKILL")].entries()) {
+  for (const [n, end] of [restart("SIGTERM"), restart("SIGKILL")].entries()) {
     await put(host, chat, runId, `Step ${n}`)
     await chat.workflows(`answer ${runId} said ${n}`)
     await put(host, chat, runId, `Step ${n + 1}`)
@@ -89,9 +89,9 @@ test("W26 a resume asks only what was open, after a reload, a quit and a kill", 
     if (host.version === "v2") await chat.forms(0)
     runId = (await chat.launch({ resumeFromRunId: runId })).runId
   }
-  await put(host, chat, runId, "Step 3")
-  await chat.workflows(`answer ${runId} said 3`)
-  assert.deepEqual((await chat.notified(runId)).result, ["said 0", "said 1", "said 2", "said 3"])
+  await put(host, chat, runId, "Step 2")
+  await chat.workflows(`answer ${runId} said 2`)
+  assert.deepEqual((await chat.notified(runId)).result, ["said 0", "said 1", "said 2"])
 })
 
 test("W26 with nobody there a question gives its default, or else stops the run", async (host) => {

@@ -90,6 +90,9 @@ function scriptAgents(host, restarted) {
       return host.shell(firstTry(name))
     }
     if (messages.at(-1).role === "user") {
+      // One that goes on after the kill looks whether its command had run.
+      if (!last.includes("not been accepted"))
+        return host.shell(`grep -q 'code =' ${fileOf(name)} || ${firstTry(name)}`)
       repairs.set(name, [...(repairs.get(name) ?? []), last])
       return host.shell(mending(name))
     }
@@ -139,7 +142,7 @@ async function sweepAndUndo(host) {
   )
   for (const name of MODULES) assert.equal(codes(name).length, 1, name)
   for (const name of early) assert.equal(sessions(name), 1, `${name} was paid for again`)
-  for (const name of CUT_OFF) assert.equal(sessions(name), 2, name)
+  for (const name of CUT_OFF) assert.equal(sessions(name), 1, `${name} started over`)
   assert.equal(run(project, "node", "test.mjs"), "30 codes\n")
 
   // One of each pair was sent back, once, and no agent that had done no wrong.

@@ -167,7 +167,7 @@ test("W27 each turn has the agent's steps, and an isolated thread keeps its edit
   assert.equal(fs.existsSync(project.path("note")), false)
 })
 
-test("W27 after a kill a live turn and a live fork have the history, and nothing of their first try", async (host) => {
+test("W27 after a kill a live turn and a live fork have the history, and their own steps", async (host) => {
   const hang = [{ ...host.shell("echo first try") }, { text: "Hm", hold: gate() }]
   const seen = tasks(host, "killed", { look: [host.shell("echo found")], turn: [...hang], fork: [...hang] })
   const chat = await host.project().chat()
@@ -183,7 +183,7 @@ test("W27 after a kill a live turn and a live fork have the history, and nothing
   assert.deepEqual(result, ["fork done", "turn done", "resumed done"])
   assert.equal(part("warnings"), undefined)
   assert.deepEqual([seen.look.length, seen.aside.length], [2, 1])
-  for (const [first, , again] of [seen.turn, seen.fork]) assert.deepEqual(textsOf(again), textsOf(first))
+  for (const [, cut, again] of [seen.turn, seen.fork]) assert.match(added(cut, again), /was interrupted/)
   assert.match(added(seen.aside[0], seen.resumed[0]), /aside done/)
 })
 

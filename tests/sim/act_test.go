@@ -19,14 +19,18 @@ type job struct {
 	launches                      int
 	refusal                       string // of the last launch
 
-	bought  map[string]bool // prompts whose result the script has had, and that a resume can reuse
-	wrote   bool            // any of its agents may have changed the tree
+	bought  map[string]bool           // prompts whose result the script has had, and that a resume can reuse
+	wrote   bool                      // any of its agents may have changed the tree
+	cutOff  map[string]*harness.Child // by prompt, those that have to go on
 	attempt *attempt
 	errands
+
+	resumedSafely bool // by workflow_control, which takes no mode
 }
 
 func (s *sim) newJob(n int) *job {
 	j := &job{session: fmt.Sprint("ses_", n), letter: string(rune('A' + n)), mode: pick(s, "safe", "safe", "safe", "keyed", "prefix"), bought: map[string]bool{}, errands: newErrands()}
+	j.cutOff = map[string]*harness.Child{}
 	j.script = (&generator{sim: s, job: j}).script()
 	s.logf("%s, %s:\n%s", j.session, j.mode, strings.TrimPrefix(j.script, prelude))
 	return j
@@ -44,7 +48,7 @@ func (s *sim) act() {
 	case s.chance(s.crashes):
 		s.fuse = 1 + s.IntN(pick(s, 10, 60))
 	case s.chance(s.crashes / 2):
-		s.close()
+		pick(s, s.close, s.reload, s.reload)()
 	case s.chance(s.diskErrors):
 		s.sound, s.broken = s.IntN(pick(s, 1, 25)), pick(s, 1, 1, 1, 3, 50)
 	case s.chance(s.meddling) && len(j.runs) > 0:
@@ -89,6 +93,7 @@ func (s *sim) launch(j *job) {
 		input = map[string]any{"resumeFromRunId": pick(s, j.runs...), "resumeMode": j.mode}
 	} else {
 		j.errands = newErrands()
+		clear(j.cutOff)
 	}
 	if s.calm {
 		input["budget"], input["maxCost"] = 1e9, 1e6
@@ -108,7 +113,7 @@ func (s *sim) launch(j *job) {
 			j.runs, s.launched = append(j.runs, output.RunID), append(s.launched, output.RunID)
 			s.location.Request(hostabi.Request{Session: j.session, Idle: &hostabi.Idle{}})
 		case strings.Contains(output.Error, "nothing to resume"):
-			if len(j.began) > 0 || len(j.bought) > 0 && j.mode != "prefix" && (!j.wrote || j.mode == "keyed") {
+			if len(j.began)+len(j.cutOff) > 0 || len(j.bought) > 0 && j.reusesAll() {
 				s.fatalf("%s, though the script had results", output.Error)
 			}
 			j.runs = nil
@@ -127,7 +132,12 @@ func (s *sim) meddle(j *job) {
 	if action == "message" {
 		s.messages++
 	}
-	s.location.Tool(j.session, "workflow_control", input)
+	s.location.Tool(j.session, "workflow_control", input).Then = func(response *hostabi.Response) {
+		j.resumedSafely = j.resumedSafely || strings.Contains(response.Text, "async_launched")
+		if strings.HasPrefix(response.Text, "<task-notification>") {
+			s.notice(j.session, response.Text)
+		}
+	}
 }
 
 // close disposes of the plugin instance, for a reload or an exit.
@@ -183,6 +193,10 @@ func (s *sim) think(c *harness.Child) {
 		c.Reply("OK")
 	case !s.calm && s.chance(s.faults):
 		s.misbehave(c)
+	case !s.calm && s.chance(s.crashes*3):
+		s.logf("%s searches", c.ID)
+		s.working[c] = true
+		c.StartTool("websearch", "{}")
 	case !s.calm && s.chance(s.writes):
 		tool := pick(s, "edit", "shell", "shell")
 		s.logf("%s starts %s", c.ID, tool)
@@ -197,7 +211,7 @@ func (s *sim) think(c *harness.Child) {
 		s.logf("%s answers", c.ID)
 		facts.answered = s.moment()
 		s.acts(facts)
-		inText := strings.Contains(c.Messages[0].Text, "Answer this task in text")
+		inText := strings.Contains(said(c)[0].Text, "Answer this task in text")
 		if value := "<" + c.ID + ">"; !inText && c.May(s.location.Session(facts.job.session), "workflow_submit", "*") == hostabi.Allow {
 			c.Call("workflow_submit", fmt.Sprintf(`{"v":%q}`, value))
 		} else {

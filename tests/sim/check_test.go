@@ -36,6 +36,7 @@ type facts struct {
 	began, answered  int // moments
 	edited, changed  bool
 	delivered, acted bool
+	unsynced         bool // the power or the disk failed before it had a result, which may have cost a message its line
 	prompt           string
 }
 
@@ -83,6 +84,11 @@ func (l *ledger) moment() int {
 	return l.moments
 }
 
+// reusesAll reports whether a resume has no excuse for paying again for a result.
+func (j *job) reusesAll() bool {
+	return j.mode == "keyed" && !j.resumedSafely || j.mode != "prefix" && !j.wrote
+}
+
 // requested checks each model request, which is where money is spent.
 func (s *sim) requested(c *harness.Child) {
 	if s.notices[c.RunID] != nil {
@@ -98,13 +104,13 @@ func (s *sim) requested(c *harness.Child) {
 	if busy > s.concurrency {
 		s.fatalf("%d agents run at once, and the limit is %d", busy, s.concurrency)
 	}
-	if s.children[c.ID] != nil || isProviderCheck(c) {
+	if s.children[c.ID] != nil || isProviderCheck(c) || s.wentOn(c) {
 		return
 	}
 	var found []string
 	for _, message := range c.Messages {
-		if found == nil {
-			found = promptOf.FindStringSubmatch(message.Text)
+		if all := promptOf.FindAllStringSubmatch(message.Text, -1); found == nil && all != nil {
+			found = all[len(all)-1] // after any turns that it is told as text
 		}
 	}
 	if found == nil {
@@ -112,7 +118,8 @@ func (s *sim) requested(c *harness.Child) {
 	}
 	j := s.jobs[found[1][0]-'A']
 	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment(), prompt: strings.TrimSpace(found[0])}
-	if j.bought[strings.TrimSpace(found[0])] && (j.mode == "keyed" || j.mode == "safe" && !j.wrote) {
+	s.checkStartOver(s.children[c.ID])
+	if j.bought[strings.TrimSpace(found[0])] && j.reusesAll() {
 		s.fatalf("%s pays again for %q", c.ID, found[0])
 	}
 }
@@ -164,8 +171,11 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 // begin finds the run that a starting script belongs to: the session's newest.
 func (s *sim) begin(a *attempt) {
 	for _, journal := range s.journals {
-		if parts := strings.Split(journal, "/"); parts[len(parts)-3] == a.job.session {
-			a.runID = parts[len(parts)-2]
+		// One that has lost the race to resume a run has no marker.
+		dir := path.Dir(journal)
+		marker := s.disk.File(hostabi.FileOp{Verb: hostabi.FileStat, Path: path.Dir(path.Dir(dir)) + "/active/" + path.Base(dir) + ".json"})
+		if path.Base(path.Dir(dir)) == a.job.session && (marker.Code == "" || a.runID == "") {
+			a.runID = path.Base(dir)
 		}
 	}
 	a.job.attempt, s.started = a, append(s.started, started{s.location.Process, a.job.session, a.runID})
@@ -192,7 +202,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	if !durable && source.RunID == a.runID {
 		s.fatalf("the script got the result of %s before it was synced", source.ID)
 	}
-	if !slices.ContainsFunc(source.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, made.prompt) }) {
+	if !slices.ContainsFunc(said(source.Child), func(m hostabi.Message) bool { return strings.Contains(m.Text, made.prompt) }) {
 		s.fatalf("%q got the result of %s, which was asked something else", made.prompt, source.ID)
 	}
 	a.sources[made.prompt] = source
@@ -206,21 +216,29 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	if source.changed && (a.lastWrite == nil || source.answered > a.lastWrite.answered) {
 		a.lastWrite = source
 	}
+	steered := s.steered(source)
 	if source.delivered {
 		s.tally["results reused"]++
+	} else if source.RunID != a.runID && s.journaledIn(a.runID, source.ID) {
+		s.tally["answers taken"]++
 	}
-	source.delivered = true
-	if s.steered(source) {
+	source.delivered = durable
+	if steered {
 		a.flawed = true
 	} else if durable && !follows && !strings.HasSuffix(made.prompt, "vote") {
 		a.job.bought[made.prompt] = true
 	}
 }
 
-func (s *sim) durable(child string) bool {
+func (s *sim) durable(child string) bool { return s.journaledIn("", child) }
+
+// journaledIn reports whether a child's answer is durably a result, or a merge's, in the journal of a run or with "" of any.
+func (s *sim) journaledIn(runID, child string) bool {
 	for _, journal := range s.journals {
-		if bytes.Contains(s.disk.Durable(journal), []byte("<"+child+">")) {
-			return true
+		for line := range bytes.Lines(s.disk.Durable(journal)) {
+			if strings.Contains(journal, runID) && !bytes.HasPrefix(line, []byte(`{"type":"progress"`)) && bytes.Contains(line, []byte("<"+child+">")) {
+				return true
+			}
 		}
 	}
 	return false
@@ -228,8 +246,9 @@ func (s *sim) durable(child string) bool {
 
 // steered goes by the agent's journal line, since a message can be accepted and then fail to arrive.
 func (s *sim) steered(f *facts) bool {
-	told := slices.ContainsFunc(f.Messages, func(m hostabi.Message) bool { return strings.Contains(m.Text, "<orchestrator-message from") })
-	if f.RunID != f.job.attempt.runID && told && !f.once() {
+	told := slices.ContainsFunc(said(f.Child), func(m hostabi.Message) bool { return strings.Contains(m.Text, "<orchestrator-message from") })
+	told = told && !f.unsynced
+	if f.delivered && told && !f.once() {
 		s.fatalf("the result of %s was reused, though it was steered", f.ID)
 	}
 	if told || s.messages == 0 {
@@ -264,6 +283,9 @@ func (s *sim) notice(session, text string) {
 	s.ended[id], s.notices[id] = true, append(s.notices[id], text)
 	if !strings.Contains(harness.Part(text, "script-path"), "/"+session+"/") {
 		s.fatalf("%s got another session's notification", session)
+	}
+	if strings.Contains(text, "replaced by another version") {
+		s.fatalf("%s was stopped by a reload", id)
 	}
 	// A row that a loss of power has taken is counted as an agent's, though it may have been an errand's.
 	unsure := s.errandRate > 0 && strings.Contains(text, "(not recorded)")

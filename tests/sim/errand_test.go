@@ -31,7 +31,7 @@ func (g *generator) errand() string {
 	case 0:
 		return fmt.Sprintf("readFile(%q).then((r) => String(r?.length))", file)
 	case 1:
-		return `glob("*.txt").then((r) => r.length)`
+		return fmt.Sprintf(`glob("%s*.txt").then((r) => r.length)`, g.letter) // the other script's files would be changes from outside
 	case 2:
 		return "now()"
 	case 3:
@@ -65,7 +65,7 @@ func (s *sim) exec(git func(hostabi.Exec) (hostabi.ExecResult, error)) func(host
 			s.trees[project]++
 		case verb == "send":
 			s.beginOnce(j, text)
-		case j.bought[text] && (j.mode == "keyed" || j.mode == "safe" && !j.wrote):
+		case j.bought[text] && j.reusesAll():
 			s.fatalf("the command %q runs again", text)
 		}
 		result := hostabi.ExecResult{Stdout: fmt.Appendf(nil, "%d at %d", s.trees[project], s.moment())}

@@ -52,7 +52,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used", "later turns"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "reloads", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used", "later turns", "agents gone on", "answers taken"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}

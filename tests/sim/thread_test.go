@@ -23,7 +23,15 @@ func (s *sim) checkHistory(a *attempt, source *facts) bool {
 		s.fatalf("%q has a result, and the turn before it has none", source.prompt)
 	}
 	same := func(a, b hostabi.Message) bool { return a.ID == b.ID && a.Text == b.Text }
-	if len(source.Past) == 0 || len(source.Past) > len(first.Messages) || !slices.EqualFunc(source.Past, first.Messages[:len(source.Past)], same) {
+	past, before := origin(source.Child).Past, said(first.Child)
+	prompt := func(m hostabi.Message) bool { return !m.Assistant } // a copy leaves out one that was never read
+	past, before = slices.DeleteFunc(slices.Clone(past), prompt), slices.DeleteFunc(slices.Clone(before), prompt)
+	// If the host has failed to reopen the session of an answer that was taken, only that answer is left to tell.
+	quotes := func(m hostabi.Message) bool { return !m.Assistant && strings.Contains(m.Text, "<"+first.ID+">") }
+	if len(past) == 0 && s.refusals > 0 && first.RunID != source.RunID && slices.ContainsFunc(said(source.Child), quotes) {
+		return true
+	}
+	if len(past) == 0 || len(past) > len(before) || !slices.EqualFunc(past, before[:len(past)], same) {
 		s.fatalf("%s did not begin with the history of %s", source.ID, first.ID)
 	}
 	return true

@@ -21,11 +21,23 @@ var noise = regexp.MustCompile(`"\w+":(null|""|0|false)(,|\b)|"Rules":\[[^]]*\]|
 func (s *sim) crash() {
 	s.logf("crash")
 	s.tally["crashes"]++
+	s.noteCutOff()
 	s.location.Process.Kill()
 	if s.crashed = true; s.chance(0.4) {
 		s.logf("power loss")
 		s.tally["power losses"]++
 		s.disk.LosePower(s.Rand)
+		for _, j := range s.jobs {
+			clear(j.cutOff)
+		}
+		s.loseLines()
+	}
+}
+
+// loseLines notes that the journal may lack the latest steering of the agents that are at work.
+func (s *sim) loseLines() {
+	for _, f := range s.children {
+		f.unsynced = f.unsynced || !f.delivered
 	}
 }
 
@@ -44,6 +56,9 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 		s.broken--
 		s.tally["disk errors"]++
 		s.logf("  disk error: %s %s", op.Verb, op.Path)
+		if strings.HasSuffix(op.Path, "/journal.jsonl") {
+			s.loseLines()
+		}
 		return machine.Failure(op, pick(s, syscall.ENOSPC, syscall.EIO))
 	}
 	due := s.burn()

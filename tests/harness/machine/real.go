@@ -124,6 +124,9 @@ func copyFile(op hostabi.FileOp) error {
 	if err == nil {
 		err = write(hostabi.FileOp{Path: op.To, Data: data}, os.O_EXCL, info.Mode())
 	}
+	if err == nil && op.KeepsTime {
+		err = os.Chtimes(op.To, time.Time{}, info.ModTime().Truncate(time.Second))
+	}
 	if err != nil {
 		return err
 	}

@@ -36,12 +36,18 @@ func (t Trees) Exec(request hostabi.Exec) (hostabi.ExecResult, error) {
 	return hostabi.ExecResult{Stdout: []byte(out)}, nil
 }
 
-// On gives an Exec that also makes and removes worktrees on a disk.
+// On gives an Exec that also makes and removes worktrees on a disk, and lists the files at the top of one.
 func (t Trees) On(disk *Memory) func(hostabi.Exec) (hostabi.ExecResult, error) {
 	return func(request hostabi.Exec) (hostabi.ExecResult, error) {
 		switch args := withoutSettings(request); {
 		case len(args) > 0 && args[0] == "read-tree" && request.Env["GIT_INDEX_FILE"] != "":
 			disk.File(hostabi.FileOp{Verb: hostabi.FileWrite, Path: request.Env["GIT_INDEX_FILE"]})
+		case len(args) > 3 && args[0] == "ls-files" && args[3] == "--stage":
+			var listed hostabi.ExecResult
+			for _, name := range disk.File(hostabi.FileOp{Verb: hostabi.FileList, Path: request.Dir}).Names {
+				listed.Stdout = fmt.Appendf(listed.Stdout, "? %s\x00", name)
+			}
+			return listed, nil
 		case len(args) < 3 || args[0] != "worktree":
 		case args[1] == "add":
 			disk.File(hostabi.FileOp{Verb: hostabi.FileMkdir, Path: args[len(args)-2] + "/.git"})

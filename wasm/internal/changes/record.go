@@ -46,12 +46,13 @@ type Call struct {
 	recorder *Recorder
 	targets  []Target
 	line     store.Change
+	before   []store.ChangedFile // once it has ended
 }
 
 // Begin records files as they are before a call writes them. After an error, the call's record may lack some.
 func (r *Recorder) Begin(index int, targets []Target) (*Call, error) {
 	r.calls, r.used = r.calls+1, true
-	c := &Call{r, targets, store.Change{Type: store.ChangeBegin, Index: index, Call: r.calls, Files: r.before(targets)}}
+	c := &Call{r, targets, store.Change{Type: store.ChangeBegin, Index: index, Call: r.calls, Files: r.before(targets)}, nil}
 	return c, c.write()
 }
 
@@ -83,11 +84,35 @@ func (c *Call) Again() (record func() error) {
 
 // End records them as the call has left them. Unless it has completed, a change need not be its own.
 func (c *Call) End(completed bool) error {
-	c.line.Type, c.line.Failed = store.ChangeEnd, !completed
+	c.line.Type, c.line.Failed, c.before = store.ChangeEnd, !completed, slices.Clone(c.line.Files)
 	for i, file := range c.line.Files {
 		c.line.Files[i], _ = c.recorder.look(file.Path)
 	}
 	return c.write()
+}
+
+// Steps gives what the call has done to each file. Until its End that is what it means to do, and Unsure.
+func (c *Call) Steps() (steps []Step) {
+	dir := c.recorder.Dir
+	for i, file := range c.line.Files {
+		step := Step{Path: file.Path, Before: contentOf(dir, file.Version), After: contentOf(dir, file.Version)}
+		switch {
+		case file.Error != "" || c.before != nil && c.before[i].Error != "":
+			continue
+		case c.before != nil:
+			meant := c.before[i].Meant
+			step.Before = contentOf(dir, c.before[i].Version)
+			if c.line.Failed && !step.Before.Same(step.After) && (meant == nil || contentOf(dir, *meant).Blob() != step.After.Blob()) {
+				continue // it may as well be the user's
+			}
+		case file.Meant == nil:
+			continue
+		default:
+			step.After, step.Unsure = contentOf(dir, *file.Meant), true
+		}
+		steps = append(steps, step)
+	}
+	return steps
 }
 
 func (c *Call) write() error {

@@ -42,11 +42,11 @@ func defineAmend(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		dir, run, err := findRun(s, id)
+		found, err := c.findRun(s, id)
 		if err != nil {
 			return err
 		}
-		request.Run = changes.Run{Dir: dir, Record: run}
+		request.Run = changes.Run{Dir: found.Dir, Record: found.Run}
 		c.next = amend.Start(c.host, &c.boot, c.now, s, request, c.amended)
 		return nil
 	}

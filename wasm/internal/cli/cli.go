@@ -177,6 +177,12 @@ func (c *Command) settings() options.Options {
 	return o
 }
 
+// quietSettings is settings where something else warns.
+func (c *Command) quietSettings() options.Options {
+	o, _ := options.Load("", &c.boot, c.term.Directory)
+	return o
+}
+
 // store opens the data directory for reading.
 func (c *Command) store(dataDir string) (store.Store, error) {
 	c.useDataDir(dataDir)

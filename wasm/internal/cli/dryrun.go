@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,7 +34,7 @@ func defineDryRun(c *Command, flags *pflag.FlagSet) func([]string) error {
 	flags.String("args", "", "the script's args: `VALUE` is JSON, @file, or else text")
 	flags.String("mock", "", "a JSON `FILE` of rules for the stand-ins")
 	flags.String("resume", "", "reuse the results of the dry run `RUN_ID`, and its args and budget unless given")
-	flags.String("resume-mode", "", "`MODE` is safe (default), prefix or keyed")
+	flags.String("resume-mode", "", "`MODE` is safe (default), strict, prefix or keyed")
 	flags.String("budget", "", "a ceiling of `N` output tokens; a stand-in spends "+strconv.Itoa(defaultTokens))
 	flags.String("concurrency", "", "run `N` agents at once (default 16)")
 	dataDir := dataDirFlag(flags)
@@ -56,7 +58,7 @@ func (d *dryRun) start(file string) (err error) {
 		Progress: d.progress, Done: d.finish,
 	}
 	if r.ResumeMode != "" && !slices.Contains(journal.Modes, r.ResumeMode) {
-		return misuse("--resume-mode must be safe, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, journal.Modes))
+		return misuse("--resume-mode must be safe, strict, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, journal.Modes))
 	}
 	r.Budget, err = d.number("budget", 0, 1e15)
 	if err != nil {
@@ -83,10 +85,26 @@ func (d *dryRun) start(file string) (err error) {
 	if err != nil {
 		return err
 	}
+	r.Resume, err = d.wholeID(r.Resume)
+	if err != nil {
+		return err
+	}
 	r.Answer, r.Errand = d.rules.answer, d.rules.errand
 
 	d.next = dryrun.Start(d.host, &d.boot, d.now, r)
 	return nil
+}
+
+// wholeID gives the ID of the run to resume. The launch itself says why it cannot resume one that is not found.
+func (d *dryRun) wholeID(asked string) (string, error) {
+	if asked == "" {
+		return "", nil
+	}
+	found, err := d.findRun(store.Store{Disk: d.disk, Root: d.quietSettings().DataDir}, asked)
+	if errors.Is(err, store.ErrAmbiguous) {
+		return "", err
+	}
+	return cmp.Or(found.ID, asked), nil
 }
 
 // number gives a flag's value, or 0 if it is absent.

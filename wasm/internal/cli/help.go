@@ -65,6 +65,20 @@ those of commands. On a conflict it changes nothing, and exits 1.
 
   weft undo wf_0my3enp57ab034a`,
 		},
+		{
+			name: "prune", define: definePrune,
+			usage: `weft prune [--older-than DAYS] [--dry-run] [--force]
+                  [--data-dir DIR] [--json]`,
+			summary: "remove old runs, with their worktrees and child sessions",
+			help: `Removes the old runs of every project, with their worktrees. Their child sessions
+go when opencode next starts in the project. A run and its resumes go together,
+once the newest is old enough, and then cannot be resumed, shown or undone.
+
+It keeps runs that are active or not yet reported, those with an open merge, and
+those whose worktrees have unmerged edits, and says why.
+
+  weft prune --older-than 7 --dry-run`,
+		},
 	}
 }
 
@@ -78,6 +92,7 @@ Options:
   -h, --help     show this help; after a command, that command's
   -v, --version  show the version
 
+A RUN_ID may be "last", or the start or end of an ID of this project's runs.
 Exit status: 0 success, 1 a bad script, failed run or conflict, 2 wrong usage.
 `
 }

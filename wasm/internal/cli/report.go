@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/report"
-	"github.com/opencode-weft/weft/wasm/internal/store"
-	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
@@ -25,28 +21,19 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		id = strings.TrimSpace(id)
-		dir, run, err := findRun(s, id)
+		found, err := c.findRun(s, id)
 		if err != nil {
 			return err
 		}
-		page, err := report.Page(dir, run, c.now)
+		page, err := report.Page(found.Dir, found.Run, c.now)
 		if err != nil {
 			return err
 		}
 		if *output == "" && c.term.StdoutTTY {
-			*output = id + ".html"
+			*output = found.ID + ".html"
 		}
 		return c.deliver(page, *output)
 	}
-}
-
-func findRun(s store.Store, id string) (store.Dir, *store.Run, error) {
-	dir, run, err := s.Find(strings.TrimSpace(id))
-	if errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("there is no run %q in %s; weft runs lists them", text.Line(id, 60), s.Root)
-	}
-	return dir, run, err
 }
 
 func (c *Command) deliver(page []byte, file string) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -141,7 +140,7 @@ func (c *Command) cells(run listed) []string {
 		elapsed = view.Elapsed(run.StartedAt, run.EndedAt, c.now)
 	}
 	return []string{
-		run.RunID, text.Line(string(run.Status), 20), time.UnixMilli(run.StartedAt).UTC().Format("2006-01-02 15:04"), elapsed,
+		run.RunID, text.Line(string(run.Status), 20), view.Date(run.StartedAt), elapsed,
 		completed(run.Agents), completed(run.Errands), view.Tokens(run.Spend.Tokens), cost, cmp.Or(text.Line(run.Name, 60), "-"),
 	}
 }

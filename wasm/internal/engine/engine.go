@@ -21,12 +21,13 @@ type Engine struct {
 	process   *host.Process
 	runs      *live.Runs
 	locations []*location
+	departed  map[int]string // the directories of the locations that have left
 }
 
 // New returns an engine that acts through a host.
 func New(through hostabi.Host) *Engine {
 	process := host.NewProcess(through)
-	return &Engine{process: process, runs: live.NewRuns(process)}
+	return &Engine{process: process, runs: live.NewRuns(process), departed: map[int]string{}}
 }
 
 // Handle takes in a batch, and does all that follows from it.
@@ -55,10 +56,14 @@ func (e *Engine) serve(asked *hostabi.Request) {
 	case asked.Deleted != nil:
 		e.runs.Sessions.Deleted(asked.Session)
 		request.Respond(hostabi.Response{})
+	case asked.Leave != nil:
+		e.leave(request, e.location(asked.Location))
+	case asked.Close != nil && e.location(asked.Location) == nil && e.departed[asked.Location] != "":
+		request.Respond(hostabi.Response{})
 	case e.runs.Sessions.Has(asked):
 		e.runs.Sessions.Serve(request, asked)
 	default:
-		e.serveParent(request, asked, e.location(asked.Location))
+		e.serveParent(request, asked, e.serving(asked.Location))
 	}
 }
 
@@ -78,14 +83,16 @@ func (e *Engine) serveParent(request *host.Request, asked *hostabi.Request, l *l
 	case closed:
 		request.Answer("", host.ErrClosed)
 	case asked.Close != nil:
-		e.close(l, request, asked.Close.Exiting)
+		e.end(l, request, *asked.Close)
 	case asked.Idle != nil:
 		l.notifier.Idle(request)
 	case l.at.Options.Disabled:
 		request.Answer("", errors.New("workflows are disabled"))
 	case asked.Tool != nil:
+		l.keep(request)
 		l.control.Tool(request, asked.Tool)
 	case asked.Command != nil:
+		l.keep(request)
 		l.control.Command(request, asked.Command)
 	case asked.RPC != nil:
 		l.control.RPC(request, asked.RPC)

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"launch", "workspace", "question", "call/nested"},
 	{"course"},
 	{"run", "call/agent", "call/errand"},
-	{"live", "dryrun", "amend"},
+	{"live", "dryrun", "amend", "prune"},
 	{"control"},
 	{"."},
 }
@@ -85,7 +85,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestOnlyTheProgramsImportTheEngine(t *testing.T) {
-	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/amend"}}
+	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/amend", "engine/prune"}}
 	eachSource(t, "..", func(dir string, file *ast.File, at func(ast.Node) token.Position) {
 		for _, folder := range importsOf(file) {
 			if strings.HasPrefix(folder, "engine") && !strings.HasPrefix(dir, "../engine") && !slices.Contains(entries[dir], folder) {

@@ -11,8 +11,10 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/live"
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
 	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
+	"github.com/opencode-weft/weft/wasm/internal/engine/prune"
 	"github.com/opencode-weft/weft/wasm/internal/engine/recovery"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 )
 
@@ -23,8 +25,13 @@ type location struct {
 	repository *workspace.Repository
 	publisher  *progress.Publisher
 	notifier   *notify.Notifier
+	launcher   live.Launcher
 	control    *control.Control
 	closer     *host.Request
+
+	calls    []*host.Request // of tools and commands, any of which may yet launch a run
+	former   []*location     // that it has taken over from
+	patience *loop.Timer     // for an heir
 }
 
 func (e *Engine) location(id int) *location {
@@ -44,13 +51,15 @@ func (e *Engine) open(request *host.Request, id int, open *hostabi.Open) {
 	at := e.process.Open(id, open)
 	l := &location{at: at, library: library.New(at), repository: workspace.Open(at), publisher: progress.NewPublisher(at)}
 	l.notifier = notify.New(at, func() { e.checkClosed(l) })
-	l.control = control.New(live.Launcher{At: at, Runs: e.runs, Library: l.library, Repository: l.repository, Publisher: l.publisher, Notifier: l.notifier})
+	l.launcher = live.Launcher{At: at, Runs: e.runs, Library: l.library, Repository: l.repository, Publisher: l.publisher, Notifier: l.notifier}
+	l.control = control.New(l.launcher)
 	e.locations = append(e.locations, l)
 	if at.Options.Disabled {
 		request.Respond(hostabi.Response{Surface: &hostabi.Surface{}})
 		return
 	}
 	e.recover(l)
+	prune.AtStart(at, l.repository, e.inHand)
 	if !at.Traits.RPC {
 		l.control.PollInbox()
 	}
@@ -60,7 +69,7 @@ func (e *Engine) open(request *host.Request, id int, open *hostabi.Open) {
 func (e *Engine) recover(l *location) {
 	recovery.Recovery{
 		At: l.at, Notifier: l.notifier, InHand: e.inHand, Halt: e.runs.Sessions.HaltOrphan,
-		Worktrees: l.repository.Recover, Survey: l.repository.Survey, Changed: l.repository.Changed,
+		Worktrees: l.repository.Recover, Survey: l.repository.Survey, Changed: l.repository.Changed, Resume: l.launcher.ResumeUnasked,
 	}.Start()
 }
 
@@ -76,27 +85,49 @@ func (l *location) offerTools(request *host.Request, plan *hostabi.StepPlan) {
 	})
 }
 
-func (e *Engine) close(l *location, request *host.Request, exiting bool) {
+// close stops a location's runs. request is nil if the host has not asked for that.
+func (e *Engine) close(l *location, request *host.Request, how hostabi.Close) {
 	l.closer = request
+	l.patience.Stop()
 	l.at.Close()
-	l.control.Close()
-	e.runs.StopAt(l.at, "opencode shut the plugin down (it quit, reloaded, or evicted the project)")
-	l.notifier.Close(exiting)
+	for _, each := range l.line() {
+		each.control.Close()
+	}
+	switch {
+	case how.Removed:
+		e.runs.StopAt(l.at, "the plugin was disabled, removed, or replaced by another version")
+	case l.at.Brief:
+		e.runs.StopAt(l.at, "opencode shut the plugin down (its command ended)")
+	default:
+		e.runs.StopAt(l.at, recovery.ShutDown)
+	}
+	l.at.Release()
+	l.notifier.Close(how.Exiting)
 	e.checkClosed(l)
 }
 
 // checkClosed ends a closing location once its runs are stored and reported. Another in its directory takes over what is left.
 func (e *Engine) checkClosed(l *location) {
-	if !l.closer.Pending() || l.notifier.Busy() {
+	if !l.at.Closing() || l.notifier.Busy() || !slices.Contains(e.locations, l) {
 		return
 	}
 	l.publisher.Publish()
-	e.locations = slices.DeleteFunc(e.locations, func(other *location) bool { return other == l })
-	l.repository.Close()
+	e.drop(l)
+	for _, each := range l.line() {
+		each.repository.Close()
+	}
 	l.closer.Respond(hostabi.Response{})
-	for _, heir := range e.locations {
-		if heir.at.Directory == l.at.Directory && !heir.at.Closing() && !heir.at.Options.Disabled {
-			e.recover(heir)
+	for _, other := range e.locations {
+		if other.serves(l.at.Directory) {
+			e.recover(other)
 		}
 	}
+}
+
+func (e *Engine) drop(l *location) {
+	e.locations = slices.DeleteFunc(e.locations, func(other *location) bool { return other == l })
+}
+
+func (l *location) serves(directory string) bool {
+	return l.at.Directory == directory && !l.at.Closing() && !l.at.Left() && !l.at.Options.Disabled
 }

@@ -15,20 +15,24 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/textfile"
 )
 
-// Read gives a file's text, or nil if there is no such file.
-func Read(d disk.Disk, file string) (*string, error) {
-	data, err := textfile.Read(d, file, hostabi.MaxValueBytes)
+// Read gives a file's text, or nil if there is no such file, and the bytes that it was made of.
+func Read(d disk.Disk, file string) (text *string, raw []byte, err error) {
+	var data []byte
+	raw, err = d.Read(file, hostabi.MaxValueBytes)
+	if err == nil {
+		data, err = textfile.Decode(raw)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
+		return nil, nil, nil
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case bytes.IndexByte(data, 0) >= 0:
-		return nil, fmt.Errorf("%s is a binary file, not text", file)
+		return nil, nil, fmt.Errorf("%s is a binary file, not text", file)
 	case !utf8.Valid(data):
-		return nil, fmt.Errorf("%s is binary, or text in another encoding than UTF-8", file)
+		return nil, nil, fmt.Errorf("%s is binary, or text in another encoding than UTF-8", file)
 	}
-	return new(string(data)), nil
+	return new(string(data)), raw, nil
 }
 
 // Write is one change of a file, whose links are resolved.

@@ -19,6 +19,7 @@ type Checkout struct {
 	repo       *Repo
 	exclude    []string // pathspecs
 	unread     []string // likewise, of LeaveOut
+	seeded     bool     // it has had a snapshot
 	checked    [2]int64 // size and time of the index that suspects belongs to
 	suspects   map[string]Entry
 	linksTree  string // the tree that links belongs to
@@ -60,12 +61,22 @@ type Head struct {
 
 // Head reads HEAD.
 func (c *Checkout) Head() (Head, error) {
-	commit, err := c.Run(Command{Args: []string{"rev-parse", "--quiet", "--verify", "HEAD^{commit}"}, Soft: 1})
+	commit, err := c.headCommit()
 	if err != nil {
 		return Head{}, err
 	}
 	branch, err := c.Branch()
 	return Head{commit.Line(), branch}, err
+}
+
+func (c *Checkout) headCommit() (Output, error) {
+	return c.Run(Command{Args: []string{"rev-parse", "--quiet", "--verify", "HEAD^{commit}"}, Soft: 1})
+}
+
+// BlobAt gives what a tree or commit holds at a path, or "".
+func (c *Checkout) BlobAt(tree, path string) (string, error) {
+	out, err := c.Run(Command{Args: []string{"rev-parse", "--quiet", "--verify", tree + ":" + path}, Soft: 1})
+	return out.Line(), err
 }
 
 // Branch names the branch that is checked out, or gives "".

@@ -71,7 +71,7 @@ func (r *Repo) Snapshot() (State, error) {
 	main, err := r.Main()
 	r.last = (State{})
 	if err == nil {
-		r.last, err = main.Snapshot()
+		r.last, err = main.snapshotWithHead()
 	}
 	r.lastErr = err
 	if err != nil {

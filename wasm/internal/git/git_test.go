@@ -45,7 +45,7 @@ func TestSnapshotFollowsContent(t *testing.T) {
 func TestSnapshotSeesAnEditInTheSecondOfTheIndex(t *testing.T) {
 	r := newRig(t, `git init -q; git config core.trustctime false; old() { touch -t 202001010000 "$1"; }
 		echo one >f; old f; git add f; echo two >f; old f; old .git/index`)
-	for range 2 {
+	for range 3 {
 		r.same("f", r.sh("git show "+r.snapshot()+":f"), "two")
 	}
 }
@@ -53,6 +53,7 @@ func TestSnapshotSeesAnEditInTheSecondOfTheIndex(t *testing.T) {
 func TestSnapshotsShareTwoProcesses(t *testing.T) {
 	r := newRig(t, committed+"; touch -t 202001010000 .git/index")
 	first := r.snapshot()
+	r.snapshot()
 	r.ran = nil
 	var trees []string
 	collect := func() {
@@ -66,7 +67,7 @@ func TestSnapshotsShareTwoProcesses(t *testing.T) {
 		r.Tasks.Go(collect, func() {})
 	}
 	last := r.snapshot()
-	r.same("commands", strings.Join(r.ran, " "), "add write-tree add write-tree diff-tree")
+	r.same("commands", strings.Join(r.ran, " "), "add rev-parse write-tree add rev-parse write-tree diff-tree")
 	r.same("trees", strings.Join(trees, ""), first+strings.Repeat(last, 10))
 	r.same("c", r.sh("git show "+last+":c"), "late")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
+	"github.com/opencode-weft/weft/wasm/internal/task"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -21,6 +22,7 @@ type State struct {
 	Nested  string   // the states of the repositories inside it that have uncommitted changes
 	Links   []string // its submodules and embedded repositories
 	Skipped string   // why git left something out
+	Head    string   // the commit, in the user's tree alone; "" before the first
 }
 
 // Fingerprint is equal for equal content.
@@ -77,20 +79,34 @@ func (c *Checkout) Snapshot(also ...string) (State, error) {
 	return s, err
 }
 
+// snapshotWithHead reads HEAD beside the snapshot, so that it adds no wait.
+func (c *Checkout) snapshotWithHead() (State, error) {
+	var reading task.Mutex
+	var head Output
+	c.Tasks.Go(func() { head, _ = c.headCommit() }, c.Tasks.Lock(&reading)) // the snapshot reports a broken repository
+	state, err := c.Snapshot()
+	c.Tasks.Lock(&reading)()
+	state.Head = head.Line()
+	return state, err
+}
+
 // seed copies the checkout's index, whose stat data spares git from reading every file.
 //
 // Git distrusts the stat data of a file that is as new as the index itself. A
 // copy is newer, and would hide an edit made in the second in which the index
-// was written. So the original is asked about those files, once. An index of Weft's
-// own is linked instead, which keeps its time: git only ever replaces an index.
+// was written. So the first copy keeps the original's time, and git reads those
+// files. To spare later snapshots that, the original is asked about them, once.
+// An index of Weft's own is linked instead: git only ever replaces an index.
 func (c *Checkout) seed(index string) error {
 	if c.Index != c.GitDir+"/index" && c.Disk.Run(hostabi.FileOp{Verb: hostabi.FileLink, Path: c.Index, To: index}) == nil {
 		return nil
 	}
-	stamp, err := copyFile(c.Disk, c.Index, index)
+	first := !c.seeded
+	c.seeded = true
+	stamp, err := copyFile(c.Disk, c.Index, index, first)
 	if errors.Is(err, fs.ErrNotExist) && c.Index == c.GitDir+"/index" {
 		return nil // nothing was ever staged
-	} else if err != nil {
+	} else if err != nil || first {
 		return err
 	}
 	if stamp != c.checked {
@@ -121,7 +137,7 @@ func (c *Checkout) editedAround(at int64, changes []Change) map[string]Entry {
 }
 
 // copyFile copies a file that git may replace meanwhile, and returns the size and time of what it copied.
-func copyFile(d disk.Disk, from, to string) (stamp [2]int64, err error) {
+func copyFile(d disk.Disk, from, to string, keepsTime bool) (stamp [2]int64, err error) {
 	for range 5 {
 		file, err := d.Stat(from)
 		if err != nil {
@@ -130,7 +146,7 @@ func copyFile(d disk.Disk, from, to string) (stamp [2]int64, err error) {
 		stamp = [2]int64{file.Size, file.ModifiedMs}
 		err = d.Remove(to)
 		if err == nil {
-			err = d.Copy(from, to, false)
+			err = d.Run(hostabi.FileOp{Verb: hostabi.FileCopy, Path: from, To: to, KeepsTime: keepsTime})
 		}
 		file, _ = d.Stat(from)
 		if err != nil || stamp == [2]int64{file.Size, file.ModifiedMs} {

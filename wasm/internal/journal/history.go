@@ -32,6 +32,11 @@ type Entry struct {
 	Kind                   hostabi.ErrandKind
 	Once, NonZero          bool
 
+	// Applied is the merge by which the user has taken its kept worktree, if its trace lacks that.
+	Applied *store.Merge
+	// Error is that of a failure.
+	Error string
+
 	label  string
 	legacy bool // it is of format 1
 	undone bool // it had succeeded, until the user took its edits back
@@ -76,16 +81,25 @@ type History struct {
 	Sessions []string    // the children of the last run that have no result
 	Damage   []string    // where a journal stopped being readable
 
+	Attempts  map[ID]*Trace // of the calls that were cut off
+	LastWrite int           // the highest Write.Seq
+	Judge     Judge         // for Replay; without one, nothing has changed on disk
+
+	writes    map[int]Write
+	outside   bool // a run that did not complete had begun to run calls again for changes from outside
+	continues *continuation
+
 	unsettled map[ID]unsettledMerge
 	ordered   []store.Merge // the user's undos and applies that are open
 	begun     map[ID]string // the labels of calls with the option once that began, and have not succeeded
+	cutOffs   cutOffs
 	asked     bool
 	resident  int
 }
 
-// Resumable reports whether any call has finished, or there is something to ask the user.
+// Resumable reports whether any call has finished or can go on, or there is something to ask the user.
 func (h *History) Resumable() bool {
-	return h.asked || len(h.begun) > 0 || slices.ContainsFunc(h.Entries, func(entry *Entry) bool { return !entry.Timer })
+	return h.asked || h.cutOffs.left() || len(h.begun) > 0 || slices.ContainsFunc(h.Entries, func(entry *Entry) bool { return !entry.Timer })
 }
 
 // Extend adds the next run of the chain. The old entries that it did not reach are
@@ -93,9 +107,9 @@ func (h *History) Resumable() bool {
 func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	if h.Started == nil {
 		h.Started, h.Touched, h.unsettled = map[ID]bool{}, map[ID]bool{}, map[ID]unsettledMerge{}
-		h.begun = map[ID]string{}
+		h.begun, h.Attempts, h.writes = map[ID]string{}, map[ID]*Trace{}, map[int]Write{}
 	}
-	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, ended: map[ID]bool{}, claims: map[ID]int{}}
+	own := reading{completed: completed, history: h, dir: dir, runID: runID, barrier: -1, reached: map[ID]bool{}, ended: map[ID]bool{}, claims: map[ID]int{}, traced: map[ID]bool{}}
 	damage, err := own.read()
 	if err == nil {
 		err = own.resolveIntents()
@@ -115,13 +129,13 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 		if began, claimed := own.claims[old.ID]; claimed {
 			old.Began = began
 		} else {
-			old.Stale = !old.valid(own.barrier)
+			old.pass(own.barrier, h.outside)
 			old.Began += shift
 		}
 		old.Position += shift
 		own.entries = append(own.entries, old)
 	}
-	h.Entries, h.Sessions = own.entries, nil
+	h.Entries, h.Sessions, h.outside = own.entries, nil, h.outside && !completed
 	for _, start := range own.starts {
 		if !own.ended[start.ID] {
 			h.Sessions = append(h.Sessions, start.SessionID)
@@ -144,6 +158,17 @@ func Empty(dir store.Dir) bool {
 
 func (e *Entry) valid(barrier int) bool {
 	return e.pinned() || !e.Stale && (e.Began > barrier || e.Edited && barrier < never)
+}
+
+// pass takes an entry past a run that did not reach it. A change outlives the calls that ran again for changes from outside.
+func (e *Entry) pass(barrier int, outside bool) {
+	switch {
+	case e.valid(barrier):
+	case outside && !e.Stale && (e.Edited || e.Facts.Trace.Changes()):
+		e.outlive()
+	default:
+		e.Stale = true
+	}
 }
 
 func (e *Entry) worthKeeping(barrier int) bool {

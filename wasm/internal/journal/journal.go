@@ -13,17 +13,20 @@ import (
 
 // The types of line. Only results and timers have a position.
 const (
-	TypeRun     = "run"     // the first line
-	TypeResult  = "result"  // an agent or an errand ended
-	TypeTimer   = "timer"   // a timer fired
-	TypeClaim   = "held"    // a call had been granted an old result when a write moved the barrier
-	TypeStart   = "start"   // a child session was created
-	TypeEdit    = "edit"    // a running agent changed the tree, which holds even if it never ends
-	TypeMerge   = "merge"   // a merge is about to touch the user's files; if it lands, this is the call's result
-	TypeMessage = "message" // an agent accepted a steering message
-	TypeLoad    = "load"    // a nested workflow was loaded
-	TypeOnce    = "once"    // a call with the option once is about to begin, or began in an earlier run
-	TypeAsked   = "asked"   // a question waits for the user
+	TypeRun      = "run"      // the first line
+	TypeResult   = "result"   // an agent or an errand ended
+	TypeTimer    = "timer"    // a timer fired
+	TypeClaim    = "held"     // a call had been granted an old result when a write moved the barrier
+	TypeStart    = "start"    // a child session was created
+	TypeEdit     = "edit"     // a running agent changed the tree, which holds even if it never ends
+	TypeMerge    = "merge"    // a merge is about to touch the user's files; if it lands, this is the call's result
+	TypeMessage  = "message"  // an agent accepted a steering message
+	TypeLoad     = "load"     // a nested workflow was loaded
+	TypeOnce     = "once"     // a call with the option once is about to begin, or began in an earlier run
+	TypeAsked    = "asked"    // a question waits for the user
+	TypeProgress = "progress" // an agent has come to a point from which a resume can take it on
+	TypeTrace    = "trace"    // a call has seen or changed files; without a call, all the writes of the runs before
+	TypeOutside  = "outside"  // from here on, calls run again for changes from outside
 )
 
 // ID is a call's identity: its key, and which call with that key it is, from 1.
@@ -49,12 +52,14 @@ type Terms struct {
 
 // Facts are what a result keeps beside its value. A reused result has those of the call that made it.
 type Facts struct {
-	Tokens   int64    `json:"tokens,omitempty"`
-	Cost     float64  `json:"cost,omitempty"`
-	Changed  []string `json:"changed,omitempty"`
-	Worktree string   `json:"worktree,omitempty"` // one that was kept
-	Turn     *Turn    `json:"turn,omitempty"`
-	Batch    *int     `json:"batch,omitempty"` // the call in whose folder its merge is recorded, if that is another
+	Tokens   int64     `json:"tokens,omitempty"`
+	Cost     float64   `json:"cost,omitempty"`
+	Changed  []string  `json:"changed,omitempty"`
+	Worktree string    `json:"worktree,omitempty"` // one that was kept
+	Turn     *Turn     `json:"turn,omitempty"`
+	Batch    *int      `json:"batch,omitempty"`    // the call in whose folder its merge is recorded, if that is another
+	Progress *Progress `json:"progress,omitempty"` // with which an agent has ended
+	Trace    *Trace    `json:"trace,omitempty"`
 }
 
 // Turn is how a turn of a thread, or a fork, has left its conversation.
@@ -100,6 +105,9 @@ type Line struct {
 	NonZero bool               `json:"nonZero,omitempty"` // a command that ran, and did not exit with 0
 	Was     ID                 `json:"was,omitzero"`      // the call's other ID, under which format 1 stored it
 	Facts   Facts              `json:"facts,omitzero"`
+
+	Progress *Progress `json:"progress,omitempty"`
+	Trace    *Trace    `json:"trace,omitempty"`
 
 	Label     string          `json:"label,omitempty"`
 	Model     string          `json:"model,omitempty"`

@@ -39,6 +39,7 @@ func (r *reading) resolveIntents() error {
 		case state == store.MergeLanded:
 			i.Type = TypeResult
 			r.take(&i.Line, i.offset, i.size)
+			r.history.cutOffs.take(r.runID, &i.Line)
 			r.dropFailure(i.ID)
 		case state.Unsettled():
 			r.history.unsettled[i.ID] = unsettledMerge{folder, state}

@@ -29,7 +29,7 @@ func (h *History) takeOrders(dir store.Dir) error {
 		case state == store.MergeLanded && change.Type == store.ChangeUndo:
 			h.undo()
 		case state == store.MergeLanded:
-			h.apply(ID{change.Key, change.Occurrence}, change.Answer)
+			h.apply(ID{change.Key, change.Occurrence}, change.Answer, folder)
 		}
 	}
 	return err
@@ -54,11 +54,12 @@ func (h *History) undo() {
 		entry.undone, entry.Succeeded = entry.Succeeded, false
 	}
 	clear(h.Touched)
+	h.cutOffs.undo()
 }
 
 // apply makes an editor of a call whose work the user has merged. If it had failed with this answer, that becomes its
 // result, behind all the others: none of them has seen the edits.
-func (h *History) apply(id ID, answer string) {
+func (h *History) apply(id ID, answer string, folder store.Merge) {
 	at := slices.IndexFunc(h.Entries, func(entry *Entry) bool { return entry.ID == id && !entry.Timer })
 	if at < 0 || !h.Entries[at].Succeeded && answer == "" {
 		return
@@ -71,6 +72,7 @@ func (h *History) apply(id ID, answer string) {
 		delete(h.begun, id)
 	}
 	entry.Edited, entry.Wrote, entry.Steered, entry.Stale, entry.Facts.Worktree = true, true, false, false, ""
+	entry.Applied = &folder
 	if turn := entry.Facts.Turn; turn != nil && turn.Files != nil {
 		turn.Files.Landed = true
 	}

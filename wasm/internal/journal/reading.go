@@ -26,6 +26,7 @@ type reading struct {
 	reached   map[ID]bool // the calls that have ended, by their IDs in format 1
 	ended     map[ID]bool // and by their own
 	claims    map[ID]int
+	traced    map[ID]bool
 	barrier   int // in the positions of the run before
 }
 
@@ -43,7 +44,10 @@ func (r *reading) read() (damage string, err error) {
 		if newer := store.CheckFormat(file, line.Format); newer != nil {
 			return newer
 		}
-		if err == nil && r.take(&line, offset, len(data)) || torn {
+		if err == nil && r.take(&line, offset, len(data)) {
+			r.history.cutOffs.take(r.runID, &line)
+			return nil
+		} else if torn {
 			return nil
 		}
 		return errDamaged
@@ -61,11 +65,15 @@ func (r *reading) read() (damage string, err error) {
 
 // take adds a line, and reports whether it is well formed.
 func (r *reading) take(line *Line, offset int64, size int) bool {
+	r.takeTrace(line)
 	switch line.Type {
+	case TypeOutside:
+		r.history.outside = true
+		return true
 	case TypeRun:
 		r.legacy = line.Format == 1
 		return true
-	case TypeMessage, TypeLoad:
+	case TypeMessage, TypeLoad, TypeProgress, TypeTrace:
 		return true
 	case TypeAsked:
 		r.history.asked = true
@@ -90,7 +98,7 @@ func (r *reading) take(line *Line, offset int64, size int) bool {
 	entry := &Entry{
 		ID: line.ID, Position: len(r.entries), Began: *line.Began, Waiting: line.Waiting, Steered: line.Steered,
 		Edited: line.Edited, Wrote: line.Wrote || line.Edited, Model: line.Model, Run: r.runID, Stale: line.Stale, Settled: r.completed,
-		Facts: line.Facts, Kind: line.Kind, Once: line.Once, NonZero: line.NonZero, legacy: r.legacy,
+		Facts: line.Facts, Kind: line.Kind, Once: line.Once, NonZero: line.NonZero, Error: line.Error, legacy: r.legacy,
 		dir: r.dir, offset: offset, size: int64(size),
 	}
 	switch line.Type {

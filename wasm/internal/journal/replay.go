@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
 )
 
 // The resume modes.
 const (
 	Safe   = "safe"
+	Strict = "strict"
 	Prefix = "prefix"
 	Keyed  = "keyed"
 )
 
 // Modes lists them.
-var Modes = []string{Safe, Prefix, Keyed}
+var Modes = []string{Safe, Strict, Prefix, Keyed}
 
 // Why a call of a resumed run is not answered from the journal.
 const (
@@ -37,19 +40,28 @@ type Replay struct {
 	touched   map[ID]bool
 	unsettled map[ID]unsettledMerge
 	begun     map[ID]string
+	cutOffs   *cutOffs
 	unclaimed map[ID]string // the labels of the calls with the option once that no call has claimed
 	leads     map[int]bool  // the positions whose delivery led to a call that succeeded
 	lastBegan int           // of the last such call
 	lastWrite int
 	barrier   int
 	broken    bool // the prefix has ended
+
+	attempts  map[ID]*Trace
+	writes    []Write
+	judge     Judge
+	outside   bool
+	outdated  int // the lowest position of a result that a change from outside has ended
+	continues *continuation
 }
 
 // Replay starts a resume in one of the Modes.
 func (h *History) Replay(mode string) *Replay {
 	r := &Replay{
 		mode: mode, unused: make(map[ID]*Entry, len(h.Entries)), legacy: map[ID]*Entry{}, started: h.Started, touched: h.Touched, unsettled: h.unsettled,
-		begun: h.begun, unclaimed: map[ID]string{}, leads: map[int]bool{}, lastWrite: -1, barrier: -1,
+		begun: h.begun, cutOffs: &h.cutOffs, unclaimed: map[ID]string{}, leads: map[int]bool{}, lastWrite: -1, barrier: -1,
+		attempts: h.Attempts, writes: h.Writes(), judge: h.Judge, outside: h.outside, outdated: never, continues: h.continues,
 	}
 	maps.Copy(r.unclaimed, h.begun)
 	for _, entry := range slices.Backward(h.Entries) {
@@ -71,15 +83,22 @@ func (h *History) Replay(mode string) *Replay {
 	return r
 }
 
+// Writes is as in History.
+func (r *Replay) Writes() []Write { return r.writes }
+
 // Call is an agent or an errand, as it looks for its old result.
 type Call struct {
-	ID    ID
-	Old   ID // its ID in format 1, if that is another
-	Index int
-	Once  bool
+	ID     ID
+	Old    ID // its ID in format 1, if that is another
+	Index  int
+	Once   bool
+	Kind   hostabi.ErrandKind
+	Prompt string
 	// Objects, if set, gives a reason of the call's own not to reuse a result.
 	Objects func(*Entry) string
 }
+
+func (c Call) former() ID { return cmp.Or(c.Old, c.ID) }
 
 // Grant is what the runs before have left for a call.
 type Grant struct {
@@ -95,11 +114,15 @@ type Grant struct {
 	Label string // of that attempt
 	// NonZero is that attempt's result, if it was a command that ran to its end.
 	NonZero *Entry
+	CutOff  *CutOff
+	Found   Finding
+	// Trace is what a call that runs begins with.
+	Trace *Trace
 }
 
 // Claim looks a call up. No later call gets the same entry.
 func (r *Replay) Claim(c Call) Grant {
-	old := cmp.Or(c.Old, c.ID)
+	old := c.former()
 	entry := take(r.unused, c.ID)
 	former := take(r.legacy, old)
 	if entry == nil && former == nil {
@@ -116,8 +139,12 @@ func (r *Replay) Claim(c Call) Grant {
 	if entry != nil && c.Once && entry.Succeeded && !entry.NonZero {
 		entry.Once = true
 	}
-	if entry != nil && entry.pinned() {
-		g.Entry = entry
+	if r.continues != nil {
+		return r.retell(c, entry, g)
+	}
+	g.Found = r.examine(c, entry)
+	if entry != nil && entry.pinned() && !r.cutOffs.followsUp(c.ID) {
+		g.Entry, g.Found = entry, Finding{Gone: g.Found.Gone}
 		return g
 	}
 	started := r.started[c.ID] || r.started[old]
@@ -127,20 +154,24 @@ func (r *Replay) Claim(c Call) Grant {
 	if g.Begun && entry != nil && entry.NonZero {
 		g.NonZero, g.Reason = entry, ReasonFailed
 	} else {
-		g.Reason = r.objection(c, entry, started || g.Begun)
+		g.Reason = r.objection(c, entry, started || g.Begun, &g.Found)
 	}
 	if g.Reason == "" {
 		g.Entry, g.Begun, entry.Stale = entry, false, r.mode == Keyed && !entry.valid(r.barrier)
-	} else {
-		r.broken = true
+		if !r.careful() {
+			g.Found = Finding{}
+		}
+		return g
 	}
+	r.broken, g.CutOff = true, r.cutOffs.claim(c.ID, entry)
+	r.takeOver(c, entry, &g)
 	return g
 }
 
 // objection gives the reason why an entry that is not pinned cannot answer a call, or "".
-func (r *Replay) objection(c Call, entry *Entry, started bool) string {
+func (r *Replay) objection(c Call, entry *Entry, started bool, found *Finding) string {
 	switch {
-	case entry == nil && started:
+	case entry == nil && started, r.cutOffs.followsUp(c.ID):
 		return ReasonUnfinished
 	case entry == nil || entry.Timer:
 		return ReasonNew
@@ -152,10 +183,21 @@ func (r *Replay) objection(c Call, entry *Entry, started bool) string {
 		return ReasonSteered
 	case r.mode == Prefix && (r.broken || entry.Index != c.Index):
 		return ReasonPrefix
+	case !r.careful():
+		return r.outdates(c, entry)
+	case r.redone(c.ID, entry):
+		return ReasonUnfinished
+	}
+	return r.weigh(entry, found, r.outdates(c, entry))
+}
+
+// outdates gives the reason, within the runs themselves, why a result no longer holds, or "".
+func (r *Replay) outdates(c Call, entry *Entry) string {
+	switch {
 	case !r.current(entry):
 		return ReasonWrite
 	// It may be why the run did not complete, and what the user has mended since. A write after it has acted on its result.
-	case r.mode == Safe && entry.NonZero && !entry.Settled && entry.Position > r.lastWrite:
+	case r.careful() && entry.NonZero && !entry.Settled && entry.Position > r.lastWrite:
 		return ReasonNonZero
 	case c.Objects != nil:
 		return c.Objects(entry)
@@ -195,7 +237,7 @@ func (r *Replay) HasLeftovers() bool {
 			}
 		}
 	}
-	return len(r.unsettled)+len(r.unclaimed) > 0
+	return len(r.unsettled)+len(r.unclaimed) > 0 || r.cutOffs.left()
 }
 
 func take(from map[ID]*Entry, id ID) *Entry {
@@ -218,8 +260,12 @@ func (r *Replay) current(entry *Entry) bool {
 func (r *Replay) Delivered(entry *Entry) {
 	if entry.Wrote {
 		r.barrier = max(r.barrier, entry.Position)
+		r.cutOffs.delivered(entry.ID)
 	}
 }
 
 // Wrote tells the replay that a live agent has written to the tree.
-func (r *Replay) Wrote() { r.barrier = never }
+func (r *Replay) Wrote() {
+	r.barrier = never
+	r.cutOffs.wrote()
+}

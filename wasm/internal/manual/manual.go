@@ -30,7 +30,7 @@ func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
 	surface := hostabi.Surface{
 		Tools: []hostabi.Tool{{Name: "workflow", Description: describe(o, l), Schema: launchSchema, Accepts: launchAccepts}, controlTool, submitTool},
 		Commands: []hostabi.Command{
-			{Name: "workflows", Description: "List this session's workflow runs, show one, or stop, pause, resume, restart, msg, save, diff or undo it"},
+			{Name: "workflows", Description: "List this session's workflow runs (all: the project's), show one, or stop, pause, resume, restart, msg, save, diff or undo it"},
 			{Name: authoringName, Description: "Load the reference for writing workflow scripts"},
 		},
 		Skills: []hostabi.Skill{{

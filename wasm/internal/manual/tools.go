@@ -11,12 +11,12 @@ import (
 // more (aliases, blank strings, quoted numbers, any JSON as args) and whose errors say more.
 
 var launchSchema = object("",
-	`"script":{"type":"string","description":"The whole script"}`,
+	`"script":{"type":"string"}`,
 	`"name":{"type":"string","description":"A saved workflow"}`,
 	`"scriptPath":{"type":"string","description":"A script file; wins over script and name"}`,
 	`"args":{"type":"string","description":"A JSON object or array, or plain text"}`,
 	`"resumeFromRunId":{"type":"string"}`,
-	`"resumeMode":{"type":"string","description":"safe, prefix or keyed; rarely needed"}`,
+	`"resumeMode":{"type":"string","description":"safe, strict, prefix or keyed"}`,
 	`"budget":{"type":"number","description":"Output token ceiling, only if the user gave one"}`,
 	`"maxCost":{"type":"number","description":"Dollars at which to pause, only if the user gave one"}`,
 	`"title":{"type":"string"}`,
@@ -26,23 +26,24 @@ var launchSchema = object("",
 // launchAccepts leaves out what may come as another type, since opencode 2 would refuse that before Weft sees it.
 var launchAccepts = object("", `"script":{"type":"string"}`, `"name":{"type":"string"}`, `"scriptPath":{"type":"string"}`, `"resumeFromRunId":{"type":"string"}`)
 
-const actionProperty = `"action":{"type":"string","enum":["list","status","result","stop","stop_agent","restart_agent","pause","resume","message","save"]}`
+const actionProperty = `"action":{"type":"string","enum":["list","status","result","stop","stop_agent","restart_agent","pause","resume","message","continue_agent","save"]}`
 
 var controlTool = hostabi.Tool{
 	Name: "workflow_control",
-	Description: "Manage this session's runs when the user asks. Never use it to wait. " +
-		"list and status show progress, never results. result lists each agent's value for a finished run; " +
-		`with agent, that one in full (agent "result": the run's own). ` +
-		"message steers running agents. resume continues a paused run, only with the user's consent. save makes the script a /command.",
+	Description: "Manage runs when the user asks. Never use it to wait. " +
+		"list and status show progress, never results. result lists a finished run's agents; " +
+		`with agent, one in full ("result": the run's own). ` +
+		"message steers running agents; continue_agent an ended one, for the next resume. resume needs the user's consent. save makes a /command.",
 	Accepts: object("action", actionProperty, `"runId":{"type":"string"}`),
 	Schema: object("action", actionProperty,
-		`"runId":{"type":"string"}`,
+		`"runId":{"type":"string","description":"Or last"}`,
+		`"all":{"type":"boolean","description":"List every session's"}`,
 		`"agent":{"type":"string","description":"Index or label; for message also @phase or *"}`,
-		`"text":{"type":"string","description":"The message"}`,
+		`"text":{"type":"string"}`,
 		`"urgent":{"type":"boolean","description":"Cut the agent's current step"}`,
 		`"offset":{"type":"number","description":"Next page of result"}`,
-		`"maxCost":{"type":"number","description":"For resume: the user's new ceiling in dollars"}`,
-		`"name":{"type":"string","description":"Name to save under"}`,
+		`"maxCost":{"type":"number","description":"For resume: the user's new $ ceiling"}`,
+		`"name":{"type":"string","description":"For save"}`,
 		`"scope":{"type":"string","description":"project (default) or personal"}`,
 		`"overwrite":{"type":"boolean"}`,
 	),

@@ -39,6 +39,8 @@ type Options struct {
 	LargeAbove    int    // a run with more agents gets a warning; 0 for never
 	ChildSessions string // auto, nested or root
 	Headless      *bool  // nil leaves it to the host's signs
+	AutoResume    bool
+	KeepDays      int // 0 for ever
 
 	Models       map[string]string // lower-case alias to provider/model
 	WorkflowDirs map[string]string // namespace to absolute folder

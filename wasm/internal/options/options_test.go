@@ -39,7 +39,7 @@ func TestDefaults(t *testing.T) {
 
 func TestEveryOptionHasAVariableWithTheSameEffect(t *testing.T) {
 	samples := map[string]string{
-		"disabled": "true", "rpcControl": "false", "scriptAccess": "false", "headless": "false", "dataDir": `"runs"`, "compat": `"drawers"`,
+		"disabled": "true", "rpcControl": "false", "scriptAccess": "false", "headless": "false", "autoResume": "true", "dataDir": `"runs"`, "compat": `"drawers"`,
 		"childSessions": `"root"`, "sizeGuideline": `"large"`, "models": `{"Opus":"a/b#high"}`, "workflowDirs": `{"team":"~/w"}`,
 		"worktree": `{"copy":[],"link":["data"],"setup":"make"}`,
 	}

@@ -43,6 +43,8 @@ func (l *loader) table(o *Options) []setting {
 		{"compat", "COMPAT", "", oneOf(slices.Sorted(maps.Keys(compats)), func(name string) { o.Compat = compats[name] })},
 		{"childSessions", "CHILD_SESSIONS", "", oneOf([]string{"auto", "nested", "root"}, func(name string) { o.ChildSessions = name })},
 		{"headless", "HEADLESS", "", boolean(func(on bool) { o.Headless = &on })},
+		{"autoResume", "AUTO_RESUME", "", boolean(func(on bool) { o.AutoResume = on })},
+		{"keepDays", "KEEP_DAYS", "", whole(&o.KeepDays, 0, 36_500)},
 		{"sizeGuideline", "SIZE_GUIDELINE", "", oneOf(slices.Sorted(maps.Keys(Guidelines)), func(name string) {
 			o.SizeGuideline, o.LargeAbove = name, Guidelines[name]
 		})},

@@ -33,6 +33,7 @@ const (
 	Ping         = "Reply with the word OK."
 	ReadMessage  = "Act on the orchestrator message above, and then give your whole answer."
 	AfterRefusal = "That permission was not granted. Do not ask for it again. Finish the task without it, and say what you could not do if the answer's format has room."
+	AfterReload  = "opencode reloaded, which cut your last step short. Nobody stopped you or refused you anything. A tool call that shows as aborted or rejected may have run in part, or not at all: check, and repeat it if need be. Then continue the task, and give your whole answer, including any part that you had already written."
 	NotApproved  = "The user did not approve this. Go on without it."
 	CannotAsk    = "This needs the user's approval, and the request cannot be shown to them. Go on without it."
 )
@@ -42,6 +43,7 @@ type Task struct {
 	Instructions string // of its agent type
 	Diff         *Diff
 	Prompt       string
+	Earlier      []string // what it is told of its attempts in earlier runs
 	Structured   bool
 	Schema       string // spelled out, for a host that cannot show it as the tool's input
 }
@@ -67,7 +69,7 @@ func spelledOut(schema string) string {
 
 // First is a child's first message. What its siblings share comes first, for the provider's prompt cache.
 func (t Task) First() (shared, own string) {
-	shared, own = t.Standing()+"\n\n", t.Prompt
+	shared, own = t.Standing()+"\n\n", strings.Join(append([]string{t.Prompt}, t.Earlier...), "\n\n")
 	if t.Diff != nil {
 		shared += t.Diff.String() + "\n\n"
 	}

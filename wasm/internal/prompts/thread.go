@@ -58,7 +58,7 @@ func (t Turn) First() (shared, own string) {
 	if len(parts) > 0 {
 		shared = paragraphs(parts...) + "\n\n"
 	}
-	return shared, paragraphs(t.moved(), t.task())
+	return shared, paragraphs(t.moved(), paragraphs(t.Earlier...), t.task())
 }
 
 func (t Turn) moved() string {

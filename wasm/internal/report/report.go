@@ -106,8 +106,10 @@ func (p *page) outcome() {
 	for _, q := range view.Questions(run) {
 		p.printf(`<pre class="notice paused">#%d asks: %s</pre>`, q.Index, strings.TrimSpace(q.Text+"\n"+view.Choices(q))+"\nAnswer with "+view.AnswerCommand(run, q))
 	}
-	if resumed := view.Resumption(p.run); resumed != "" {
-		p.printf(`<p class="notice cached">%s</p>`, resumed)
+	for _, resumed := range []string{view.Resumption(p.run), view.Outside(p.run), view.Earlier(p.feed.Agents)} {
+		if resumed != "" {
+			p.printf(`<p class="notice cached">%s</p>`, resumed)
+		}
 	}
 	for _, warning := range run.Warnings {
 		p.printf(`<p class="notice paused">%s</p>`, warning)

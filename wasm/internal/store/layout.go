@@ -23,22 +23,22 @@ const (
 
 // Worktree is where an isolated agent works.
 func (s Store) Worktree(runID string, index int) string {
-	return fmt.Sprintf("%s/worktrees/%s-%d", s.Root, runID, index)
+	return fmt.Sprintf("%s/%s/%s-%d", s.Root, WorktreesDir, runID, index)
 }
 
 // Worktrees lists those that a run has left.
 func (s Store) Worktrees(runID string) (paths []string) {
-	names, _ := s.Disk.List(s.Root + "/worktrees") // a folder that cannot be listed has none to give
+	names, _ := s.Disk.List(s.Root + "/" + WorktreesDir) // a folder that cannot be listed has none to give
 	for _, name := range names {
 		if strings.HasPrefix(name, runID+"-") {
-			paths = append(paths, s.Root+"/worktrees/"+name)
+			paths = append(paths, s.Root+"/"+WorktreesDir+"/"+name)
 		}
 	}
 	return paths
 }
 
 // Isolation is the folder of what Weft knows about each worktree that is in use, under the worktree's name.
-func (s Store) Isolation() string { return s.Root + "/isolation" }
+func (s Store) Isolation() string { return s.Root + "/" + IsolationDir }
 
 // Scratch is a folder for one plugin instance's temporary files.
 func (s Store) Scratch(name string) string { return s.Root + "/scratch/" + name }
@@ -132,6 +132,7 @@ type Marker struct {
 	Directory string `json:"directory,omitempty"`
 	Host      int    `json:"host,omitempty"` // hostabi.Traits.Family
 	Owner     Owner  `json:"owner,omitzero"`
+	Version   string `json:"version,omitempty"` // hostabi.Open.Version
 }
 
 func (s Store) active() Dir { return Dir{s.Disk, s.Root + "/active"} }
@@ -160,6 +161,9 @@ func (s Store) Markers() (markers []Marker) {
 	return markers
 }
 
+// Marked reports whether a run has a marker, whether or not that can be read.
+func (s Store) Marked(id string) bool { return s.Disk.Exists(s.active().File(id + ".json")) }
+
 // Successor reads the run that resumed this one. If that was deleted, there is none.
 func (s Store) Successor(dir Dir) (Dir, *Run, error) {
 	var marker Marker
@@ -171,22 +175,26 @@ func (s Store) Successor(dir Dir) (Dir, *Run, error) {
 	return s.Open(marker.Session, marker.RunID)
 }
 
-// SetSuccessor records which run resumes the one in dir. It fails with fs.ErrExist if another does.
+// SetSuccessor records which run resumes the one in dir. It fails with fs.ErrExist if another does, or with ErrPruned.
 func (s Store) SetSuccessor(dir Dir, next *Run) error {
-	create := hostabi.FileOp{
-		Verb: hostabi.FileCreate, Path: dir.File(successorFile), Sync: true,
-		Data: Encode(Marker{Format: Format, RunID: next.RunID, Session: next.ParentSessionID}),
+	if err := s.claim(dir, Marker{Format: Format, RunID: next.RunID, Session: next.ParentSessionID}, true); err != nil {
+		return err
 	}
+	return s.Disk.SyncDir(dir.Path)
+}
+
+func (s Store) claim(dir Dir, by Marker, sync bool) error {
+	create := hostabi.FileOp{Verb: hostabi.FileCreate, Path: dir.File(successorFile), Sync: sync, Data: Encode(by)}
 	err := s.Disk.Run(create)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) && s.beingPruned(dir) {
+		return pruned(dir)
+	}
 	if errors.Is(err, fs.ErrExist) {
 		if _, _, gone := s.Successor(dir); errors.Is(gone, ErrNotFound) {
 			err = s.Disk.Replace(create.Path, create.Data)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return s.Disk.Run(hostabi.FileOp{Verb: hostabi.FileSyncDir, Path: dir.Path})
+	return err
 }
 
 // SyncSuccessor makes sure that the claim on the run in dir outlasts a loss of power.

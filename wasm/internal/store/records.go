@@ -26,14 +26,18 @@ type Run struct {
 	Budget     int64   `json:"budget,omitempty"`
 	MaxCost    float64 `json:"maxCost,omitempty"` // given for this run; the option applies too
 	ResumeMode string  `json:"resumeMode,omitempty"`
-	Base       string  `json:"base,omitempty"`   // the git tree that contextDiff compares with
-	Checks     []Check `json:"checks,omitempty"` // that its merges have passed, and those of the runs that it resumed
+	Base       string  `json:"base,omitempty"`      // the git tree that contextDiff compares with
+	Automatic  int     `json:"automatic,omitempty"` // how many resumes in a row, up to this one, the option autoResume has made
+	Checks     []Check `json:"checks,omitempty"`    // that its merges have passed, and those of the runs that it resumed
 
-	Error   string         `json:"error,omitempty"`
-	Usage   Usage          `json:"usage"`
-	Reruns  map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
-	Refused Tally          `json:"refused,omitzero"`
-	Dropped Tally          `json:"dropped,omitzero"`
+	Error  string         `json:"error,omitempty"`
+	Usage  Usage          `json:"usage"`
+	Reruns map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
+	// RerunFiles are the first of the changed files for which calls ran again.
+	RerunFiles    []string `json:"rerunFiles,omitempty"`
+	PossiblyStale int      `json:"possiblyStale,omitempty"` // reused results
+	Refused       Tally    `json:"refused,omitzero"`
+	Dropped       Tally    `json:"dropped,omitzero"`
 }
 
 // Check is a command that guards what a merge has brought.
@@ -125,6 +129,10 @@ type Agent struct {
 	Fork     string             `json:"fork,omitempty"`
 	Failed   []string           `json:"failed,omitempty"`   // the error of each attempt that another followed
 	Repaired []string           `json:"repaired,omitempty"` // each failure that went back to its session
+
+	RerunFiles []string      `json:"rerunFiles,omitempty"` // the changed files for which it was not reused
+	Stale      string        `json:"stale,omitempty"`      // why a reused result may be stale
+	Earlier    hostabi.Spend `json:"earlier,omitzero"`     // as in hostabi.AgentView
 }
 
 // Output is the Result of a shell() call. ExitCode is nil for a command that did not end by itself.

@@ -102,6 +102,9 @@ func (s Store) Open(session, id string) (Dir, *Run, error) {
 	}
 	dir := s.Dir(session, id)
 	run, err := dir.Run()
+	if err == nil && condemned(s.Prunings(), id) {
+		return dir, nil, ErrNotFound
+	}
 	return dir, run, err
 }
 
@@ -117,28 +120,60 @@ func (s Store) Find(id string) (Dir, *Run, error) {
 }
 
 // List reads a session's runs, or with "" every run, newest first and only as far as they are asked for.
-func (s Store) List(session string) (iter.Seq[Entry], error) {
-	sessions := []string{session}
-	var err error
-	if session == "" {
-		sessions, err = s.sessions()
-	}
-	var places [][2]string
-	for _, session := range sessions {
-		ids, failed := s.Disk.List(s.SessionDir(session))
-		err = cmp.Or(err, failed)
-		for _, id := range ids {
-			places = append(places, [2]string{session, id})
+// elsewhere are runs of other data directories, which take their places among them.
+func (s Store) List(session string, elsewhere ...Entry) (iter.Seq[Entry], error) {
+	return s.list(session, elsewhere, func(string) bool { return true })
+}
+
+func (s Store) list(session string, elsewhere []Entry, wanted func(id string) bool) (iter.Seq[Entry], error) {
+	places, err := s.Places(session)
+	known := map[string]Entry{}
+	for _, entry := range elsewhere {
+		if session == "" || entry.Run.ParentSessionID == session {
+			known[entry.ID], places = entry, append(places, Place{RunID: entry.ID})
 		}
 	}
-	slices.SortFunc(places, func(a, b [2]string) int { return strings.Compare(b[1], a[1]) })
+	slices.SortStableFunc(places, func(a, b Place) int { return strings.Compare(b.RunID, a.RunID) })
+	prunings := s.Prunings()
 	return func(yield func(Entry) bool) {
 		for _, place := range places {
-			if dir, run, err := s.Open(place[0], place[1]); !errors.Is(err, ErrNotFound) && !yield(Entry{place[1], dir, run, err}) {
+			if !wanted(place.RunID) || condemned(prunings, place.RunID) {
+				continue
+			}
+			entry := known[place.RunID]
+			if place.Session != "" {
+				entry = Entry{ID: place.RunID, Dir: s.Dir(place.Session, place.RunID)}
+				entry.Run, entry.Err = entry.Dir.Run()
+			}
+			if !errors.Is(entry.Err, ErrNotFound) && !yield(entry) {
 				return
 			}
 		}
 	}, err
+}
+
+// Place names a run's folder.
+type Place struct {
+	Session string `json:"sessionID"`
+	RunID   string `json:"runId"`
+}
+
+// Places lists the folders of a session's runs, or with "" of every run. One may lack its record.
+func (s Store) Places(session string) (places []Place, err error) {
+	sessions := []string{session}
+	if session == "" {
+		sessions, err = s.sessions()
+	}
+	for _, session := range sessions {
+		ids, failed := s.Disk.List(s.SessionDir(session))
+		err = cmp.Or(err, failed)
+		for _, id := range ids {
+			if runID.MatchString(id) && session != InboxDir {
+				places = append(places, Place{session, id})
+			}
+		}
+	}
+	return places, err
 }
 
 func (s Store) sessions() ([]string, error) {

@@ -16,7 +16,12 @@ func Read(d disk.Disk, file string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return Decode(data)
+}
+
+// Decode is Read for a file's bytes.
+func Decode(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return data, err
 }
 

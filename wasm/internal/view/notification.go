@@ -108,7 +108,7 @@ func (e Ending) usage() string {
 		errands = fmt.Sprint("errand_count: ", run.Errands.Total)
 	}
 	return joinSome("\n", fmt.Sprintf("agent_count: %d\ntokens: %d\nduration_ms: %d\ncost_usd: %.4f",
-		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), errands, Resumption(run))
+		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), errands, Resumption(run), Outside(run), Earlier(e.Agents))
 }
 
 func (e Ending) diagnostics() string {

@@ -105,6 +105,8 @@ func Facts(r *store.Agent) (facts [][2]string) {
 		add("cached from", cmp.Or(r.CachedFrom, "an earlier run"))
 	}
 	add("ran because", r.Rerun)
+	add("possibly stale", r.Stale)
+	add("spent in earlier runs", spentBefore(r.Earlier))
 	if u := r.Usage; u != (store.Usage{}) {
 		add("usage", fmt.Sprintf("%s (input %d, output %d, reasoning %d, cache read %d, cache write %d)",
 			Spent(u.Spend()), u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite))

@@ -121,7 +121,7 @@ func errandLines(feed *store.Feed, who Audience, now int64) (out lines) {
 			elapsed = Elapsed(a.StartedAt, a.EndedAt, now)
 		}
 		out.add("  ", joinSome(" · ", name(a, 80)+" "+state(a), around("phase ", text.Line(a.Phase, 80), ""), elapsed,
-			preview(cmp.Or(waiting(&feed.Run, a), around("held: ", a.Held, ""), a.Error, result))))
+			preview(cmp.Or(waiting(&feed.Run, a), around("held: ", a.Held, ""), a.Error, result)), around("ran because: ", preview(a.Rerun), ""), around("possibly stale: ", preview(a.Stale), "")))
 	}
 	out.add("  ", more(len(errands)-len(shown), ": "+Kinds(errands[len(shown):])))
 	return out
@@ -147,6 +147,9 @@ func (l *lines) addAgent(run *hostabi.RunView, a *hostabi.AgentView, who Audienc
 	l.add("  ", joinSome(" · ", facts...))
 	l.add("    ", preview(waiting(run, a)))
 	l.add("    held: ", preview(a.Held))
+	l.add("    ran because: ", preview(a.Rerun))
+	l.add("    possibly stale: ", preview(a.Stale))
+	l.add("    spent in earlier runs: ", spentBefore(a.Earlier))
 	l.add("    model: ", preview(a.Model))
 	if a.Status == hostabi.AgentRunning {
 		l.add("    activity: ", activity(a.Activity, who))

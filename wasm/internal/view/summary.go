@@ -169,6 +169,7 @@ func Describe(a *hostabi.AgentView, record *store.Agent) {
 	a.Index, a.Status, a.QueuedAt = record.Index, record.Status, record.QueuedAt
 	a.Label, a.Phase, a.Prompt = preview(record.Label), preview(record.Phase), preview(record.Prompt)
 	a.Kind, a.Thread, a.Fork = record.Kind, preview(record.Thread), preview(record.Fork)
+	a.Rerun = preview(record.Rerun)
 }
 
 // Conclude fills in how an agent ended.
@@ -177,7 +178,7 @@ func Conclude(a *hostabi.AgentView, record *store.Agent) {
 	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
 	a.Result, a.Error = gist(record), text.Middle(text.FirstLine(record.Error), errorLength)
 	a.Activity, a.Waiting, a.Held, a.Retries = "", "", "", max(a.Retries, len(record.Failed))
-	a.Repairs = len(record.Repaired)
+	a.Repairs, a.Stale, a.Earlier = len(record.Repaired), preview(record.Stale), record.Earlier
 }
 
 func preview(s string) string { return text.Line(s, previewLength) }

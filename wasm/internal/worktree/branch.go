@@ -57,7 +57,7 @@ func (w *Worktree) yieldBranch() {
 	if len(y.at) == 0 {
 		return
 	}
-	w.yielded = y
+	w.yielded, w.Yielded = y, y.head
 	if t.err != nil {
 		w.tell("its worktree may still hold the branch %s: %v", y.names(), t.err)
 	}
@@ -77,7 +77,7 @@ func (w *Worktree) RetakeBranch() {
 
 func (w *Worktree) retakeBranch() {
 	y, t := w.yielded, &trees{checkout: w.own}
-	w.yielded = nil
+	w.yielded, w.Yielded = nil, git.Head{}
 	if y == nil {
 		return
 	}

@@ -78,6 +78,7 @@ type note struct {
 	Landed      *Files   `json:"landed,omitempty"`      // those of its edits that are in the user's tree, once it is kept
 	Kept        bool     `json:"kept,omitempty"`        // it has been the user's
 	Left        string   `json:"left,omitempty"`        // the tree that it was kept with, if its agent was cut off
+	Yielded     git.Head `json:"yielded,omitzero"`      // the branch that it has given up
 
 	Updating   bool           `json:"updating,omitempty"`   // its files are halfway to the user's present tree
 	Conflicted bool           `json:"conflicted,omitempty"` // it has been given conflict markers
@@ -105,15 +106,19 @@ type Worktree struct {
 	yielded   *yielded
 }
 
-func (s *Site) worktree(n note) *Worktree {
-	place := s.Store.Worktree(n.RunID, n.Index)
-	if n.Trial > 0 {
-		place = fmt.Sprintf("%s.check-%d", place, n.Trial)
-	} else if n.Attempt > 0 {
-		place = fmt.Sprintf("%s.%d", place, n.Attempt+1)
+func (s *Site) place(agent Agent) string {
+	place := s.Store.Worktree(agent.RunID, agent.Index)
+	if agent.Trial > 0 {
+		return fmt.Sprintf("%s.check-%d", place, agent.Trial)
+	} else if agent.Attempt > 0 {
+		return fmt.Sprintf("%s.%d", place, agent.Attempt+1)
 	}
-	n.Path = cmp.Or(n.Path, place)
-	return &Worktree{note: n, site: s, disk: s.Store.Disk, evidence: s.Store.Isolation() + "/" + path.Base(place)}
+	return place
+}
+
+func (s *Site) worktree(n note) *Worktree {
+	n.Path = cmp.Or(n.Path, s.place(n.Agent))
+	return &Worktree{note: n, site: s, disk: s.Store.Disk, evidence: s.Store.Isolation() + "/" + path.Base(n.Path)}
 }
 
 func (w *Worktree) file(name string) string { return w.evidence + "/" + name }

@@ -40,7 +40,7 @@ if (patterns.length > 0 && typeof glob === "undefined") {
   throw new Error("sweep cannot expand a pattern while the option scriptAccess is off. List the paths as files.")
 }
 
-// The list is made once, before any edit. A resume gets the same one from the journal.
+// The list is made once, before any edit. A resume's differs only by the files that the user has added or removed.
 phase("Prepare")
 const found = given.filter((file) => !file.includes("*"))
 for (const pattern of patterns) {

@@ -131,7 +131,7 @@ func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
 			return
 		}
 	}
-	q := &openQuestion{at: s.at, done: done}
+	q := &openQuestion{at: s.at, ask: &question, done: done}
 	question.Session = s.ID
 	if s.request.Pending() {
 		question.Request = s.request.ID
@@ -139,7 +139,7 @@ func (s Session) Ask(question hostabi.Ask, title string, done func(error)) {
 	} else if wait := s.at.Options.PermissionWaitMs; wait > 0 {
 		q.patience = s.at.Loop.After(wait, func() { q.withdraw(fmt.Errorf("nobody answered within %d ms (permissionWaitMs)", wait)) })
 	}
-	q.effect = s.at.Call(hostabi.Effect{Ask: &question}, q.answered)
+	q.raise()
 	if s.asking != nil {
 		s.asking(q.withdraw)
 	}
@@ -170,15 +170,22 @@ func (s Session) actionFor(question hostabi.Ask, title string) string {
 // openQuestion calls done once, for its answer or for its withdrawal.
 type openQuestion struct {
 	at       *host.Location
+	ask      *hostabi.Ask
 	effect   int
 	patience *loop.Timer
 	done     func(error)
 }
 
+func (q *openQuestion) raise() { q.effect = q.at.Call(hostabi.Effect{Ask: q.ask}, q.answered) }
+
 func (q *openQuestion) answered(reply hostabi.Reply) {
-	if reply.Error != "" {
+	switch {
+	case q.done == nil:
+	case reply.Dropped && !q.at.Closing():
+		q.raise()
+	case reply.Error != "":
 		q.settle(errors.New(reply.Error))
-	} else {
+	default:
 		q.settle(nil)
 	}
 }

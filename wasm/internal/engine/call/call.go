@@ -40,6 +40,8 @@ type Picky interface {
 type Wrapper interface {
 	// Wrap is Result.Given for the value of Place.Old.
 	Wrap(value string) string
+	// Wraps reports whether that is ever more than "".
+	Wraps() bool
 }
 
 // Class is how a call's result is ordered and stored.
@@ -60,11 +62,13 @@ type Place struct {
 	Index   int // of Work
 	Journal Journal
 
-	Old       *journal.Entry // the result that it will reuse, if any
-	Rerun     string         // in a resumed run, why there is none
-	Touched   bool           // an earlier attempt has left changes in the tree
-	NonZero   *journal.Entry // for a command with a Doubt, the result of the attempt that did not exit with 0
-	Unsettled string         // the plan of an earlier attempt's merge, of which the user's files may hold a part
+	Old       *journal.Entry  // the result that it will reuse, if any
+	Rerun     string          // in a resumed run, why there is none
+	Touched   bool            // an earlier attempt has left changes in the tree
+	NonZero   *journal.Entry  // for a command with a Doubt, the result of the attempt that did not exit with 0
+	Unsettled string          // the plan of an earlier attempt's merge, of which the user's files may hold a part
+	CutOff    *journal.CutOff // what is left of an earlier attempt of an agent's
+	Found     journal.Finding // what the changes from outside mean for it
 }
 
 // Journal takes the lines that a call has to write before its result.
@@ -73,6 +77,10 @@ type Journal interface {
 	Note(lineType, text string)
 	// Started adds a session, and calls written once the line is in the file, so that a child which outlives this process can be found.
 	Started(session string, written func())
+	// Progress adds how far an agent has come. It is in the file before the host gets any effect of this batch.
+	Progress(journal.Progress)
+	// Trace adds to what the call has seen and done, for a resume that finds it cut off.
+	Trace(journal.Trace)
 	// Intend durably adds the result that the call has if its merge lands.
 	Intend(Result) error
 	// AfterReplay calls next, maybe at once, when no old result is left waiting, and no great mass of new ones.

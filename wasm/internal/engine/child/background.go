@@ -31,6 +31,7 @@ type command struct {
 
 func (m *machine) noteBackground(activity *hostabi.Activity) {
 	s, same := &m.session, func(c command) bool { return c.id == activity.ID }
+	m.Reached.Waits = true
 	if activity.Kind == hostabi.ActivityBackgroundEnded {
 		s.commands = append(without(s.commands, same), command{id: activity.ID})
 		m.releaseIdle()

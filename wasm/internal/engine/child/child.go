@@ -62,8 +62,11 @@ type State struct {
 	LastText   string          // the last that its model wrote
 	Submission Submission
 	Mark       string // of its latest turn
+	Reached    Reached
 
 	task    *Task
+	earlier *Earlier // until it has picked up where that was
+	lost    bool
 	stop    *call.Outcome // set from outside, and taken up at the next chance
 	outcome call.Outcome  // the one that it is on its way to
 	turn    int           // the number of the latest, in any session
@@ -103,7 +106,7 @@ func Step(s State, at Moment, event Event, effects []Effect) (State, []Effect) {
 	m := machine{State: s, at: at, effects: effects}
 	switch e := event.(type) {
 	case Open:
-		m.open(e.Task)
+		m.open(e)
 	case Created:
 		m.created(e)
 	case Journaled:

@@ -54,6 +54,9 @@ func (m *machine) decide(turn *hostabi.Turn) {
 		m.faulted(s.causeOf(turn.Fault))
 	case turn.Interrupted && s.cut == cutStall:
 		m.stalled()
+	case fromOutside && turn.Reloaded:
+		s.repeats++
+		m.goOn(prompts.AfterReload)
 	case fromOutside && s.woken == s.steps.begun+1:
 		s.nudges = maxNudges // there was nothing to wake it for, and this is still the turn before
 		m.goOn(prompts.ReadMessage)

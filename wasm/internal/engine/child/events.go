@@ -11,8 +11,11 @@ type Event any
 
 // From its agent.
 type (
-	// Open begins its work.
-	Open struct{ Task *Task }
+	// Open begins its work, or with Earlier goes on with it.
+	Open struct {
+		Task    *Task
+		Earlier *Earlier
+	}
 	// Stop ends it with this outcome, as soon as it can be ended. Only the first counts.
 	Stop struct{ Outcome call.Outcome }
 	// Restart gives the task, and every message so far, to a new session. It counts only in mid-turn.
@@ -48,8 +51,13 @@ type (
 
 // In answer to effects.
 type (
-	// Created answers Create.
-	Created struct{ Session, Error string }
+	// Created answers Create. For a child that goes on, Earlier is what its session has done,
+	// and Kept says that this is that session and no copy.
+	Created struct {
+		Session, Error string
+		Earlier        *hostabi.Turn
+		Kept           bool
+	}
 	// Journaled answers Journal. Follows says that the first prompt is to wait for CacheReady.
 	Journaled struct{ Follows bool }
 	// CacheReady ends that wait.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
@@ -12,14 +13,17 @@ import (
 // its sessions just before it shuts a plugin down, and deletes a session's children before the session.
 const settleMs = 1000
 
-func (m *machine) open(task *Task) {
+func (m *machine) open(e Open) {
 	if m.Phase != Unopened {
 		return
 	}
-	m.task = task
-	if m.Stopped() {
+	m.task = e.Task
+	switch {
+	case m.Stopped():
 		m.conclude(*m.stop)
-	} else {
+	case e.Earlier != nil:
+		m.takeUp(e.Earlier)
+	default:
 		m.create()
 	}
 }
@@ -32,10 +36,15 @@ func (m *machine) create() {
 func (m *machine) created(e Created) {
 	switch {
 	case m.Phase != Opening || m.session.id != "":
+	case e.Session == "" && m.earlier != nil:
+		m.sessionGone(e.Error)
 	case e.Error != "" || e.Session == "":
 		m.concludeUnlessDeleted(call.Setup.Failure("its session could not be created: %s", e.Error))
 	default:
 		m.session.id = e.Session
+		if m.earlier != nil {
+			m.takeStock(cmp.Or(e.Earlier, &hostabi.Turn{}), e.Kept)
+		}
 		m.do(Journal{e.Session})
 	}
 }
@@ -45,6 +54,8 @@ func (m *machine) journaled(e Journaled) {
 	case m.Phase != Opening || m.session.id == "":
 	case m.Stopped():
 		m.conclude(*m.stop)
+	case m.earlier != nil:
+		m.pickUp()
 	case e.Follows:
 		m.Phase = Staggered
 		m.do(ShowHeld{Text: "waiting for the prompt cache"})
@@ -136,6 +147,9 @@ func (m *machine) parentChecked() {
 // conclude gives the child its outcome.
 func (m *machine) conclude(o call.Outcome) {
 	m.Phase, m.outcome = Closing, o
+	if o.Completed() {
+		m.Reached.Answer = o.Value
+	}
 	m.do(Finish{o.Completed()})
 	m.closeSession()
 }
@@ -148,7 +162,7 @@ func (m *machine) restart() {
 
 // sessionClosed follows closeSession.
 func (m *machine) sessionClosed() {
-	if m.Phase == Closing && m.task.Repairs && m.outcome.Completed() {
+	if m.Phase == Closing && m.task.Repairs && m.outcome.Completed() && m.session.id != "" {
 		m.Phase = Reviewed
 		m.do(Done{m.outcome})
 		return
@@ -162,6 +176,7 @@ func (m *machine) sessionClosed() {
 		return
 	}
 	m.session, m.Submission, m.Messages = session{}, Submission{Refused: m.Submission.Refused}, heldAgain(m.Messages)
+	m.Reached = Reached{}
 	m.create()
 }
 
@@ -172,6 +187,8 @@ func (m *machine) repair(prompt string) {
 	}
 	s := &m.session
 	m.Submission, s.continued, s.outwaited, s.commands = Submission{}, 0, false, nil
+	m.passTurn()
+	m.Reached.Owed, m.Reached.Answer = prompt, ""
 	m.do(Reopen{})
 	if m.Stopped() {
 		m.conclude(*m.stop)

@@ -22,7 +22,8 @@ const (
 // steering follows the messages that were sent to a session in mid-turn.
 type steering struct {
 	sent   []sentMessage
-	nudges int // turns run in a row for an unread message
+	parked []int // the indexes of those that an earlier child has left there, unread
+	nudges int   // turns run in a row for an unread message
 }
 
 type sentMessage struct {
@@ -127,6 +128,7 @@ func (m *machine) steered(e Steered) {
 	}
 	s.sent = slices.Clone(s.sent)
 	s.sent[at].landed, s.sent[at].step = true, s.begun
+	m.Reached.Landed++
 	switch {
 	case e.Error != "":
 		m.setStatus(e.Index, store.MessageUndelivered)
@@ -144,6 +146,8 @@ func (m *machine) takeHeld() (held []store.Message) {
 	for i, message := range m.Messages {
 		if message.Status == store.MessageHeld {
 			held = append(held, message)
+		}
+		if message.Status == store.MessageHeld || slices.Contains(m.session.parked, i) {
 			m.setStatus(i, store.MessageDelivered)
 		}
 	}

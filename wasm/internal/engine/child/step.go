@@ -22,7 +22,7 @@ type steps struct {
 // stepRequested shapes, holds or halts the next model request.
 func (m *machine) stepRequested(e StepRequested) {
 	s, step := &m.session, e.Step
-	s.pending = with(s.pending, e.Request)
+	s.pending, m.Reached.Hooked = with(s.pending, e.Request), true
 	m.heard()
 	if step.Usage != nil {
 		m.do(Used{*step.Usage})

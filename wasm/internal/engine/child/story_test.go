@@ -66,6 +66,46 @@ var settings = map[string]func(*story){
 	},
 }
 
+// earlierEvents are those of a child that goes on. They come only in order, so random stories leave them out.
+var earlierEvents = map[string]func(*story) Event{
+	"take-up":          takesUp(Earlier{}),
+	"take-up-answer":   takesUp(Earlier{Reached: Reached{Answer: `"old"`}}),
+	"take-up-needed":   takesUp(Earlier{Reached: Reached{Answer: `"old"`}, Needed: true}),
+	"take-up-repair":   takesUp(Earlier{Reached: Reached{Spoke: true, Step: "first", Owed: "mend"}}),
+	"take-up-waiting":  takesUp(Earlier{Reached: Reached{Waits: true}}),
+	"take-up-limited":  takesUp(Earlier{Steps: 2}),
+	"take-up-steered":  takesUp(Earlier{Frames: []string{"<look>"}}),
+	"take-up-followed": takesUp(Earlier{Reached: Reached{Spoke: true, Owed: "more"}, FollowUp: true}),
+
+	"finds-nothing": finds(true),
+	"finds-half":    finds(true, said("h", "")),
+	"finds-copy":    finds(false, said("h", "")),
+	"finds-reply":   finds(true, said("", "tool-calls", editUse), hostabi.Message{ID: "first", Assistant: true, Text: "hi", Finish: "stop"}),
+	"finds-mended":  finds(true, hostabi.Message{ID: "first", Assistant: true, Text: "hi", Finish: "stop"}, hostabi.Message{Text: "mend"}, said("new", "stop")),
+	"finds-chat":    finds(true, said("h", ""), hostabi.Message{Text: "how far are you?"}, said("halfway", "stop")),
+	"finds-read":    finds(true, said("", "tool-calls", editUse), hostabi.Message{Text: "<look>"}, said("hi", "stop")),
+}
+
+func takesUp(earlier Earlier) func(*story) Event {
+	return func(s *story) Event {
+		for range earlier.Frames {
+			s.Messages = with(s.Messages, store.Message{Text: "look", Status: store.MessageSent})
+		}
+		return Open{new(s.task), &earlier}
+	}
+}
+
+func finds(kept bool, messages ...hostabi.Message) func(*story) Event {
+	return is(Created{Session: "s", Kept: kept, Earlier: &hostabi.Turn{Messages: slices.Concat([]hostabi.Message{{Text: "task"}}, messages)}})
+}
+
+func eventNamed(name string) func(*story) Event {
+	if event := earlierEvents[name]; event != nil {
+		return event
+	}
+	return events[name]
+}
+
 func (s *story) pass(ms int64) { s.at.Now, s.at.Awake = s.at.Now+ms, s.at.Awake+ms }
 
 func (s *story) request() int {
@@ -142,7 +182,7 @@ var (
 )
 
 var events = map[string]func(*story) Event{
-	"open":         func(s *story) Event { return Open{new(s.task)} },
+	"open":         func(s *story) Event { return Open{Task: new(s.task)} },
 	"stop":         is(Stop{call.Failure("stopped")}),
 	"run-ends":     is(Stop{call.RunEnded}),
 	"restart":      is(Restart{}),
@@ -150,7 +190,7 @@ var events = map[string]func(*story) Event{
 	"dismiss":      is(Dismiss{}),
 	"created":      func(s *story) Event { return Created{Session: "s" + strconv.Itoa(s.turn)} },
 	"not-created":  is(Created{Error: "busy"}),
-	"half-created": is(Created{"s9", "busy"}),
+	"half-created": is(Created{Session: "s9", Error: "busy"}),
 	"no-id":        is(Created{}),
 	"journaled":    is(Journaled{}),
 	"follows":      is(Journaled{Follows: true}),
@@ -253,7 +293,7 @@ var events = map[string]func(*story) Event{
 
 // take gives the child the event of this name.
 func (s *story) take(name string) (effects []Effect) {
-	event := events[name](s)
+	event := eventNamed(name)(s)
 	if event == (Cleared{}) {
 		s.at.Held = false
 	}

@@ -99,6 +99,7 @@ func (m *machine) validated(e Validated) {
 	default:
 		m.Submission = m.Submission.After(e.Validate.Answer, e.Checked)
 		if m.Submission.Value != "" {
+			m.Reached.Answer = m.Submission.Value
 			m.do(Respond{request, hostabi.Response{Text: prompts.Accepted}})
 		} else {
 			m.refuseTool(request, prompts.Invalid(m.Submission.problem, max(0, m.task.MaxAttempts-m.Submission.attempts)))

@@ -29,7 +29,7 @@ func play(t *testing.T, row string, arrows map[arrow]bool) (s *story, effects []
 		if set := settings[word]; set != nil {
 			set(s)
 			continue
-		} else if events[word] == nil {
+		} else if eventNamed(word) == nil {
 			t.Fatalf("%s: there is no event %q", row, word)
 		}
 		before, was := s.State, show(reflect.ValueOf(s.State))

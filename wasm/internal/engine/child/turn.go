@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/answer"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
@@ -33,6 +34,8 @@ type turns struct {
 	cut        cut
 	blocked    *hostabi.Fault // the fault behind cutBlocked
 	interrupts int
+	lastStep   string         // the ID of the last in which its model spoke, in the turns that have ended
+	found      *answer.Answer // with which the turn of an earlier run had ended
 
 	responded bool // its model has said or done something that a new session would lose
 	rejected  bool // a permission request of its last step was turned down
@@ -76,6 +79,8 @@ func (m *machine) prompt(prompt next) {
 	s, held := &m.session, m.takeHeld()
 	m.Phase = Working
 	m.turn++
+	m.passTurn()
+	m.Reached.Prompted, m.Reached.Given = true, len(m.Messages)
 	s.cut, s.rejected, s.broken, s.overflow, s.woken = notCut, false, 0, nil, 0
 	if prompt == (next{}) && len(held) == 0 {
 		s.woken = s.steps.begun + 1
@@ -127,7 +132,9 @@ func (m *machine) turnEnded(reply hostabi.Reply) {
 		m.do(RunsOn{*turn.Model})
 	}
 	for _, message := range turn.Messages {
-		s.responded = s.responded || message.Assistant && (message.Text != "" || len(message.Tools) > 0)
+		if spoke(message) {
+			s.responded, s.lastStep = true, message.ID
+		}
 		for _, tool := range message.Tools {
 			m.do(UsedTool{tool.Name, tool.Completed, tool.Input})
 			m.overhear(tool.Name, tool.Input)

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,23 +19,27 @@ import (
 )
 
 const usage = `/workflows                              list this session's runs
+/workflows all                          list the project's runs
 /workflows <runId>                      show a run, its agents and its result
 /workflows stop|pause <runId>
 /workflows resume <runId> [dollars]
 /workflows stop|restart <runId> <agent>
 /workflows msg|msg! <runId> <agent> <text>
+/workflows continue <runId> <agent> <text>
 /workflows answer <runId> [#question] <text>
 /workflows dismiss <runId> [#question]
 /workflows diff <runId> [agent]         show what it changed
 /workflows apply <runId> <agent>        merge a kept worktree
 /workflows undo <runId>                 take its changes back
 /workflows save <runId> [name] [--personal] [--overwrite]
+A runId may be "last", or the start or end of one.
 An agent is its index, its "label", @phase, or * for all.`
 
 var verbs = map[string]string{
 	"status": "status", "stop": "stop", "stop_agent": "stop_agent", "restart": "restart_agent", "restart_agent": "restart_agent",
 	"pause": "pause", "resume": "resume", "msg": "message", "msg!": "message", "message": "message", "save": "save",
 	"answer": "answer", "dismiss": "dismiss", "diff": amend.Diff, "apply": amend.Apply, "undo": amend.Undo,
+	"continue": continueAgent, continueAgent: continueAgent,
 }
 
 // questionNumber begins an answer that names its question. Alone, it is the answer.
@@ -67,8 +72,9 @@ func (c *Control) Command(request *host.Request, command *hostabi.CommandCall) {
 }
 
 func (c *Control) workflows(request *host.Request, line string, show func(string, error)) {
-	if line == "" || line == "list" {
-		c.library.Refresh(func() { show(c.overview(request.Session), nil) })
+	switch words := strings.ToLower(strings.Join(strings.Fields(line), " ")); words {
+	case "", "list", "all", "--all", "list all", "list --all":
+		c.library.Refresh(func() { show(c.overview(request.Session, strings.HasSuffix(words, "all")), nil) })
 		return
 	}
 	o, err := parseOrder(line)
@@ -76,10 +82,15 @@ func (c *Control) workflows(request *host.Request, line string, show func(string
 		show("", fmt.Errorf("%w\n%s", err, usage))
 		return
 	}
-	f, err := c.findInSession(request.Session, o.RunID)
+	f, err := c.find(request.Session, o.RunID)
+	if err == nil {
+		o.RunID = f.record.RunID
+	}
 	switch {
 	case o.Action == "help":
 		show(usage, nil)
+	case errors.Is(err, errNotFound) && line == o.RunID && line != store.Last && !strings.HasPrefix(line, store.RunIDPrefix):
+		show("", fmt.Errorf("%w\n%s", unknownWord(line), usage))
 	case err != nil:
 		show("", err)
 	case o.Action == "status":
@@ -88,13 +99,20 @@ func (c *Control) workflows(request *host.Request, line string, show func(string
 		c.amend(f, o, show)
 	case o.Action == "resume" && !f.record.Status.Active():
 		c.relaunchForUser(request, f, o, show)
+	case f.checkSession(request.Session, o) != nil:
+		show("", f.checkSession(request.Session, o))
+	case o.Action == continueAgent:
+		c.continueAgent(request, "", f, o, show)
 	default:
 		c.act(f, o, show)
 	}
 }
 
-func (c *Control) overview(session string) string {
-	runs, problems := c.list(session, listLimit)
+func (c *Control) overview(session string, all bool) string {
+	shown, runs, problems := c.listed(session, all, view.ForUser)
+	if len(runs) == 0 && !all {
+		shown += " /workflows all lists the project's."
+	}
 	for _, skipped := range c.library.Listing().Skipped {
 		problems = append(problems, fmt.Sprintf("Not registered: %s: %s", skipped.Path, text.Line(skipped.Reason, text.ReasonWidth)))
 	}
@@ -104,7 +122,11 @@ func (c *Control) overview(session string) string {
 		}
 	}
 	notes := strings.Join(slices.Concat(problems, c.at.Problems), "\n")
-	return strings.TrimSpace(view.List(runs, view.ForUser, c.at.Loop.Now()) + "\n\n" + notes)
+	return strings.TrimSpace(shown + "\n\n" + notes)
+}
+
+func unknownWord(word string) error {
+	return fmt.Errorf("%q is neither an action nor a run id", text.Line(word, 80))
 }
 
 func parseOrder(line string) (order, error) {
@@ -115,8 +137,8 @@ func parseOrder(line string) (order, error) {
 	case verb == "help":
 		o.Action = verb
 		return o, nil
-	case o.Action == "" && (rest != "" || !strings.HasPrefix(verb, store.RunIDPrefix)):
-		return o, fmt.Errorf("%q is neither an action nor a run id", text.Line(verb, 80))
+	case o.Action == "" && rest != "":
+		return o, unknownWord(verb)
 	case o.Action == "":
 		o.Action, o.RunID = "status", verb
 		return o, nil
@@ -129,6 +151,12 @@ func parseOrder(line string) (order, error) {
 	case "message":
 		o.Agent, o.Text = nextWord(rest)
 		o.Urgent, rest = verb == "msg!", ""
+	case continueAgent:
+		o.Agent, o.Text = nextWord(rest)
+		if o.Text == "" {
+			return o, fmt.Errorf("%s needs an agent and a message", verb)
+		}
+		rest = ""
 	case "answer":
 		o.Text, rest = rest, ""
 		if first, text := nextWord(o.Text); questionNumber.MatchString(first) && text != "" {

@@ -6,9 +6,6 @@
 package control
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/library"
@@ -16,7 +13,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
-	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
@@ -30,8 +26,8 @@ type Control struct {
 	library  *library.Library
 	notifier *notify.Notifier
 
-	polled map[string]hostabi.RunStatus // what the model last heard of a run
-	called map[string]bool              // the sessions whose model has called a tool here
+	polled map[store.Place]hostabi.RunStatus // what a session's model last heard of a run
+	called map[string]bool                   // the sessions whose model has called a tool here
 	inbox  *loop.Timer
 }
 
@@ -39,7 +35,7 @@ type Control struct {
 func New(launcher live.Launcher) *Control {
 	return &Control{
 		at: launcher.At, runs: launcher.Runs, launcher: launcher, library: launcher.Library, notifier: launcher.Notifier,
-		polled: map[string]hostabi.RunStatus{}, called: map[string]bool{},
+		polled: map[store.Place]hostabi.RunStatus{}, called: map[string]bool{},
 	}
 }
 
@@ -52,43 +48,6 @@ type found struct {
 
 func (f found) unfinished() bool {
 	return f.record.Status.Active() || f.live != nil && !f.live.Finished()
-}
-
-// findInSession finds one of a session's runs. Another session's is as unknown as one that never was.
-func (c *Control) findInSession(session, id string) (found, error) {
-	if id == "" {
-		return found{}, errors.New("give the runId of the run")
-	}
-	if r := c.runs.Find(id); r != nil && r.Record.ParentSessionID == session {
-		return found{r.Dir, r.Record, r}, nil
-	}
-	dir, record, err := c.at.Store.Open(session, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return found{}, fmt.Errorf("run %q not found in this session", text.Line(id, 80))
-	} else if err != nil {
-		return found{}, err
-	}
-	c.runs.Reconcile(record)
-	return found{dir, record, nil}, nil
-}
-
-// findHere finds a run that was launched from this directory, in any session.
-func (c *Control) findHere(id string) (found, error) {
-	if r := c.runs.Find(id); r != nil && c.launchedHere(r.Record) {
-		return found{r.Dir, r.Record, r}, nil
-	}
-	dir, record, err := c.at.Store.Find(id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && !c.launchedHere(record) {
-		return found{}, fmt.Errorf("run %q not found in this project", text.Line(id, 80))
-	} else if err != nil {
-		return found{}, err
-	}
-	c.runs.Reconcile(record)
-	return found{dir, record, nil}, nil
-}
-
-func (c *Control) launchedHere(record *store.Run) bool {
-	return record.Directory == c.at.Directory && !record.DryRun
 }
 
 // draw gives a run with its agents.
@@ -120,9 +79,9 @@ func (c *Control) status(f found, who view.Audience) (string, error) {
 	return view.Status(feed, result, who, c.at.Loop.Now()), nil
 }
 
-// list gives a session's runs, or with "" the directory's, newest first, and what could not be read.
-func (c *Control) list(session string, limit int) (runs []hostabi.RunView, problems []string) {
-	entries, err := c.at.Store.List(session)
+// list gives a session's runs, or with "" all that are in reach, newest first, and what could not be read.
+func (c *Control) list(session string, inReach func(*store.Run) bool, limit int) (runs []hostabi.RunView, problems []string) {
+	entries, err := c.at.Store.List(session, c.elsewhere()...)
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
@@ -140,7 +99,7 @@ func (c *Control) list(session string, limit int) (runs []hostabi.RunView, probl
 		default:
 			c.runs.Reconcile(record)
 		}
-		if session == "" && !c.launchedHere(record) {
+		if session == "" && !inReach(record) {
 			continue
 		}
 		shown := record.RunView
@@ -152,4 +111,17 @@ func (c *Control) list(session string, limit int) (runs []hostabi.RunView, probl
 		runs = append(runs, shown)
 	}
 	return runs, problems
+}
+
+// listed renders a session's runs, or with all the project's.
+func (c *Control) listed(session string, all bool, who view.Audience) (shown string, runs []hostabi.RunView, problems []string) {
+	if !all {
+		runs, problems = c.list(session, nil, listLimit)
+		return view.List(runs, who, c.at.Loop.Now()), runs, problems
+	}
+	runs, problems = c.list("", c.inProject, listLimit+1)
+	if len(runs) > listLimit {
+		runs, problems = runs[:listLimit], append(problems, "There are older ones, which `weft runs` lists.")
+	}
+	return view.ProjectList(runs, session, c.at.Directory, c.at.Loop.Now()), runs, problems
 }

@@ -130,11 +130,13 @@ func TestMistakes(t *testing.T) {
 	newRig(t, "").play(`
 		/workflows help => !Error | /workflows stop|pause
 		/workflows halt RUN => "halt" is neither an action nor a run id | /workflows stop|pause
+		/workflows halt => "halt" is neither an action nor a run id | /workflows stop|pause
+		/workflows continue RUN 0 => continue needs an agent and a message
 		/workflows stop => stop needs a run id
 		/workflows pause RUN now => pause does not take "now"
 		/workflows resume RUN -1 => resume does not take "-1"
 		/workflows save RUN a b => save does not take "b"
-		/workflows wf_none => Error: run "wf_none" not found in this session
+		/workflows wf_none => Error: run "wf_none" not found in this project
 		/gone => no saved workflow "gone" any more
 		workflow_control {} => Error: give an action
 		workflow_control {"action": "stop"} => give the runId
@@ -189,7 +191,7 @@ func TestWhoSeesWhichRuns(t *testing.T) {
 	r.session = "other"
 	r.play(`
 		/workflows => !RUN
-		workflow_control {"action": "stop", "runId": "RUN"} => not found in this session
+		workflow_control {"action": "stop", "runId": "RUN"} => Error | belongs to another session (main)
 		rpc.list {"sessionID": "other"} => "runs":[]
 		rpc.list {"sessionID": "main"} => RUN | "label":"second" | !wf_far
 		rpc.list {"all": true} => RUN | wf_theirs | !wf_far | !wf_dry
@@ -197,6 +199,56 @@ func TestWhoSeesWhichRuns(t *testing.T) {
 		rpc.status {"runId": "wf_far"} => not found in this project
 		rpc.status {"runId": "wf_dry"} => not found in this project
 		rpc.control {"action": "pause", "runId": "RUN"} => "ok":true`)
+}
+
+func TestShortIDs(t *testing.T) {
+	r := open(t, hostabi.Open{Options: `{"compat": "drawers"}`})
+	r.id = "RUN"
+	r.play(`/workflows last => Error: run "last" not found in this project`)
+	for _, run := range []store.Run{
+		{RunView: hostabi.RunView{RunID: "wf_aa1", ParentSessionID: "main"}},
+		{RunView: hostabi.RunView{RunID: "wf_aa12", ParentSessionID: "other"}},
+		{RunView: hostabi.RunView{RunID: "wf_bb3", ParentSessionID: "other"}},
+		{RunView: hostabi.RunView{RunID: "wf_cc3", ParentSessionID: "far", Directory: "/far"}, Project: "/far"},
+		{RunView: hostabi.RunView{RunID: "wf_dd3", ParentSessionID: store.DrySession}, DryRun: true},
+	} {
+		run.Status = hostabi.RunStopped
+		r.StoreRun(run, "", "key")
+	}
+	r.Write(r.At.Store.Dir("other", "wf_ee3").File(store.RunFile), "{")
+	r.play(`
+		/workflows wf_aa1 => wf_aa1 | !wf_aa12
+		/workflows last => wf_aa1 | !wf_aa12
+		/workflows 3 => wf_bb3 | !Error
+		/workflows status BB => wf_bb3 | !Error
+		/workflows ee3 => Error | is damaged
+		/workflows wf_a => Error: "wf_a" is ambiguous, as it matches 2 runs | wf_aa12 | stopped
+		/workflows status cc3 => not found in this project
+		/workflows wf_cc3 => not found in this project
+		/workflows status ../main/wf_aa1 => not found in this project
+		/workflows all => wf_aa1 | this session | wf_bb3 | session other | !wf_cc3 | !wf_dd3
+		workflow {"resumeFromRunId": "aa"} => Error | ambiguous
+		workflow {"resumeFromRunId": "cc3"} => this project has no run "cc3"
+		workflow_status {"run_id": "b3"} => wf_bb3 | !Error
+		workflow_stop {"run_id": "b3"} => Run wf_bb3 has already ended
+		rpc.status {"runId": "last"} => "runId":"wf_bb3"
+		rpc.control {"action": "stop", "runId": "12"} => Run wf_aa12 has already ended`)
+	r.session = "new"
+	r.play(`
+		/workflows last => wf_bb3
+		workflow {"resume_from_run_id": "last"} => resuming run wf_bb3`)
+}
+
+func TestAnotherSessionsWaitIsNotTheDelivery(t *testing.T) {
+	r := newRig(t, `{"compat": "drawers"}`)
+	r.session = "other"
+	r.play(`workflow_status {"run_id": "last", "wait_ms": 5000} => waits`)
+	r.complete()
+	r.Sleep(250)
+	r.Mentions(r.answer(), "the result")
+	r.play(`workflow_status {"run_id": "last"} => the result`)
+	r.Sleep(200_000)
+	r.Mentions(r.One("Deliver").Deliver.Session, "main")
 }
 
 func TestRemoteControlCanBeTurnedOff(t *testing.T) {

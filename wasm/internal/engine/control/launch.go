@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -42,21 +43,40 @@ func (c *Control) workflowTool(request *host.Request, agent string, in *input.In
 		asked.Budget = new(int64(math.Ceil(budget)))
 	}
 	asked.MaxCost, _ = in.Number("maxCost") // a model that fills in 0 does not lift the user's ceiling
-	if err := in.Err(); err != nil {
+	id, err := c.wholeID(request.Session, asked.Resume)
+	if err := cmp.Or(in.Err(), err); err != nil {
 		request.Answer("", err)
 		return
 	}
+	asked.Resume = id
+	c.launchForModel(asked)
+}
+
+// launchForModel answers the tool call that asks for the launch.
+func (c *Control) launchForModel(asked launch.Request) {
+	request := asked.Call
 	c.launcher.Launch(asked, func(r *live.Run, err error) {
 		switch {
 		case err != nil:
 			request.Answer("", err)
-		case c.at.Headless && !c.at.Traits.HoldsIdle && !r.Record.Rejected: // only the call can keep the process alive
-			r.Await(request, func(notification string) string { return notification })
-			request.OnAbort(func() { r.Stop("the user cancelled the workflow call") })
-		default:
+		case r.Record.Rejected || !c.holdCall(request, r):
 			request.Answer(store.JSON(receiptOf(r)), nil)
 		}
 	})
+}
+
+// holdCall has a tool call answered with its run's notification, where only that can keep the process alive.
+func (c *Control) holdCall(request *host.Request, r *live.Run) (held bool) {
+	if !c.at.Headless || c.at.Traits.HoldsIdle {
+		return false
+	}
+	r.Await(request, func(notification string) string { return notification })
+	request.OnAbort(func() {
+		if !c.at.Left() { // opencode 1 aborts every tool call when it reloads
+			r.Stop("the user cancelled the workflow call")
+		}
+	})
+	return true
 }
 
 func receiptOf(r *live.Run) receipt {

@@ -33,15 +33,12 @@ func (c *Control) relaunchForUser(request *host.Request, f found, o order, show 
 }
 
 func (c *Control) relaunch(session string, o order, show func(string, error)) {
-	c.launcher.Launch(launch.Request{Session: session, Resume: o.RunID, MaxCost: o.MaxCost, Granted: o.MaxCost}, func(r *live.Run, err error) {
-		switch {
-		case err != nil:
+	c.launcher.Relaunch(launch.Request{Session: session, Resume: o.RunID, MaxCost: o.MaxCost, Granted: o.MaxCost}, func(r *live.Run, err error) {
+		if err != nil {
 			show("", err)
-		case r.Record.Rejected:
-			show("", fmt.Errorf("its script was refused: %s", r.Record.Error))
-		default:
-			resumes := fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.Record.RunID, r.Record.ResumedFrom)
-			show(strings.Join(append([]string{resumes}, r.Advice...), "\n"), nil)
+			return
 		}
+		resumes := fmt.Sprintf("Run %s resumes %s, and reuses its finished agents.", r.Record.RunID, r.Record.ResumedFrom)
+		show(strings.Join(append([]string{resumes}, r.Advice...), "\n"), nil)
 	})
 }

@@ -44,7 +44,7 @@ func (c *Control) rpcList(in *input.Input) hostabi.ListOutput {
 	if limit < 1 {
 		limit = listLimit
 	}
-	runs, problems := c.list(session, int(min(limit, 1<<20)))
+	runs, problems := c.list(session, c.launchedHere, int(min(limit, 1<<20)))
 	out.OK, out.Message = true, strings.Join(problems, "\n")
 	for _, shown := range runs {
 		if shown.Directory != c.at.Directory {

@@ -14,6 +14,7 @@ type Ending struct {
 	Final     bool        // another attempt would be of no use, or not safe
 	MovesOn   bool        // its model did not serve, and the next attempt has another
 	UsedTool  bool
+	Lost      bool // it was to go on from an earlier run, and what it needs for that is gone
 }
 
 // Once reports whether the call has the option once, or had it when an earlier run began it.
@@ -24,6 +25,9 @@ func (c *Course) Begin() error {
 	c.begun = true
 	return c.Row.Place.Journal.Begin(c.Row.Label())
 }
+
+// WentOn says that an attempt has taken up the work of an earlier run.
+func (c *Course) WentOn() { c.begun = true }
 
 // attemptUnless makes the next attempt; with a doubt, only on the user's yes.
 func (c *Course) attemptUnless(doubt string) {
@@ -69,6 +73,9 @@ func (c *Course) ended(e Ending) {
 	}
 	c.underWay, c.last = false, e
 	switch {
+	case e.Lost && c.halt == nil:
+		c.last = Ending{Impact: e.Impact}
+		c.startOver(e.Error)
 	case !c.goesOn(e):
 		c.finish(e.Outcome)
 	case c.halt != nil:

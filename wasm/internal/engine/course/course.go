@@ -91,6 +91,9 @@ func (c *Course) Objects(old *journal.Entry) string {
 
 // Admit is part of call.Call.
 func (c *Course) Admit(place call.Place) (refusal *hostabi.Throw) {
+	if c.Call.Options.Once {
+		place.CutOff.Insist()
+	}
 	c.Row, refusal = c.group.run.Roster.Admit(c.Call, place)
 	if o := &c.Call.Options; refusal == nil && o.Thread+o.Fork != "" {
 		shown := c.Row.View(true)
@@ -142,11 +145,21 @@ func (c *Course) takeTurn(from *thread.Point, err error) {
 }
 
 func (c *Course) begin() {
-	if j := c.Row.Place.Journal; c.once {
+	switch past, j := c.Row.Place.CutOff, c.Row.Place.Journal; {
+	case past.GoesOn() && past.Message == nil && c.Row.Facts.Turn != nil && past.After != c.Row.Facts.Turn.After:
+		c.startOver("the turn before it has run again")
+	case c.once && !past.GoesOn():
 		j.AfterReplay(func() { c.attemptUnless(j.Doubt()) })
-	} else {
+	default:
 		c.attempt()
 	}
+}
+
+// startOver is for an agent that was to go on from an earlier run.
+func (c *Course) startOver(why string) {
+	c.Row.Place.CutOff.Lose()
+	c.Row.Warn("it starts over, as " + why)
+	c.begin()
 }
 
 // Stop ends the call as soon as it can be ended, with no further attempt, and reports whether it was the first to.
@@ -179,6 +192,10 @@ func (c *Course) deliver(result call.Result) {
 	delete(c.group.live, c.Row.Place.Index)
 	if result.Abandoned {
 		return
+	}
+	if past := c.Row.Place.CutOff; result.Completed() {
+		past.Renew()
+		result.Steered = result.Steered && !(past.GoesOn() && past.FollowUp)
 	}
 	if c.Call.Options.Detail && (result.Throw == nil || !result.Throw.Refusal) {
 		result.Given = c.detailOf(result)

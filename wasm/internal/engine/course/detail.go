@@ -23,7 +23,10 @@ type detail struct {
 	Worktree *string         `json:"worktree"`
 }
 
-// Wrap is call.Wrapper.
+// Wraps is part of call.Wrapper.
+func (c *Course) Wraps() bool { return c.Call.Options.Detail }
+
+// Wrap is part of call.Wrapper.
 func (c *Course) Wrap(value string) string {
 	if !c.Call.Options.Detail {
 		return ""

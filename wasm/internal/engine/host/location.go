@@ -23,6 +23,7 @@ type Location struct {
 
 	ID        int
 	Epoch     string // differs from every other location's, also across restarts
+	Version   string // of the plugin
 	Directory string
 	Project   string
 	Options   options.Options
@@ -30,16 +31,20 @@ type Location struct {
 	Traits    hostabi.Traits
 	Dialect   permit.Dialect
 	Headless  bool // nobody is there to answer a question
+	Brief     bool // the process will not last
 	Store     store.Store
 
 	closing bool
+	left    bool
+	heir    *Location
+	held    []hostabi.Effect // from its Leave until it has an heir
 }
 
 // Open reads a plugin instance's options.
 func (p *Process) Open(id int, open *hostabi.Open) *Location {
 	l := &Location{
-		Process: p, Loop: p.Loop, Disk: p.Disk, ID: id, Epoch: p.NewID(),
-		Directory: open.Directory, Project: open.Project, Traits: open.HostTraits(), Headless: open.OneShot,
+		Process: p, Loop: p.Loop, Disk: p.Disk, ID: id, Epoch: p.NewID(), Version: open.Version,
+		Directory: open.Directory, Project: open.Project, Traits: open.HostTraits(), Headless: open.OneShot, Brief: open.OneShot || open.Brief,
 	}
 	if l.Project == "" || l.Project == "/" { // opencode's project outside git
 		l.Project = l.Directory
@@ -55,8 +60,8 @@ func (p *Process) Open(id int, open *hostabi.Open) *Location {
 // Close notes that the location is being shut down. It still carries effects.
 func (l *Location) Close() { l.closing = true }
 
-// Closing reports whether Close has been called.
-func (l *Location) Closing() bool { return l.closing }
+// Closing reports whether Close has been called on its Carrier.
+func (l *Location) Closing() bool { return l.Carrier().closing }
 
 // Emit sends the location's adapter an effect that has no reply.
 func (l *Location) Emit(effect hostabi.Effect) {

@@ -30,11 +30,13 @@ type Process struct {
 	clock     int64
 	lastStamp int64
 	requests  map[int]*Request
+	relay     *relay
 }
 
 // NewProcess returns a process that acts through host, and has yet to get its Boot event.
 func NewProcess(host hostabi.Host) *Process {
-	return &Process{Loop: loop.New(host), Disk: host.File, Tasks: &task.Runner{}, Boot: &hostabi.Boot{}, requests: map[int]*Request{}}
+	r := &relay{Host: host, left: map[int]*Location{}}
+	return &Process{Loop: loop.New(r), Disk: host.File, Tasks: &task.Runner{}, Boot: &hostabi.Boot{}, requests: map[int]*Request{}, relay: r}
 }
 
 // Handle takes in a batch. It hands its requests and activity to route, and calls

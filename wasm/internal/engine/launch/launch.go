@@ -29,6 +29,9 @@ type Request struct {
 	Granted    float64 // a ceiling that the user has given in place of the option maxCost
 	Resume     string
 	ResumeMode string
+	Automatic  int // as in store.Run
+	// Continues, if set, has the resume only send this message to one ended agent.
+	Continues *resume.Continuation
 
 	Call  *host.Request // the model's tool call, if it is one
 	Agent string        // that made the call
@@ -92,6 +95,11 @@ func (p *Plan) resume(find Find) error {
 	if err != nil {
 		return err
 	}
+	if p.Continues != nil {
+		if err := p.Continues.Prepare(from); err != nil {
+			return err
+		}
+	}
 	if p.Args == "" || p.Args == "null" {
 		p.Args, err = from.Dir.Value(store.ArgsFile)
 	}
@@ -101,6 +109,14 @@ func (p *Plan) resume(find Find) error {
 	p.Budget, p.MaxCost = cmp.Or(p.Budget, &from.Record.Budget), cmp.Or(p.MaxCost, from.Record.MaxCost)
 	p.Resumed, p.Warnings = from, from.Warnings
 	return checkArgs(p.Args)
+}
+
+// LastWrite is as in journal.History.
+func (p *Plan) LastWrite() int {
+	if p.Resumed == nil {
+		return 0
+	}
+	return p.Resumed.History.LastWrite
 }
 
 func checkArgs(args string) error {

@@ -110,18 +110,27 @@ func (l *launch) authorize() {
 		l.at.Show(p.Session, p.outline())
 	}
 	p.Who.Approve(needs, p.outline(), func(err error) {
+		p.Approved = needs
 		switch {
 		case err != nil:
 			l.fail(fmt.Errorf("the workflow was not approved, and nothing ran: %w", err))
-		case l.at.Closing():
-			l.fail(host.ErrClosed)
-		case p.Call.Aborted():
-			l.fail(errors.New("the call was cancelled, and nothing ran"))
+		case p.Resumed != nil: // as late as can be, since the user may edit until then
+			l.at.Process.Tasks.Go(func() { p.Resumed.Examine(p.Who.Permits()) }, l.conclude)
 		default:
-			p.Approved = needs
-			l.done(p, nil)
+			l.conclude()
 		}
 	})
+}
+
+func (l *launch) conclude() {
+	switch {
+	case l.at.Closing():
+		l.fail(host.ErrClosed)
+	case l.plan.Call.Aborted():
+		l.fail(errors.New("the call was cancelled, and nothing ran"))
+	default:
+		l.done(&l.plan, nil)
+	}
 }
 
 func (p *Plan) outline() string {

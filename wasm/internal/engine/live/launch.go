@@ -1,6 +1,8 @@
 package live
 
 import (
+	"fmt"
+
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
@@ -33,7 +35,7 @@ type Run struct {
 
 // Launch gives done a run that has begun, a run that was stored as rejected, or an error.
 func (l Launcher) Launch(request launch.Request, done func(*Run, error)) {
-	finder := resume.Finder{Store: l.At.Store, Project: l.At.Project, Runs: l.Runs, Settle: l.Repository.Settle}
+	finder := resume.Finder{Store: l.At.Store, Project: l.At.Project, Runs: l.Runs, Settle: l.Repository.Settle, Examine: l.Repository.Examine}
 	launch.ForSession(l.At, l.Library, finder.Find, request, func(plan *launch.Plan, err error) {
 		if err != nil {
 			done(nil, err)
@@ -43,13 +45,29 @@ func (l Launcher) Launch(request launch.Request, done func(*Run, error)) {
 	})
 }
 
+// Relaunch is Launch for a stored script, which the caller cannot mend: that it is refused is an error like any other.
+func (l Launcher) Relaunch(request launch.Request, done func(*Run, error)) {
+	l.Launch(request, func(r *Run, err error) {
+		if err == nil && r.Record.Rejected {
+			err = fmt.Errorf("its script was refused: %s", r.Record.Error)
+		}
+		done(r, err)
+	})
+}
+
 func (l Launcher) begin(plan *launch.Plan) (r *Run, err error) {
 	setting := run.Setting{Throttle: l.Runs.throttle, Outlet: l.Publisher}
 	if plan.Call != nil && plan.Resumed != nil { // a model cannot get past the user's ceiling by resuming
 		setting.UsedUp = l.Runs.usedUp[plan.Resumed.Record.RunID]
 	}
+	spent, err := l.admitAutomatic(plan)
+	if err != nil {
+		plan.Sandbox.Close()
+		return nil, err
+	}
 	r = &Run{Advice: plan.Advice}
 	r.Run, err = run.Launch(l.At, plan, setting, func(begun *run.Run) run.Mode {
+		begun.Account.Carry(spent)
 		r.mode = l.newMode(begun, plan)
 		return r.mode
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
 	"github.com/opencode-weft/weft/wasm/internal/engine/notify"
+	"github.com/opencode-weft/weft/wasm/internal/engine/recovery"
 	"github.com/opencode-weft/weft/wasm/internal/engine/run"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
@@ -37,7 +38,7 @@ type mode struct {
 
 func (l Launcher) newMode(r *run.Run, plan *launch.Plan) *mode {
 	who := plan.Who.Detached()
-	tree := l.Repository.NewTree(workspace.Run{Record: r.Record, Dir: r.Dir, Who: who, Warn: r.Feed.Warn, Retract: r.Feed.Retract, Save: r.Save})
+	tree := l.Repository.NewTree(workspace.Run{Record: r.Record, Dir: r.Dir, Who: who, Warn: r.Feed.Warn, Retract: r.Feed.Retract, Save: r.Save, LastWrite: plan.LastWrite()})
 	machine := errand.NewMachine(l.At, who, l.Repository, tree, r.Dir)
 	return &mode{
 		machine: machine, errands: errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: machine.Do}),
@@ -58,7 +59,9 @@ func (m *mode) NewLoad(load *hostabi.Load) call.Call { return m.loader.New(load)
 
 func (m *mode) Mark() error {
 	record := m.run.Record
-	return m.at.Store.Mark(store.Marker{RunID: record.RunID, Session: record.ParentSessionID, Directory: record.Directory, Host: m.at.Traits.Family, Owner: record.Owner})
+	return m.at.Store.Mark(store.Marker{
+		RunID: record.RunID, Session: record.ParentSessionID, Directory: record.Directory, Host: m.at.Traits.Family, Owner: record.Owner, Version: m.at.Version,
+	})
 }
 
 func (m *mode) Began() {
@@ -75,6 +78,7 @@ func (m *mode) stayAlive() {
 }
 
 func (m *mode) Ended() {
+	recovery.NoteStop(m.run.Dir, m.run.Record)
 	m.keepAlive.Stop()
 	m.tree.Close()
 	m.tree.Survey()

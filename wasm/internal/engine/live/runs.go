@@ -11,6 +11,7 @@ import (
 
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/engine/recovery"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
@@ -53,11 +54,38 @@ func (all *Runs) Find(id string) *Run {
 	return nil
 }
 
-// StopAt stops the runs that a location has launched.
+// StoredElsewhere gives the runs that are not in this store, newest first: a reload may change the option dataDir.
+func (all *Runs) StoredElsewhere(here store.Store) (runs []*Run) {
+	for _, r := range slices.Backward(all.runs) {
+		if r.mode.at.Store.Root != here.Root {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// StopAt stops the runs that a location has launched or taken over.
 func (all *Runs) StopAt(at *host.Location, reason string) {
 	for _, r := range all.runs {
-		if r.mode.at == at {
+		if r.mode.at.Carrier() != at || r.Over() {
+			continue
+		}
+		if r.Paused() {
+			r.Stop(reason + recovery.WhilePaused)
+		} else {
 			r.Stop(reason)
+		}
+		if recovery.Resumes(at, r.Dir, r.Record) {
+			r.mode.notifier.Withhold(r.Record.RunID)
+		}
+	}
+}
+
+// WarnAt adds a warning to the runs that a location has launched.
+func (all *Runs) WarnAt(at *host.Location, warning string) {
+	for _, r := range all.runs {
+		if r.mode.at == at && !r.Over() {
+			r.Feed.Warn(warning)
 		}
 	}
 }

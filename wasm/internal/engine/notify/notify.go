@@ -5,6 +5,7 @@
 package notify
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -22,7 +23,13 @@ const (
 
 // Notifier is one location's.
 type Notifier struct {
-	at      *host.Location
+	at     *host.Location
+	ledger *ledger
+}
+
+// ledger is shared with the notifiers of the locations that this one has taken over from.
+type ledger struct {
+	users   []*Notifier
 	settled func()
 	owed    map[string]*debt // by run
 
@@ -33,8 +40,9 @@ type Notifier struct {
 }
 
 type debt struct {
-	session string
-	waiters []waiter
+	session  string
+	waiters  []waiter
+	withheld bool
 }
 
 // waiter is a tool call that takes a run's ending in place of the notification.
@@ -45,6 +53,7 @@ type waiter struct {
 
 // deferral is a notification that waits for its session's turn to end.
 type deferral struct {
+	by     *Notifier
 	record *store.Run
 	notice store.Notice
 	timer  *loop.Timer
@@ -52,32 +61,57 @@ type deferral struct {
 
 // New returns a notifier that calls settled each time that it is done with a run.
 func New(at *host.Location, settled func()) *Notifier {
-	return &Notifier{at: at, settled: settled, owed: map[string]*debt{}, polling: map[string]bool{}}
+	n := &Notifier{at: at}
+	n.ledger = &ledger{users: []*Notifier{n}, settled: settled, owed: map[string]*debt{}, polling: map[string]bool{}}
+	return n
 }
+
+// HandTo makes what this notifier owes, now and later, the heir's too.
+func (n *Notifier) HandTo(heir *Notifier) {
+	from, to := n.ledger, heir.ledger
+	maps.Copy(to.owed, from.owed)
+	maps.Copy(to.polling, from.polling)
+	to.users, to.idlers, to.deferred = append(to.users, from.users...), append(to.idlers, from.idlers...), append(to.deferred, from.deferred...)
+	for _, user := range from.users {
+		user.ledger = to
+	}
+}
+
+// Sessions lists those that are owed a notification, in order.
+func (n *Notifier) Sessions() (sessions []string) {
+	for _, owed := range n.ledger.owed {
+		sessions = append(sessions, owed.session)
+	}
+	slices.Sort(sessions)
+	return sessions
+}
+
+// Withhold leaves an expected run's notification for the next start.
+func (n *Notifier) Withhold(runID string) { n.ledger.owed[runID].withheld = true }
 
 // Expect notes that a run's session is owed a notification.
 func (n *Notifier) Expect(record *store.Run) {
-	n.owed[record.RunID] = &debt{session: record.ParentSessionID}
+	n.ledger.owed[record.RunID] = &debt{session: record.ParentSessionID}
 }
 
 // Expects reports whether the run has yet to be reported.
-func (n *Notifier) Expects(runID string) bool { return n.owed[runID] != nil }
+func (n *Notifier) Expects(runID string) bool { return n.ledger.owed[runID] != nil }
 
 // Busy reports whether any run has yet to be reported.
-func (n *Notifier) Busy() bool { return len(n.owed) > 0 }
+func (n *Notifier) Busy() bool { return len(n.ledger.owed) > 0 }
 
 // Await has a tool call answered with an expected run's notification, as render gives it. It must come before Report.
 func (n *Notifier) Await(runID string, request *host.Request, render func(notification string) string) {
-	owed := n.owed[runID]
+	owed := n.ledger.owed[runID]
 	owed.waiters = append(slices.DeleteFunc(owed.waiters, func(w waiter) bool { return !w.request.Pending() }), waiter{request, render})
 }
 
 // Polling defers a session's notifications to the end of its turn, since its model may read the result before.
-func (n *Notifier) Polling(session string) { n.polling[session] = true }
+func (n *Notifier) Polling(session string) { n.ledger.polling[session] = true }
 
 // Report hands an expected run's stored notification to a tool call that awaits it, or else to its session.
 func (n *Notifier) Report(record *store.Run, notice store.Notice, sessionDeleted bool) {
-	waiters := n.owed[record.RunID].waiters
+	waiters := n.ledger.owed[record.RunID].waiters
 	read := sessionDeleted && len(waiters) == 0 // there is nobody to tell
 	for _, w := range waiters {
 		read = read || w.request.Pending() && !w.request.Aborted()
@@ -86,10 +120,12 @@ func (n *Notifier) Report(record *store.Run, notice store.Notice, sessionDeleted
 	switch {
 	case read:
 		n.reported(record, true)
-	case n.polling[record.ParentSessionID] && !n.at.Closing():
-		d := &deferral{record: record, notice: notice}
+	case n.ledger.owed[record.RunID].withheld:
+		n.reported(record, false)
+	case n.ledger.polling[record.ParentSessionID] && !n.at.Closing():
+		d := &deferral{by: n, record: record, notice: notice}
 		d.timer = n.at.Loop.After(maxDeferralMs, func() { n.release(d) })
-		n.deferred = append(n.deferred, d)
+		n.ledger.deferred = append(n.ledger.deferred, d)
 	default:
 		n.deliver(record, notice, 1)
 	}
@@ -103,20 +139,20 @@ func (n *Notifier) Redeliver(record *store.Run, notice store.Notice) {
 
 // Read drops a deferred notification, which the model has read by other means.
 func (n *Notifier) Read(record *store.Run) {
-	if n.undefer(record.RunID) {
-		n.reported(record, true)
+	if d := n.undefer(record.RunID); d != nil {
+		d.by.reported(record, true)
 	}
 }
 
 // Idle ends a session's turn. A headless process would end with it, so there it waits for the session's runs.
 func (n *Notifier) Idle(request *host.Request) {
-	delete(n.polling, request.Session)
+	delete(n.ledger.polling, request.Session)
 	if n.at.Headless && n.at.Traits.HoldsIdle && n.owes(request.Session) {
-		n.idlers = append(n.idlers, request)
+		n.ledger.idlers = append(n.ledger.idlers, request)
 	} else {
 		request.Respond(hostabi.Response{})
 	}
-	for _, d := range slices.Clone(n.deferred) {
+	for _, d := range slices.Clone(n.ledger.deferred) {
 		if d.record.ParentSessionID == request.Session {
 			n.release(d)
 		}
@@ -125,30 +161,31 @@ func (n *Notifier) Idle(request *host.Request) {
 
 // Close sends what is deferred. If the host is exiting, that and all later notifications wait for the next start.
 func (n *Notifier) Close(exiting bool) {
-	n.exiting = exiting
-	for _, d := range slices.Clone(n.deferred) {
+	n.ledger.exiting = exiting
+	for _, d := range slices.Clone(n.ledger.deferred) {
 		n.release(d)
 	}
 }
 
 func (n *Notifier) release(d *deferral) {
 	n.undefer(d.record.RunID)
-	n.deliver(d.record, d.notice, 1)
+	d.by.deliver(d.record, d.notice, 1)
 }
 
-// undefer takes a run's notification out of waiting, and reports whether it was there.
-func (n *Notifier) undefer(runID string) bool {
-	at := slices.IndexFunc(n.deferred, func(d *deferral) bool { return d.record.RunID == runID })
+// undefer takes a run's notification out of waiting, if it is there.
+func (n *Notifier) undefer(runID string) (found *deferral) {
+	at := slices.IndexFunc(n.ledger.deferred, func(d *deferral) bool { return d.record.RunID == runID })
 	if at >= 0 {
-		n.deferred[at].timer.Stop()
-		n.deferred = slices.Delete(n.deferred, at, at+1)
+		found = n.ledger.deferred[at]
+		found.timer.Stop()
+		n.ledger.deferred = slices.Delete(n.ledger.deferred, at, at+1)
 	}
-	return at >= 0
+	return found
 }
 
 // deliver sends a notification. One that cannot be delivered waits for the next start.
 func (n *Notifier) deliver(record *store.Run, notice store.Notice, attempt int) {
-	if n.exiting {
+	if n.ledger.exiting {
 		n.reported(record, false)
 		return
 	}
@@ -171,22 +208,15 @@ func (n *Notifier) reported(record *store.Run, delivered bool) {
 	if delivered {
 		_ = n.at.Store.Unmark(record.RunID) // if the marker stays, the host drops the repeat by its key
 	}
-	delete(n.owed, record.RunID)
+	delete(n.ledger.owed, record.RunID)
 	// The session has a message to answer, or nothing more to wait for; it asks again before it next goes idle.
-	for _, idler := range n.idlers {
+	for _, idler := range n.ledger.idlers {
 		if idler.Session == record.ParentSessionID && (delivered || !n.owes(idler.Session)) {
 			idler.Respond(hostabi.Response{})
 		}
 	}
-	n.idlers = slices.DeleteFunc(n.idlers, func(idler *host.Request) bool { return !idler.Pending() })
-	n.settled()
+	n.ledger.idlers = slices.DeleteFunc(n.ledger.idlers, func(idler *host.Request) bool { return !idler.Pending() })
+	n.ledger.settled()
 }
 
-func (n *Notifier) owes(session string) bool {
-	for _, owed := range n.owed {
-		if owed.session == session {
-			return true
-		}
-	}
-	return false
-}
+func (n *Notifier) owes(session string) bool { return slices.Contains(n.Sessions(), session) }

@@ -22,6 +22,7 @@ type Publisher struct {
 	seq         int
 	publishedAt int64
 	timer       *loop.Timer
+	heir        *Publisher
 }
 
 // NewPublisher returns one with no feeds.
@@ -30,7 +31,23 @@ func NewPublisher(at *host.Location) *Publisher { return &Publisher{at: at} }
 // Seq is the number of the last delta.
 func (p *Publisher) Seq() int { return p.seq }
 
-func (p *Publisher) opened(f *Feed) { p.feeds = append(p.feeds, f) }
+// HandTo gives another publisher the feeds that are open, and those that open later.
+func (p *Publisher) HandTo(heir *Publisher) {
+	p.timer.Stop()
+	feeds := p.feeds
+	p.feeds, p.heir = nil, heir
+	for _, f := range feeds {
+		p.opened(f)
+		f.Touch()
+	}
+}
+
+func (p *Publisher) opened(f *Feed) {
+	for p.heir != nil {
+		p = p.heir
+	}
+	f.outlet, p.feeds = p, append(p.feeds, f)
+}
 
 func (p *Publisher) changed() {
 	if !p.timer.Pending() {

@@ -192,6 +192,8 @@ func (d *Desk) present(q *question, view hostabi.QuestionView) {
 		q.form = 0
 		switch {
 		case !slices.Contains(d.open, q):
+		case reply.Dropped && !d.at.Closing():
+			d.present(q, view)
 		case reply.Dismissed:
 			d.settle(q, q.ask.Default)
 		case strings.TrimSpace(reply.Answer) != "":

@@ -1,8 +1,8 @@
 // Package recovery finishes what a dead process or engine left: it halts the
 // children of its runs, closes their records, and has them reported.
 //
-// It owns a stored run from finding its marker until the notifier has it. It must
-// not resume a run, or touch one that any living process holds.
+// It owns a stored run from finding its marker until the notifier has it, or the option autoResume
+// has resumed it. It must not know how a run is launched, or touch one that any living process holds.
 package recovery
 
 import (
@@ -37,6 +37,8 @@ type Recovery struct {
 	Survey func(runs []changes.Run, done func())
 	// Changed sums up what a run has done to the user's files.
 	Changed func(store.Dir, *store.Run) view.Changed
+	// Resume launches the run that resumes this one, unless its session is gone.
+	Resume func(record *store.Run, done func(refusal error))
 }
 
 // Start takes over the runs that were left unreported. It halts their children, which opencode
@@ -70,7 +72,8 @@ func (r Recovery) own() (runs []changes.Run) {
 func (r Recovery) eachUnreported(visit func(store.Marker, store.Dir, *store.Run)) {
 	runs, self := r.At.Store, r.At.Process.Owner
 	for _, marker := range runs.Markers() {
-		if r.InHand(marker.RunID) || marker.Owner != self && marker.Owner.Alive(r.At.Disk) {
+		// Another version in this process has an engine of its own.
+		if others := marker.Owner != self || marker.Version != r.At.Version; r.InHand(marker.RunID) || others && marker.Owner.Alive(r.At.Disk) {
 			continue
 		}
 		dir, record, err := runs.Open(marker.Session, marker.RunID)
@@ -114,24 +117,37 @@ func (r Recovery) adopt(dir store.Dir, record *store.Run) {
 		}
 		_ = dir.AppendFeed(store.Append(lines, hostabi.FeedLine{Type: store.FeedEnd, Run: &record.RunView}), true)
 	}
-	// A run that has been resumed since needs no invitation to resume it.
-	_, _, err = r.At.Store.Successor(dir)
-	superseded := err == nil && record.Status == hostabi.RunInterrupted
-	if superseded || !fresh && r.At.Loop.Now()-record.EndedAt > staleNoticeMs {
+	switch stale := !fresh && r.At.Loop.Now()-record.EndedAt > staleNoticeMs; {
+	case stale || r.superseded(dir, record):
 		_ = r.At.Store.Unmark(record.RunID)
-		return
+	case Resumes(r.At, dir, record):
+		r.resume(dir, record, feed)
+	default:
+		r.Notifier.Redeliver(record, notice)
 	}
-	r.Notifier.Redeliver(record, notice)
 }
 
-func (r Recovery) closeRecord(dir store.Dir, record *store.Run, feed *store.Feed) (notice store.Notice) {
+// superseded reports whether a run has been resumed since it was cut off, and so needs no invitation to resume it.
+func (r Recovery) superseded(dir store.Dir, record *store.Run) bool {
+	_, _, err := r.At.Store.Successor(dir)
+	return err == nil && (record.Status == hostabi.RunInterrupted || r.At.Options.AutoResume && cutOff(dir, record))
+}
+
+func (r Recovery) closeRecord(dir store.Dir, record *store.Run, feed *store.Feed) store.Notice {
 	record.RunView = feed.Run
+	if record.Reason == store.InterruptedReason && wasPaused(dir) {
+		record.Reason += WhilePaused
+	}
 	record.EndedAt = cmp.Or(record.EndedAt, r.At.Loop.Now())
 	if kept := r.At.Store.Worktrees(record.RunID); len(kept) > 0 {
 		warning := "These worktrees are kept, and may hold unmerged work: " + text.Line(strings.Join(kept, ", "), 4000)
 		record.Warnings = append([]string{warning}, record.Warnings...)
 	}
 	record.Warnings = append(dir.Recovered(), record.Warnings...)
+	return r.saveNotice(dir, record, feed)
+}
+
+func (r Recovery) saveNotice(dir store.Dir, record *store.Run, feed *store.Feed) (notice store.Notice) {
 	var history journal.History
 	_ = history.Extend(dir, record.RunID, false)
 	result, _ := dir.Value(store.ResultFile)

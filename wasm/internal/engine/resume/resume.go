@@ -13,6 +13,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -23,6 +24,15 @@ type From struct {
 	Record   *store.Run
 	History  journal.History
 	Warnings []string
+
+	examine func(*journal.History, permit.Session)
+}
+
+// Examine finds what has changed on disk since, as far as a session may see. It runs in a task.
+func (from *From) Examine(permits permit.Session) {
+	if from.examine != nil {
+		from.examine(&from.History, permits)
+	}
 }
 
 // Runs are those that this process holds.
@@ -40,6 +50,8 @@ type Finder struct {
 	Runs    Runs
 	// Settle finishes or reverses a merge that was cut off.
 	Settle func(store.Merge) (notes []string)
+	// Examine gives a history its Judge.
+	Examine func(*journal.History, permit.Session)
 }
 
 // Find loads the newest run of the line that this one is in, and repairs what a kill left undone. It runs in a task.
@@ -49,6 +61,7 @@ func (f Finder) Find(id string) (*From, error) {
 		return nil, err
 	}
 	f.Runs.Reconcile(from.Record)
+	from.examine = f.Examine
 	if from.Record.DryRun {
 		return nil, fmt.Errorf("nothing to resume: %s is a dry run, whose agents were stand-ins", from.Record.RunID)
 	}

@@ -18,7 +18,11 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
+
+// maxRerunFiles bounds the changed files that a record names.
+const maxRerunFiles = 100
 
 // Roster is one run's.
 type Roster struct {
@@ -61,6 +65,9 @@ func (r *Roster) AdmitErrand(e *hostabi.Errand, subject string, place call.Place
 
 func (r *Roster) add(place call.Place, record *store.Agent) *Row {
 	record.Format, record.Index, record.Status, record.QueuedAt, record.Rerun = store.Format, place.Index, hostabi.AgentQueued, r.loop.Now(), place.Rerun
+	if files := place.Found.Files; place.Rerun != "" && len(files) > 0 {
+		record.Rerun, record.RerunFiles = place.Rerun+": "+view.SomeFiles(files), files[:min(len(files), maxRerunFiles)]
+	}
 	row := &Row{Place: place, roster: r, meter: r.account.NewMeter(), Record: record}
 	r.rows = append(r.rows, row)
 	r.feed.AddAgent(record)

@@ -101,7 +101,7 @@ func TestASpentBudgetAdmitsOnlyWhatIsReused(t *testing.T) {
 	if row != nil || refusal.Name != "BudgetExhaustedError" {
 		t.Fatalf("%+v, %+v", row, refusal)
 	}
-	result := w.admit("b", call.Place{Old: &journal.Entry{Run: "wf_old", Model: "p/m"}}).Reuse("1")
+	result := w.admit("b", call.Place{Old: &journal.Entry{Run: "wf_old", Model: "p/m", Succeeded: true}}).Reuse("1")
 	same(t, result, call.Result{Outcome: call.Success("1"), Label: "b", Model: "p/m"})
 	record := w.saved(1)
 	same(t, []any{record.Cached, record.CachedFrom, record.Result, len(w.run.Reruns)}, []any{true, "wf_old", 1, 0})

@@ -71,6 +71,11 @@ func (r *Row) countRerun() {
 	if r.Place.Rerun != "" {
 		r.roster.run.Reruns[r.Place.Rerun]++
 	}
+	for _, file := range r.Record.RerunFiles {
+		if run := r.roster.run; len(run.RerunFiles) < maxRerunFiles && !slices.Contains(run.RerunFiles, file) {
+			run.RerunFiles = append(run.RerunFiles, file)
+		}
+	}
 }
 
 // Used takes the total usage of the agent's session.
@@ -113,8 +118,29 @@ func (r *Row) Finish(o call.Outcome, impact call.Impact) call.Result {
 func (r *Row) Reuse(value string) call.Result {
 	old, record, o := r.Place.Old, r.Record, call.Success(value)
 	record.Cached, record.CachedFrom, record.Model, record.StartedAt = true, old.Run, old.Model, r.roster.loop.Now()
+	if !old.Succeeded { // only a continuation takes a failure over
+		o, record.Error, record.Cached = call.Failure("%s", old.Error), old.Error, false
+	}
+	r.noteFinding(r.Place.Found)
 	r.close(o)
 	return r.Result(o, call.Impact{})
+}
+
+// noteFinding says how a reused result may not fit the user's files.
+func (r *Row) noteFinding(found journal.Finding) {
+	if found.Doubt != "" {
+		r.Record.Stale = found.Doubt
+		if len(found.Files) > 0 {
+			r.Record.Stale += ": " + view.SomeFiles(found.Files)
+		}
+		r.roster.run.PossiblyStale++
+	}
+	if len(found.Gone) > 0 {
+		r.Warn("it is marked once, so it did not run again, although its change is gone from " + view.SomeFiles(found.Gone))
+	}
+	if len(found.Contested) > 0 {
+		r.Warn("it did not run again, and your version stays where you have changed what it wrote, or the lines beside that: " + view.SomeFiles(found.Contested))
+	}
 }
 
 // closeMessages reports what became of each steering message.

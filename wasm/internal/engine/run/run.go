@@ -66,6 +66,7 @@ type Run struct {
 	sequencer *sequencer.Sequencer
 	result    string // JSON
 	grace     *loop.Timer
+	continues bool // it only sends a message to an agent that had ended
 	over      bool // its status is final
 	finished  bool // and it is stored
 }
@@ -101,7 +102,7 @@ func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(
 func newRun(at *host.Location, plan *launch.Plan, setting Setting) *Run {
 	record := newRecord(at, plan)
 	record.DryRun = setting.DryRun
-	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox}
+	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox, continues: plan.Continues != nil}
 	account, overruled := spending.Open(spending.Limits{
 		Budget: record.Budget, MaxCost: plan.MaxCost, Option: at.Options.MaxCost, Granted: plan.Granted, UsedUp: setting.UsedUp,
 		ConfirmAbove: at.Options.ConfirmAboveAgents,
@@ -129,6 +130,9 @@ func (r *Run) Advance() {
 			r.pauseIfUnanswerable()
 			r.Queue.Schedule()
 			r.stopIfUnattended()
+		}
+		if r.sequencer.Stranded() {
+			r.Stop(unreached)
 		}
 	}
 	r.Roster.Save()

@@ -82,7 +82,7 @@ func (s *Sequencer) takeReused() (batch []*delivery) {
 			d.old = nil // it waits its time after all
 			s.start(d)
 			continue
-		case d.class == call.Work && d.result.Value == "":
+		case d.class == call.Work && d.result.Value == "" && d.old.Succeeded:
 			value, err := d.old.Value()
 			if err != nil {
 				s.script.Fail(err.Error())

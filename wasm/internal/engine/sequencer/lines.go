@@ -32,6 +32,8 @@ type delivery struct {
 	novel     bool
 	stage     stage
 	result    call.Result
+	trace     *journal.Trace
+	traced    bool // the journal has it
 
 	old            *journal.Entry // if it is reused
 	was            journal.ID     // as in journal.Line
@@ -53,6 +55,7 @@ func (d *delivery) resultLine(lineType string, result call.Result) journal.Line 
 	line.Began, line.Status, line.Label, line.Model, line.Error = &d.began, result.Status, result.Label, result.Model, text.Clip(result.Error, 2000)
 	line.Edited, line.Wrote, line.Steered = result.Edited, result.Edited || result.Wrote, result.Steered
 	line.Kind, line.Once, line.NonZero, line.Was, line.Facts = d.terms.Kind, d.terms.Once, result.NonZero, d.was, result.Facts
+	line.Facts.Trace = d.trace.Final(result.Edited)
 	if result.Value != "" {
 		line.Result = []byte(result.Value)
 	}
@@ -68,9 +71,37 @@ func (d *delivery) Note(lineType, text string) {
 
 func (d *delivery) Started(session string, written func()) {
 	s, line := d.sequencer, d.line(journal.TypeStart)
-	line.SessionID = session
+	line.SessionID, line.Trace = session, d.traceFor(nil)
 	s.journal.Add(line)
 	s.afterWrite = append(s.afterWrite, written)
+}
+
+func (d *delivery) Progress(progress journal.Progress) {
+	line := d.line(journal.TypeProgress)
+	line.Progress, d.sequencer.resumable = &progress, true
+	d.sequencer.journal.Add(line)
+}
+
+// Trace writes a line only where a resume needs one: for a call that has a session, or has written.
+func (d *delivery) Trace(more journal.Trace) {
+	if d.stage == answered {
+		return
+	}
+	d.trace = d.trace.With(more)
+	if d.traced || len(more.Writes) > 0 {
+		line := d.line(journal.TypeTrace)
+		line.Trace = d.traceFor(&more)
+		d.sequencer.journal.Add(line)
+	}
+}
+
+// traceFor gives the whole trace for the call's first line with one, and then only what is new.
+func (d *delivery) traceFor(more *journal.Trace) *journal.Trace {
+	if !d.traced {
+		more = d.trace
+	}
+	d.traced = true
+	return more
 }
 
 func (d *delivery) Intend(result call.Result) error {
@@ -178,6 +209,7 @@ func (s *Sequencer) enter(d *delivery) {
 		if d.class == call.Work {
 			line.Edited, line.Wrote, line.Stale = old.Edited, old.Wrote, old.Stale
 			line.Once, line.NonZero, line.Facts = old.Once, old.NonZero, old.Facts
+			line.Steered = old.Steered
 		}
 	}
 	if line.Wrote && s.replay != nil {

@@ -10,7 +10,6 @@
 package sequencer
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -27,6 +26,8 @@ type Script interface {
 	Spent() int64
 	// Fail ends the run, which closes the sequencer.
 	Fail(message string)
+	// Continued is told that the one agent of a continuation has ended so, and ends the run.
+	Continued(call.Result)
 	// JournalFailed is told, once, that nothing more can be written.
 	JournalFailed(error)
 }
@@ -63,6 +64,7 @@ type Sequencer struct {
 	novel     int    // unfinished work that no earlier run had started
 	waiting   uint32 // the XOR of the Sums of all work without a line
 	resumable bool
+	outside   bool // the journal says so
 	backlog   int  // bytes of live results that the script has not taken
 	broken    bool // the journal
 	closed    bool
@@ -78,10 +80,18 @@ func New(script Script, sandbox *loop.Sandbox, writer *journal.Writer, replay *j
 }
 
 // Start runs the script until it waits.
-func (s *Sequencer) Start(start *hostabi.Start) { s.send(hostabi.SandboxRequest{Start: start}) }
+func (s *Sequencer) Start(start *hostabi.Start) {
+	if s.replay != nil && len(s.replay.Writes()) > 0 { // this journal may become the only one that a later run reads
+		s.journal.Add(journal.Line{Type: journal.TypeTrace, Trace: &journal.Trace{Writes: s.replay.Writes()}})
+	}
+	s.send(hostabi.SandboxRequest{Start: start})
+}
 
 // Add takes a call that the script has made, under the sandbox's ID for it.
-func (s *Sequencer) Add(id int, c call.Call) {
+func (s *Sequencer) Add(id int, c call.Call) { s.AddAgent(id, c, "") }
+
+// AddAgent is Add for a call with a prompt.
+func (s *Sequencer) AddAgent(id int, c call.Call, prompt string) {
 	class, key := c.Key()
 	d := &delivery{sequencer: s, call: c, class: class, sandboxID: id, began: s.seen}
 	if class != call.Lookup {
@@ -91,7 +101,10 @@ func (s *Sequencer) Add(id int, c call.Call) {
 	if termed, ok := c.(call.Termed); ok {
 		d.terms = termed.Terms()
 	}
-	place := s.claim(d)
+	place, wanted := s.claim(d, prompt)
+	if !wanted {
+		return
+	}
 	refusal := c.Admit(place)
 	switch {
 	case refusal != nil:
@@ -112,38 +125,6 @@ func (s *Sequencer) Add(id int, c call.Call) {
 	}
 }
 
-// claim looks a call up in the runs that this one resumes.
-func (s *Sequencer) claim(d *delivery) call.Place {
-	d.index = len(s.work)
-	place := call.Place{ID: d.id, Index: d.index, Journal: d}
-	switch {
-	case s.replay == nil:
-	case d.class == call.Work:
-		grant := s.claimWork(d)
-		place.Old, place.Rerun, place.Touched, place.Unsettled, place.NonZero = grant.Entry, grant.Reason, grant.Touched, grant.Unsettled, grant.NonZero
-	case d.class == call.Wait:
-		place.Old = s.replay.ClaimTimer(d.id)
-	}
-	d.old, d.novel = place.Old, place.Rerun == journal.ReasonNew
-	return place
-}
-
-func (s *Sequencer) claimWork(d *delivery) journal.Grant {
-	oldKey := cmp.Or(d.terms.OldKey, d.id.Key)
-	s.formerly[oldKey]++
-	wanted := journal.Call{ID: d.id, Old: journal.ID{Key: oldKey, Occurrence: s.formerly[oldKey]}, Index: d.index, Once: d.terms.Once}
-	if picky, ok := d.call.(call.Picky); ok {
-		wanted.Objects = picky.Objects
-	}
-	grant := s.replay.Claim(wanted)
-	d.was, d.begun = grant.Was, grant.Begun
-	if d.begun { // this journal may become the only one that a later run reads
-		d.terms.Once = true
-		s.journal.Add(journal.Line{Type: journal.TypeOnce, ID: d.id, Label: grant.Label})
-	}
-	return grant
-}
-
 func (s *Sequencer) start(d *delivery) {
 	d.stage = started
 	if d.class == call.Work {
@@ -162,7 +143,14 @@ func (s *Sequencer) answered(d *delivery, result call.Result) {
 	}
 	switch d.class {
 	case call.Work:
-		s.work[d.index], d.call, s.done = nil, nil, append(s.done, d)
+		if s.continuing() {
+			defer s.script.Continued(result)
+		}
+		s.work[d.index], d.call = nil, nil
+		if s.continuing() && !result.Completed() { // its earlier result is worth more
+			return
+		}
+		s.done = append(s.done, d)
 		s.backlog += len(result.Value)
 	case call.Wait:
 		s.fired = append(s.fired, d)

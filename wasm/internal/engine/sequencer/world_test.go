@@ -215,6 +215,8 @@ func (w *world) Spent() int64 {
 
 func (w *world) Fail(message string) { w.end("failed: " + message) }
 
+func (w *world) Continued(call.Result) {}
+
 func (w *world) JournalFailed(error) {
 	w.say("journal failed")
 	w.end("stopped")

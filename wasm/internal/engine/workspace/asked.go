@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/outside"
 )
 
 // askedPollMs is how often the files of an edit are looked at while it waits for the user's permission.
@@ -13,6 +14,10 @@ const askedPollMs = 500
 // Observe follows the news of an agent's edit-tool calls. What the user saves while one waits for their
 // permission is theirs, although the call has begun.
 func (w *Workspace) Observe(news *hostabi.Activity) {
+	if news.Kind == hostabi.ActivityBackground && w.worktree == nil {
+		w.tracer().lasting = true
+		w.tracer().open(outside.Use{MayWrite: true})
+	}
 	if news.Kind == hostabi.ActivityToolEnd && news.Failed {
 		w.EndEdit(hostabi.ToolCall{ID: news.ID, Failed: true})
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -32,17 +33,32 @@ func (e *edit) meets(other *edit) bool {
 	})
 }
 
-// Announced lists the tools whose calls must come through BeginEdit and EndEdit.
+// editing reports whether an edit tool is at work on a file.
+func (r *Repository) editing(file string) bool {
+	return slices.ContainsFunc(r.edits, func(e *edit) bool { return e.record != nil && e.meets(&edit{targets: []changes.Target{{Path: file}}}) })
+}
+
+// Announced lists the tools of whose end the workspace must hear, through Ran.
 func (w *Workspace) Announced() []string {
 	if w.worktree != nil {
 		return nil
 	}
-	return permit.EditTools()
+	return append(slices.Clone(permit.EditTools()), w.tree.at.Dialect.Shell)
 }
 
 // BeginEdit records the files of a tool call as they are, and then lets it run.
 func (w *Workspace) BeginEdit(call hostabi.ToolCall, admit func(refusal error)) {
-	if !slices.Contains(w.Announced(), call.Name) {
+	use := w.traceTool(call.Name, call.Input)
+	if call.Name == w.tree.at.Dialect.Shell || use.MayWrite {
+		w.tracer().running++
+	}
+	if w.worktree == nil && use.MayWrite {
+		w.tree.Fresh(func() {
+			w.tracer().open(use)
+			admit(nil)
+		})
+		return
+	} else if w.worktree != nil || permit.EffectOf(call.Name) != permit.Edits {
 		admit(nil)
 		return
 	}
@@ -62,12 +78,27 @@ func (e *edit) begin() {
 	var err error
 	e.record, err = e.by.tree.changes.Begin(e.by.row.Place.Index, e.targets)
 	e.warn(err)
+	e.by.tracer().Edited(e.record)
 	e.admit(nil)
 }
 
 func (e *edit) warn(err error) {
 	if err != nil {
 		e.by.row.Warn("an edit could not be recorded, so diff and undo may lack it: " + err.Error())
+	}
+}
+
+// Ran records what a tool call has left, before its model hears of it.
+func (w *Workspace) Ran(call hostabi.ToolCall, done func()) {
+	w.EndEdit(call)
+	tr := w.tracer()
+	if call.Name == w.tree.at.Dialect.Shell {
+		tr.running--
+	}
+	if tr.window != nil && tr.running <= 0 { // those of one step may run side by side
+		tr.measure(done)
+	} else {
+		done()
 	}
 }
 
@@ -96,6 +127,7 @@ func (w *Workspace) endEdits(over func(*edit) bool, completed bool) {
 			e.admit(errors.New("the call ended while it waited for another edit of the same file"))
 		} else {
 			e.warn(e.record.End(completed))
+			e.by.tracer().Edited(e.record)
 		}
 	}
 	r.edits = slices.DeleteFunc(r.edits, over)
@@ -110,8 +142,8 @@ func (w *Workspace) endEdits(over func(*edit) bool, completed bool) {
 func (t *Tree) Changes() *changes.Recorder { return &t.changes }
 
 // noteMerge belongs in every merge's Intend.
-func (t *Tree) noteMerge(folder store.Merge, index int) error {
-	return t.changes.Merging(folder, store.Change{Type: store.ChangeMerge, Index: index})
+func (t *Tree) noteMerge(folder store.Merge, batch []*change) error {
+	return cmp.Or(t.changes.Merging(folder, store.Change{Type: store.ChangeMerge, Index: batch[0].row.Place.Index}), t.traceMerge(folder, batch))
 }
 
 // Survey records, for a run that has ended, what else has changed in its time. The run's end waits for it as for a removal.

@@ -133,8 +133,8 @@ func (t *Tree) lacking(w *worktree.Worktree) string {
 
 // furnish is the preparation that follows isolate. A thread's worktree is furnished for its first turn only.
 func (w *Workspace) furnish(next func()) {
-	if w.worktree == nil || w.held != nil {
-		if w.worktree != nil && w.options.Setup != "" && w.options.Setup != w.worktree.SetupCommand() {
+	if w.worktree == nil || w.held != nil || w.reopened() {
+		if w.held != nil && w.options.Setup != "" && w.options.Setup != w.worktree.SetupCommand() {
 			w.row.Warn("its setup command did not run, since its thread has its worktree already")
 		}
 		next()

@@ -18,7 +18,7 @@ func (w *Workspace) isolate(next func()) {
 			w.row.Worktree = w.worktree.Path
 		}
 		if err != nil {
-			w.unfit = fmt.Errorf("isolation \"worktree\" needs a git worktree, so the agent did not run: %w", err)
+			w.unfit = unfitWorktree(err)
 		}
 		next()
 	})
@@ -33,7 +33,9 @@ func (w *Workspace) findWorktree() (*worktree.Worktree, error) {
 	if err := repo.git.Require(feature, 2, minor); err != nil {
 		return nil, err
 	}
-	if held := w.tree.threads.take(w.options.Thread); held != nil && !held.worktree.Void() {
+	if held := w.tree.threads.take(w.options.Thread); held != nil && w.past != nil {
+		w.tree.release("Agent "+w.row.Name(), held)
+	} else if held != nil && !held.worktree.Void() {
 		w.held = held
 		held.worktree.RetakeBranch()
 		return held.worktree, nil
@@ -49,6 +51,9 @@ func (w *Workspace) findWorktree() (*worktree.Worktree, error) {
 	}
 	if w.inherited() != nil {
 		agent.Since = w.from.Files.Since
+	}
+	if w.past != nil {
+		return w.takeUp(agent)
 	}
 	return repo.site.Add(agent, w.inherited())
 }
@@ -115,6 +120,7 @@ func (w *Workspace) beginCommand(toolCall worktree.Call, next func()) {
 
 // EndCommands says that the tool calls admitted so far are over.
 func (w *Workspace) EndCommands() {
+	w.traceCommands()
 	if w.worktree != nil && w.worktree.Watching() {
 		w.tree.tasks.Go(w.worktree.EndCommands, w.passNotes)
 	}

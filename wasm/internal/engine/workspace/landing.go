@@ -110,7 +110,7 @@ func (q *queue) intend(batch []*change, folder store.Merge) error {
 	if slices.ContainsFunc(batch, func(c *change) bool { return c.decided }) {
 		return errStopped
 	}
-	if err := q.tree.noteMerge(folder, batch[0].row.Place.Index); err != nil {
+	if err := q.tree.noteMerge(folder, batch); err != nil {
 		return err
 	}
 	if q.noteChecks(batch) {

@@ -35,7 +35,9 @@ func (w *Workspace) merge(s *settlement, o call.Outcome) {
 		intend: func() error {
 			w.final = true // its folder and its line in the journal are this attempt's
 			w.noteLanded(true)
-			return w.row.Place.Journal.Intend(w.row.Result(o, w.impact))
+			result := w.row.Result(o, w.impact)
+			result.Steered = result.Steered && (w.past == nil || !w.past.FollowUp)
+			return w.row.Place.Journal.Intend(result)
 		},
 		done: func(v verdict) {
 			landed := v.State == store.MergeLanded

@@ -65,11 +65,17 @@ func recoverWorktree(w *worktree.Worktree, settled merge.Outcome) (notes []strin
 				w.Merged(work)
 			}
 			spent = len(work.Leftovers()) == 0 && (!work.Changed() || work.Tree == w.Inherited && work.Stranded == "" || landed)
+			if spent && !landed {
+				w.Vacate()
+			}
 		}
 	}
 	switch {
 	case !spent:
 		w.Keep(work, w.CutOff())
+		if w.Inherits() { // its run names only those that it has made
+			notes = append(notes, keptIn(w))
+		}
 	case !w.Occupied():
 		_ = w.Remove() // one that stays is named with the run's others
 	}

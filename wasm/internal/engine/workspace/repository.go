@@ -62,9 +62,6 @@ func (r *Repository) Settle(folder store.Merge) (notes []string) {
 	return r.merger.Settle(folder).Notes
 }
 
-// Files lists the files below a folder that git does not ignore, as git.Repo does. It runs in a task.
-func (r *Repository) Files(dir string) ([]string, error) { return r.git.Files(dir) }
-
 // Close removes the temporary files.
 func (r *Repository) Close() {
 	_ = r.at.Disk.Remove(r.at.Store.Scratch(r.at.Epoch)) // it holds nothing of value

@@ -1,6 +1,9 @@
 package workspace
 
 import (
+	"slices"
+
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -66,7 +69,7 @@ func (w *Workspace) settleWorktree(o call.Outcome, done func(call.Outcome)) {
 		if o.Completed() && s.work != nil && len(s.work.Markers) > 0 {
 			judged(w.refuseMarkers(o, s.work.Markers))
 		} else {
-			w.verify(o, !hasCheck && s.changed(), judged)
+			w.verify(o, !hasCheck && (s.changed() || w.earlier.Edited), judged)
 		}
 	})
 }
@@ -100,6 +103,9 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome) {
 		w.tell(note)
 	}
 	w.noteFiles(s)
+	if w.past != nil && w.past.Edited {
+		w.row.Facts.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.row.Facts.Changed, w.past.Changed))))
+	}
 	switch {
 	case !s.unmerged():
 		w.leave(s, o, false)
@@ -116,6 +122,7 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome) {
 }
 
 func (w *Workspace) leave(s *settlement, o call.Outcome, unmerged bool) {
+	w.vacate(s, o)
 	if w.staysWithThread(s, o) {
 		w.hold(s, unmerged)
 		s.done(o)
@@ -139,7 +146,7 @@ func (w *Workspace) keepWorktree(s *settlement, o call.Outcome, unmerged bool) {
 	w.row.Warn(keptIn(w.worktree))
 	w.row.Record.Answered = o.Kind == call.Conflict || o.Kind == call.Check
 	w.noteCarried(s, unmerged)
-	w.tree.keep(w.worktree, s.work, o.Abandoned)
+	w.tree.keep(w.worktree, s.work, o.Status == hostabi.AgentStopped || w.forgone && w.past.Message == nil)
 	s.done(o)
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
@@ -106,8 +107,8 @@ func (w *Workspace) staysWithThread(s *settlement, o call.Outcome) bool {
 	if w.options.Thread == "" || !s.whole() {
 		return false
 	}
-	before := w.inherited()
-	return o.Completed() || !w.final && before != nil && before.Tree == s.work.Tree
+	before, goesOnLater := w.inherited(), o.Status == hostabi.AgentStopped && !o.Abandoned
+	return o.Completed() || !w.final && !goesOnLater && before != nil && before.Tree == s.work.Tree
 }
 
 // noteSetback says where the earlier turns' edits are once a failed turn has changed the only checkout of them.

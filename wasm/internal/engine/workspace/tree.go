@@ -13,12 +13,14 @@ import (
 
 // Run is what a Tree needs of its run.
 type Run struct {
-	Record  *store.Run
-	Dir     store.Dir
-	Who     access.Session
-	Warn    func(warning string)
-	Retract func(ending string) // takes back the warnings that end so
-	Save    func()              // stores the record
+	Record *store.Run
+	Dir    store.Dir
+	Who    access.Session
+	// LastWrite is as in journal.History, of the runs that it resumes.
+	LastWrite int
+	Warn      func(warning string)
+	Retract   func(ending string) // takes back the warnings that end so
+	Save      func()              // stores the record
 }
 
 // Tree is what one run knows of the user's working tree.
@@ -28,13 +30,24 @@ type Tree struct {
 	tasks *task.Runner
 	run   Run
 
-	fingerprint string // the last one taken; "" if that failed
-	err         error  // why it did
-	baseErr     error  // the same, of the first one
-	based       bool
-	awaitBase   []func()
-	writes      int // that Weft has made itself
-	seen        int // how many of them the fingerprint has
+	sight           // the last one
+	err       error // why that failed
+	baseErr   error // the same, of the first one
+	based     bool
+	awaitBase []func()
+	writes    int // that Weft has made itself
+	seen      int // how many of them the fingerprint has
+
+	lastWrite int               // the highest journal.Write.Seq
+	latest    map[string]latest // by path
+	tracers   map[int]*Tracer   // of agents, by index
+	windows   []*window         // whose changes are not yet recorded
+	recording int               // the commands whose changes are being listed
+	comparing task.Mutex
+	compared  struct {
+		trees   [2]string
+		changes map[string]git.Change
+	}
 
 	changes     changes.Recorder
 	ranCommands bool // an agent in the user's tree has used a tool that does not name its files
@@ -53,22 +66,24 @@ type Tree struct {
 // NewTree takes no snapshot yet.
 func (r *Repository) NewTree(run Run) *Tree {
 	t := &Tree{repo: r, at: r.at, tasks: r.tasks, run: run, changes: changes.Recorder{Dir: run.Dir}}
-	t.queue = newQueue(t)
+	t.queue, t.lastWrite, t.since, t.latest, t.tracers = newQueue(t), run.LastWrite, run.LastWrite, map[string]latest{}, map[int]*Tracer{}
 	return t
 }
 
-// Pending counts the merges that are touching the user's files, and the worktrees that are being removed.
-func (t *Tree) Pending() (merges, removals int) { return t.merges, t.removals }
+// Pending counts the changes of the user's files that are being made or recorded, and the worktrees that are being removed.
+func (t *Tree) Pending() (merges, removals int) { return t.merges + t.recording, t.removals }
 
 func (t *Tree) snapshot(done func()) {
 	if errors.Is(t.err, git.ErrNoRepo) {
+		t.since = t.lastWrite
 		done()
 		return
 	}
-	writes := t.writes
+	writes, since := t.writes, t.lastWrite
 	t.tasks.Go(func() {
 		state, err := t.repo.git.Snapshot()
 		t.fingerprint, t.err, t.seen = "", err, max(t.seen, writes)
+		t.head, t.since, t.takenAt = state.Head, since, t.at.Loop.Awake()
 		if err == nil {
 			t.fingerprint = state.Fingerprint()
 		}

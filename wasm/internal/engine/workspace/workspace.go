@@ -9,7 +9,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/thread"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
-	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/worktree"
@@ -26,6 +25,10 @@ type Workspace struct {
 	options hostabi.AgentOptions
 	from    *thread.Point // that it goes on from, if any
 	attempt int           // how many came before
+
+	past    *journal.CutOff // that it goes on from, if any
+	remade  bool            // in another worktree than it had
+	forgone bool            // it has not come to that
 
 	worktree *worktree.Worktree
 	held     *held  // of a turn, what is known of that worktree
@@ -117,7 +120,7 @@ func (w *Workspace) Prepare(done func(unfit error)) {
 }
 
 var preparations = []func(w *Workspace, next func()){
-	func(w *Workspace, next func()) { w.tree.WithBase(next) }, (*Workspace).noteTree, (*Workspace).readDiff, (*Workspace).isolate, (*Workspace).furnish,
+	func(w *Workspace, next func()) { w.tree.WithBase(next) }, (*Workspace).noteTree, (*Workspace).readDiff, (*Workspace).isolate, (*Workspace).furnish, (*Workspace).traceStart,
 }
 
 // Stop has the agent's work kept and not merged, and ends its check.
@@ -180,69 +183,4 @@ func (w *Workspace) readDiff(next func()) {
 		}
 		w.diff = diff
 	}, next)
-}
-
-// UsedTool notes a tool call of the agent's, at its start and again if it completes.
-func (w *Workspace) UsedTool(tool, input string, completed bool) {
-	switch effect := permit.EffectOf(tool); {
-	case effect == permit.ReadOnly:
-	case effect == permit.Edits && completed:
-		w.impact.Edited = true
-		w.noteChange()
-		w.noteEdit(tool, input)
-	default:
-		w.suspect, w.ran = true, w.ran || effect != permit.Edits
-		w.tree.ranCommands = w.tree.ranCommands || w.ran && w.worktree == nil
-	}
-}
-
-// noteChange journals at once that the main tree has this agent's changes. If it
-// never succeeds, its next attempt may find them there and have nothing left to do.
-func (w *Workspace) noteChange() {
-	if !w.noted && w.worktree == nil {
-		w.noted = true
-		w.row.Place.Journal.Note(journal.TypeEdit, "")
-	}
-}
-
-// Settle checks and merges what the agent changed, which may turn its outcome into a failure.
-// If that goes back to the agent instead, done is not called.
-func (w *Workspace) Settle(o call.Outcome, done func(call.Outcome, call.Impact)) {
-	settled := func(o call.Outcome) { done(o, w.Impact()) }
-	if w.worktree != nil {
-		w.impact = call.Impact{}
-		w.settleWorktree(o, settled)
-		return
-	}
-	listed := func(o call.Outcome) { w.listChanges(func() { settled(o) }) }
-	inherits := o.Completed() && w.row.Place.Touched
-	w.measure(func(changed bool) {
-		w.impact.Wrote = w.impact.Wrote || inherits
-		w.verify(o, changed || inherits || w.earlier.Wrote, func(o call.Outcome, sentBack bool) {
-			w.suspect, w.ran = w.suspect || w.checked, w.ran || w.checked
-			switch {
-			case sentBack:
-			case w.checked:
-				w.measure(func(bool) { listed(o) })
-			default:
-				listed(o)
-			}
-		})
-	})
-}
-
-// measure takes a fingerprint if the agent may have written, also so that the next agent starts from a fresh one.
-func (w *Workspace) measure(done func(changed bool)) {
-	t := w.tree
-	if !w.impact.Edited && !w.suspect {
-		done(false)
-		return
-	}
-	t.snapshot(func() {
-		w.impact.Wrote = w.impact.Wrote || t.fingerprint == "" || t.fingerprint != w.before
-		if w.impact.Wrote {
-			w.noteChange()
-		}
-		done(w.impact.Wrote)
-	})
 }

@@ -86,7 +86,16 @@ func (a *Agent) Scheduled() {
 	if warning := a.group.run.Roster.Schedule(); warning != "" {
 		a.group.run.Feed.Log(warning)
 	}
-	a.current = a.newAttempt(child.State{})
+	a.current = a.newAttempt(earlierState(a.course.Row.Place.CutOff))
+	if len(a.current.child.Messages) > 0 {
+		a.current.trail.noted.messages = len(a.current.child.Messages)
+		a.current.keepMessages()
+	}
+	if past := a.course.Row.Place.CutOff; past.GoesOn() {
+		a.current.trail.earlier = past
+	} else if past != nil && past.Handle != "" { // a later run may no longer be able to tell why
+		a.current.journal(a.current.setback())
+	}
 }
 
 func (a *Agent) newAttempt(state child.State) *attempt {
@@ -101,6 +110,7 @@ func (a *Agent) Attempt(done func(course.Ending)) error {
 			return err
 		}
 		a.takeModel(last)
+		a.goOn(last)
 		last.ticket = a.group.run.Queue.Add(last, last.choice.Model, last.choice.Unpriced, last.call.Stage)
 	} else {
 		a.follow(last)
@@ -114,6 +124,16 @@ func (a *Agent) Attempt(done func(course.Ending)) error {
 	return nil
 }
 
+// goOn has the call's first attempt take up what an earlier run has left, if it is to.
+func (a *Agent) goOn(first *attempt) {
+	if past := a.course.Row.Place.CutOff; past.GoesOn() {
+		first.trail.goesOn, first.yields = true, first.yields && !past.FollowUp
+		first.workspace.GoOn(past)
+	} else if first.trail.earlier != nil {
+		first.trail.earlier, first.child = nil, first.child.Successor()
+	}
+}
+
 // follow queues the attempt after one that has failed.
 func (a *Agent) follow(last *attempt) {
 	next := a.newAttempt(last.child.Successor())
@@ -122,15 +142,16 @@ func (a *Agent) follow(last *attempt) {
 		next.row.WarnShared(fmt.Sprintf("fallbackModels: agents move on from %s to %s, as %s", last.choice.Model, a.models[0].Model, last.unserved))
 		a.takeModel(next)
 	} else {
-		next.choice, next.yields = last.choice, last.yields
+		next.choice, next.yields, next.fallback = last.choice, last.yields, last.fallback
 	}
+	next.trail.noted.messages = len(next.child.Messages)
 	next.workspace, next.copies = last.workspace.Again(), last.copies
 	next.ticket = last.ticket.Again(next, next.choice.Model, next.choice.Unpriced)
 	a.current = next
 }
 
 func (a *Agent) takeModel(next *attempt) {
-	next.choice, next.yields = a.models[0].Choice, len(a.models) > 1
+	next.choice, next.yields, next.fallback = a.models[0].Choice, len(a.models) > 1, a.models[0].Fallback
 	if turn := next.row.Facts.Turn; turn != nil {
 		turn.Fallback = a.models[0].Fallback
 	}
@@ -144,6 +165,9 @@ func (a *Agent) choose() error {
 	options, row, from, fallback := a.course.Call.Options, a.course.Row, a.course.From, ""
 	if from != nil {
 		fallback = from.Fallback
+	}
+	if row.Place.CutOff.GoesOn() {
+		fallback = row.Place.CutOff.Fallback
 	}
 	models, warnings, err := a.group.setting.Candidates(options, fallback)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 )
@@ -72,6 +73,10 @@ func (*rig) AfterReplay(next func())                  { next() }
 func (*rig) Doubt() string { return "" }
 
 func (*rig) Begin(string) error { return nil }
+
+func (r *rig) Progress(journal.Progress) {}
+
+func (r *rig) Trace(journal.Trace) {}
 
 func (r *rig) Intend(call.Result) error { return nil }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/prompts"
 )
 
@@ -26,6 +27,7 @@ type attempt struct {
 
 	choice    choose.Choice
 	yields    bool   // the call has another model
+	fallback  string // the entry of fallbackModels that it is on
 	unserved  string // why it moves on to that
 	grant     *grant
 	ticket    *throttle.Ticket
@@ -35,6 +37,7 @@ type attempt struct {
 	relays    map[string]access.Withdraw // by the ID of the child's permission request
 	usedTool  bool
 	past      past
+	trail     trail
 	copies    bool // the call has had a session, so it cannot take up its thread's
 }
 
@@ -52,7 +55,7 @@ func (a *attempt) Begin() {
 			a.Stop(call.Setup.Failure("%v", unfit))
 		}
 		a.grant = a.group.grantFor(a.permissions())
-		a.step(child.Open{Task: a.task()})
+		a.step(child.Open{Task: a.task(), Earlier: a.earlier()})
 	})
 }
 
@@ -82,7 +85,10 @@ func (a *attempt) keepChild() {
 	record := a.row.Record
 	record.Messages, record.LastText, record.Attempt = slices.Clone(a.child.Messages), a.child.LastText, a.child.Submission.Refused
 	if turn := a.row.Facts.Turn; turn != nil && a.call.Options.Thread != "" {
-		turn.Mark, turn.Family = a.child.Mark, a.run.At.Traits.Family
+		turn.Mark, turn.Family = a.child.Mark, a.trail.family
+	}
+	if a.trail.handle != "" {
+		a.row.Facts.Progress = new(a.ending())
 	}
 }
 
@@ -94,7 +100,13 @@ func (a *attempt) finish(o call.Outcome, impact call.Impact) {
 	}
 	a.ticket.Return()
 	ending := course.Ending{Outcome: o, Impact: impact, Conflicts: w.Conflicts(), Final: w.Final(), MovesOn: a.unserved != "", UsedTool: a.usedTool}
-	if a.row.Facts.Turn != nil {
+	ending.Lost = a.child.Lost() || w.Lost()
+	ending.Final = ending.Final || a.followsUp() || a.trail.earlier != nil
+	if ending.Lost && a.followsUp() {
+		ending.Lost, a.row.Facts.Progress = false, &journal.Progress{}
+	}
+	a.noteEnd(o)
+	if a.row.Facts.Turn != nil && !a.trail.sessionless {
 		ending.Model = a.choice.Model.String()
 	}
 	done(ending)

@@ -21,6 +21,7 @@ func (a *attempt) step(event child.Event) {
 	at := child.Moment{Now: clock.Now(), Awake: clock.Awake(), DeletedAt: a.run.Sessions.deletedAt, Held: a.ticket.Held()}
 	g, first := a.group, len(a.group.effects)
 	a.child, g.effects = child.Step(a.child, at, event, g.effects)
+	a.noteProgress()
 	for _, effect := range g.effects[first:] {
 		known := a.record(effect) || a.throttle(effect) || a.send(effect) || a.carry(effect)
 		if !known {
@@ -28,6 +29,7 @@ func (a *attempt) step(event child.Event) {
 		}
 	}
 	g.effects = slices.Delete(g.effects, first, len(g.effects))
+	a.noteProgress()
 }
 
 // send carries out an effect if it is for the host.
@@ -79,11 +81,11 @@ func (a *attempt) record(effect child.Effect) bool {
 	switch row := a.row; e := effect.(type) {
 	case child.Journal:
 		row.Record.SessionID, row.View(true).SessionID, a.run.Sessions.agents[e.Session] = e.Session, e.Session, a
+		a.run.Sessions.adopt(e.Session)
 		a.runsOn(a.choice.Model)
 		row.Place.Journal.Started(e.Session, func() { a.step(child.Journaled{Follows: a.ticket.Follow()}) })
 	case child.Accepted:
-		row.View(true).Messages++
-		row.Record.Messages = slices.Clone(a.child.Messages)
+		a.keepMessages()
 		row.Place.Journal.Note(journal.TypeMessage, e.Text)
 	case child.Used:
 		row.Used(e.Usage)
@@ -122,6 +124,11 @@ func (a *attempt) carry(effect child.Effect) bool {
 		a.workspace.EndCommands()
 	case child.Done:
 		a.workspace.EndEdits()
+		if a.trail.earlier != nil && e.Outcome.Completed() {
+			a.takeAnswer()
+		} else if a.trail.earlier != nil {
+			a.workspace.Forgo()
+		}
 		a.keepChild()
 		a.workspace.Settle(e.Outcome, a.finish)
 	case child.Validate:
@@ -153,7 +160,7 @@ func (a *attempt) stopTimer(name child.Timer) {
 
 func (a *attempt) create() {
 	a.row.NextSession()
-	if !a.workspace.Isolated() {
+	if !a.workspace.Isolated() && a.trail.earlier == nil {
 		model := a.choice.Model
 		a.ticket.SharePrefix(strings.Join([]string{model.Provider, model.ID, model.Variant, a.choice.Agent, listsKey(a.choice.ToolLists), a.beginning()}, "\x00"))
 	}

@@ -37,6 +37,9 @@ func (a *Agent) Restart(by string) (string, bool) {
 	if a.course.Once() && by != "user" {
 		return "it is marked once, so only the user can have it start over", false
 	}
+	if a.current.followsUp() {
+		return "it follows up on an answer, which a new session would not know", false
+	}
 	if !a.current.child.InTurn() || a.current.child.Stopped() {
 		return "only an agent that is in mid-turn can be restarted", false
 	}

@@ -45,7 +45,7 @@ func (a *attempt) recall(create *hostabi.Create, family int) error {
 // openSession has the host make the session, with the marks of this family.
 func (a *attempt) openSession(family int) {
 	create := a.sessionSpec(a.row.Label(), a.grant.rules)
-	if a.isTurn() {
+	if a.isTurn() && a.trail.earlier == nil {
 		if err := a.recall(create, family); err != nil {
 			a.step(child.Created{Error: err.Error()})
 			return
@@ -53,10 +53,15 @@ func (a *attempt) openSession(family int) {
 	}
 	create.Standing, create.Announce = a.brief().Standing(), a.workspace.Announced()
 	create.Directory, create.Env, create.PathFirst = a.workspace.Place()
+	if a.trail.earlier != nil {
+		a.openAgain(create)
+		return
+	}
 	a.run.At.Call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) {
 		if reply.Missing && create.From != "" {
 			a.openSession(0)
 		} else {
+			a.opened(reply)
 			a.step(child.Created{Session: reply.Session, Error: reply.Error})
 		}
 	})

@@ -42,8 +42,7 @@ func (s *Sessions) Serve(request *host.Request, asked *hostabi.Request) {
 			a.workspace.Admit(asked.Admit.Name, asked.Admit.Input, func(refusal error) { request.Answer("", refusal) })
 		})
 	case asked.Ran != nil:
-		a.workspace.EndEdit(*asked.Ran)
-		request.Answer("", nil)
+		a.workspace.Ran(*asked.Ran, func() { request.Answer("", nil) })
 	case asked.Tool != nil:
 		a.step(child.ToolCalled{Request: request.ID, Name: asked.Tool.Name, Input: asked.Tool.Input})
 	}
@@ -70,6 +69,20 @@ func (s *Sessions) Halts(session string) bool { return s.orphans[session] > s.lo
 func (s *Sessions) HaltOrphan(at *host.Location, session string) {
 	if s.orphans[session] == 0 {
 		s.halt(at, session)
+	}
+}
+
+// await has a session that is to go on halted on sight until an agent has it, and never interrupted as an orphan.
+func (s *Sessions) await(session string) {
+	if s.orphans[session] == 0 {
+		s.haltOnSight(session, child.OrphanMs)
+	}
+}
+
+// adopt ends that. After its release, a turn in it is the user's.
+func (s *Sessions) adopt(session string) {
+	if s.orphans[session] != 0 {
+		s.orphans[session] = -1
 	}
 }
 

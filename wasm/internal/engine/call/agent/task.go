@@ -56,7 +56,7 @@ type briefing interface {
 // brief is what its model is asked to do.
 func (a *attempt) brief() briefing {
 	w := a.workspace
-	brief := prompts.Task{Instructions: w.Localize(a.choice.Instructions), Diff: w.Diff(), Prompt: w.Localize(a.call.Prompt), Structured: a.structured()}
+	brief := prompts.Task{Instructions: w.Localize(a.choice.Instructions), Diff: w.Diff(), Prompt: w.Localize(a.call.Prompt), Earlier: append(w.Left(), w.Remains()...), Structured: a.structured()}
 	if !a.shapesSubmit() {
 		brief.Schema = a.run.Schemas.Get(a.call.SchemaID).Written
 	}

@@ -72,6 +72,9 @@ func (a *attempt) CheckProvider(sent func(), done func(*hostabi.Turn)) (end func
 	create := a.sessionSpec("provider check", []hostabi.Rule{{Action: "*", Resource: "*", Effect: hostabi.Deny}})
 	at.Call(hostabi.Effect{Create: create}, func(reply hostabi.Reply) {
 		session = reply.Session
+		if record := a.run.Record; session != "" {
+			_ = at.Store.Dir(record.ParentSessionID, record.RunID).AddSession(session) // without it, a prune leaves the session
+		}
 		switch {
 		case ended:
 			end()

@@ -9,11 +9,13 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
+	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/shell"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 const (
@@ -52,7 +54,7 @@ func (m *Machine) shell(e *Errand) {
 	}
 	needs, denial := m.permits.ToRunWith(permit.Command{Line: line, Dir: dir, Env: c.Env, Stdin: c.Stdin})
 	m.approve(e, needs, denial, show(c, line, dir), func() {
-		ready := e.unlessEnded(func() { m.tree.WithBase(e.unlessEnded(func() { m.run(e, dir) })) })
+		ready := e.unlessEnded(func() { m.tree.Fresh(e.unlessEnded(func() { m.run(e, dir) })) })
 		if c.Argv != nil {
 			ready()
 		} else {
@@ -91,18 +93,22 @@ func (m *Machine) run(e *Errand, dir string) {
 	if e.Row.Place.Journal.Begin(e.Row.Label()) != nil {
 		return // the journal's failure has ended the run, and stopped the errand
 	}
-	before := m.tree.Fingerprint()
+	if remain := e.Row.Place.Found.Remain; len(remain) > 0 {
+		e.Row.Warn("it ran again on files that still had what it, or a command beside it, had changed before: " + view.SomeFiles(remain))
+	}
+	before, tracer := m.tree.Fingerprint(), m.tree.NewTracer(e.Row)
+	tracer.Run(e.Row.Record.Prompt, dir)
 	e.OnStop(m.at.Process.Exec(program, func(result hostabi.ExecResult, err error) {
 		if err != nil {
 			e.Reject("Error", err)
 		} else {
-			m.exited(e, result, before)
+			m.exited(e, result, before, tracer)
 		}
 	}))
 }
 
 // exited gives a command's result once a fingerprint has shown whether it wrote.
-func (m *Machine) exited(e *Errand, ran hostabi.ExecResult, before string) {
+func (m *Machine) exited(e *Errand, ran hostabi.ExecResult, before string, tracer *workspace.Tracer) {
 	out := outputOf(ran, e.stopped != nil)
 	result := out.Result()
 	if e.stopped != nil {
@@ -123,7 +129,7 @@ func (m *Machine) exited(e *Errand, ran hostabi.ExecResult, before string) {
 		if result.Wrote && !result.Completed() {
 			e.Row.Place.Journal.Note(journal.TypeEdit, "")
 		}
-		e.Finish(result)
+		tracer.Ran(func() { e.Finish(result) })
 	})
 }
 

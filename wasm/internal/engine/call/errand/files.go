@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/opencode-weft/weft/wasm/internal/changes"
-	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/files"
-	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
+	"github.com/opencode-weft/weft/wasm/internal/merge"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 )
 
@@ -33,18 +32,30 @@ func (m *Machine) moved(e *Errand, file string) bool {
 	return now != file
 }
 
+// trace is as workspace.Tracer's Read. A dry run has no tree, and keeps no trace.
+func (m *Machine) trace(e *Errand, seen journal.Trace) {
+	if m.tree != nil {
+		m.tree.NewTracer(e.Row).Read(seen)
+	}
+}
+
 func (m *Machine) readFile(e *Errand) {
 	file, needs, denial := m.permits.ToRead(e.Call.Path)
 	m.approvePath(e, e.Call.Path, file, needs, denial, func() {
 		if len(needs) > 0 && m.moved(e, file) {
 			return
 		}
-		content, err := files.Read(m.at.Disk, file)
+		content, raw, err := files.Read(m.at.Disk, file)
 		if err != nil {
 			e.Reject("Error", err)
-		} else {
-			e.Give(content)
+			return
 		}
+		digest := ""
+		if content != nil {
+			digest = merge.BlobOf(raw)
+		}
+		m.trace(e, journal.Trace{Reads: map[string]string{m.permits.Resolve(e.Call.Path): digest}})
+		e.Give(content)
 	})
 }
 
@@ -85,8 +96,12 @@ func (m *Machine) write(e *Errand, file string) {
 func (m *Machine) recorded(e *Errand, change files.Write) (kept string, err error) {
 	target := changes.Target{Path: change.File, Mean: changes.Becomes(append([]byte{}, change.Data...))}
 	record, unrecorded := m.tree.Changes().Begin(e.Row.Place.Index, []changes.Target{target})
+	tracer := m.tree.NewTracer(e.Row)
+	tracer.Begin(journal.Trace{})
 	kept, err = change.Do(m.at.Disk)
-	if unrecorded := cmp.Or(record.End(err == nil), unrecorded); unrecorded != nil && err == nil {
+	unrecorded = cmp.Or(record.End(err == nil), unrecorded)
+	tracer.Edited(record)
+	if unrecorded != nil && err == nil {
 		e.Row.Warn("it could not be recorded, so diff and undo may lack it: " + unrecorded.Error())
 	}
 	return kept, err
@@ -95,7 +110,7 @@ func (m *Machine) recorded(e *Errand, change files.Write) (kept string, err erro
 // warnOfLoss names the copy of a replaced file, if that may hold work of which the script knew nothing.
 func (m *Machine) warnOfLoss(e *Errand, kept string) {
 	replaced := func() *string {
-		content, _ := files.Read(m.at.Disk, kept) // what is no text is not what the script has seen
+		content, _, _ := files.Read(m.at.Disk, kept) // what is no text is not what the script has seen
 		return cmp.Or(content, new("\x00"))
 	}
 	switch rerun := e.Row.Place.Rerun; {
@@ -114,33 +129,22 @@ func (m *Machine) glob(e *Errand) {
 	}
 	dir, needs, denial := m.permits.ToSearch(pattern.Base, e.Call.Path)
 	m.approvePath(e, pattern.Base, dir, needs, denial, func() {
-		own := m.at.Disk.Follow(m.at.Store.Root)
-		search := files.Search{Disk: m.at.Disk, Dir: dir, List: m.repository.Files, Hides: func(file string) bool {
-			return m.permits.Hides(file) || strings.HasPrefix(path.Base(file), git.DraftPrefix) || disk.Within(own, file) && !disk.Within(own, dir)
-		}}
-		var found []string
-		m.at.Process.Tasks.Go(func() { found, err = search.Find(pattern) }, func() {
+		if listing := e.Row.Place.Found.Listing; listing != nil {
+			e.Row.Place.Journal.Trace(journal.Trace{Subject: e.Call.Path, Since: listing.Since})
+			e.Give(listing.Names)
+			return
+		}
+		var found map[string]string
+		m.trace(e, journal.Trace{Subject: e.Call.Path})
+		m.at.Process.Tasks.Go(func() { found, err = m.repository.Glob(m.permits, pattern, dir) }, func() {
 			switch {
 			case errors.Is(err, files.ErrTooMany):
 				e.Reject("ItemCapError", err)
 			case err != nil:
 				e.Reject("Error", err)
 			default:
-				e.Give(m.named(pattern.Base, found))
+				e.Give(append([]string{}, slices.Sorted(maps.Keys(found))...))
 			}
 		})
 	})
-}
-
-// named gives the paths by which the script reaches the files found below base.
-func (m *Machine) named(base string, found []string) []string {
-	inside := strings.TrimSuffix(m.permits.Directory, "/") + "/"
-	if dir := m.permits.Resolve(base); strings.HasPrefix(dir+"/", inside) {
-		base = "./" + strings.TrimPrefix(dir+"/", inside)
-	}
-	names := make([]string, len(found))
-	for i, file := range found {
-		names[i] = disk.Join(base, file)
-	}
-	return names
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -74,6 +75,7 @@ func (m *Machine) approveCheck(e *Errand, next func()) {
 func (m *Machine) land(e *Errand, a *workspace.Adoption) {
 	landed := Merged(a.Changed)
 	e.onEnd = nil
+	m.tree.NewTracer(e.Row).Begin(journal.Trace{Subject: e.Call.Path})
 	e.OnStop(a.Withdraw)
 	a.Land(e.Call.Check, landed, func(ending workspace.Ending) {
 		switch {

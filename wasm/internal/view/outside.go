@@ -1,0 +1,52 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
+)
+
+// SomeFiles names the first few files.
+func SomeFiles(files []string) string { return namesOf(files, 3) }
+
+func namesOf(files []string, most int) string {
+	var names []string
+	for _, file := range files[:min(most, len(files))] {
+		names = append(names, text.Middle(file, 120))
+	}
+	return strings.Join(names, ", ") + around(" and ", some(len(files)-len(names), "more"), "")
+}
+
+// Outside says what the changes from outside have done to a resumed run, or is "".
+func Outside(run *store.Run) string {
+	stale := ""
+	if run.PossiblyStale > 0 {
+		stale = fmt.Sprintf(`Possibly stale: %s that changed files may have affected. resumeMode "strict" runs those too.`, text.Count(run.PossiblyStale, "reused result"))
+	}
+	return joinSome("\n", around("Changed files for which calls ran again: ", namesOf(run.RerunFiles, 20), "."), stale)
+}
+
+func spentBefore(spend hostabi.Spend) string {
+	if spend == (hostabi.Spend{}) {
+		return ""
+	}
+	return Spent(spend)
+}
+
+// Earlier says what the agents that went on had spent before, or is "".
+func Earlier(agents []hostabi.AgentView) string {
+	var spend hostabi.Spend
+	count := 0
+	for i := range agents {
+		if earlier := agents[i].Earlier; earlier != (hostabi.Spend{}) {
+			count, spend = count+1, hostabi.Spend{Tokens: spend.Tokens + earlier.Tokens, Cost: spend.Cost + earlier.Cost}
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s went on from an earlier run, having spent %s there, which is not counted again.", text.Count(count, "agent"), Spent(spend))
+}

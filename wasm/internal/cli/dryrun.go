@@ -12,8 +12,6 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/dryrun"
-	"github.com/opencode-weft/weft/wasm/internal/journal"
-	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -40,48 +38,32 @@ func defineDryRun(c *Command, flags *pflag.FlagSet) func([]string) error {
 	dataDir := dataDirFlag(flags)
 	jsonFlag(flags)
 	return func(operands []string) error {
-		file, err := one(operands, "FILE")
+		script, err := one(operands, "FILE or NAME")
 		if err != nil {
 			return err
 		}
 		c.useDataDir(*dataDir)
 		d := &dryRun{Command: c, flags: flags, startedAt: c.now}
-		return d.start(file)
+		return d.start(script)
 	}
 }
 
-func (d *dryRun) flag(name string) string { return d.flags.Lookup(name).Value.String() }
-
-func (d *dryRun) start(file string) (err error) {
-	r := dryrun.Request{
-		Directory: d.term.Directory, Options: dryRunOptions, Resume: d.flag("resume"), ResumeMode: d.flag("resume-mode"),
-		Progress: d.progress, Done: d.finish,
-	}
-	if r.ResumeMode != "" && !slices.Contains(journal.Modes, r.ResumeMode) {
-		return misuse("--resume-mode must be safe, strict, prefix or keyed, not %q.%s", text.Line(r.ResumeMode, 60), text.Suggest(r.ResumeMode, journal.Modes))
-	}
-	r.Budget, err = d.number("budget", 0, 1e15)
+func (d *dryRun) start(script string) error {
+	given, err := d.readLaunchFlags(d.flags)
 	if err != nil {
 		return err
 	}
-	if n, err := d.number("concurrency", 1, options.MaxConcurrency); err != nil {
-		return err
-	} else if n > 0 {
-		d.boot.Env[options.Prefix+"MAX_CONCURRENT_AGENTS"] = strconv.FormatInt(n, 10)
-	}
-	if d.flags.Changed("args") {
-		r.Args, err = d.readArgs(d.flag("args"))
-		if err != nil {
-			return err
-		}
+	r := dryrun.Request{
+		Directory: d.term.Directory, Options: dryRunOptions, Args: given.args, Budget: given.budget,
+		Resume: flagText(d.flags, "resume"), ResumeMode: given.resumeMode, Progress: d.progress, Done: d.finish,
 	}
 	if d.flags.Changed("mock") {
-		d.rules, err = d.readMock(d.flag("mock"))
+		d.rules, err = d.readMock(flagText(d.flags, "mock"))
 		if err != nil {
 			return err
 		}
 	}
-	r.Source, err = d.readScript(file)
+	r.Source, r.Name, err = d.fileOrName(script)
 	if err != nil {
 		return err
 	}
@@ -105,18 +87,6 @@ func (d *dryRun) wholeID(asked string) (string, error) {
 		return "", err
 	}
 	return cmp.Or(found.ID, asked), nil
-}
-
-// number gives a flag's value, or 0 if it is absent.
-func (d *dryRun) number(name string, low, high int64) (int64, error) {
-	if !d.flags.Changed(name) {
-		return 0, nil
-	}
-	n, err := strconv.ParseInt(strings.TrimSpace(d.flag(name)), 10, 64)
-	if err != nil || n < low || n > high {
-		return 0, misuse("--%s must be a whole number from %d to %d, not %q", name, low, high, text.Line(d.flag(name), 60))
-	}
-	return n, nil
 }
 
 const (

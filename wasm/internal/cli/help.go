@@ -13,7 +13,7 @@ options and undeclared phases. Exits 1 on an error; warnings exit 0.`,
 		},
 		{
 			name: "dry-run", define: defineDryRun,
-			usage: `weft dry-run FILE [--args VALUE] [--mock FILE] [--resume RUN_ID]
+			usage: `weft dry-run FILE|NAME [--args VALUE] [--mock FILE] [--resume RUN_ID]
                     [--resume-mode MODE] [--budget N] [--concurrency N]
                     [--data-dir DIR] [--json]`,
 			summary: "run a script against stand-in agents, at no cost",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,6 +37,20 @@ func (c *Command) read(file string, limit int64) ([]byte, error) {
 func (c *Command) readScript(file string) (hostabi.Source, error) {
 	data, err := c.read(file, hostabi.MaxScriptBytes)
 	return hostabi.Source{File: file, Text: data}, err
+}
+
+// fileOrName takes a FILE|NAME operand, and gives either a script or the name of a saved or bundled workflow, which a
+// library then finds. A file that exists wins. What is spelled as a path or as a script's file is never a name, but /name is.
+func (c *Command) fileOrName(operand string) (source hostabi.Source, name string, err error) {
+	stat, missing := c.disk.Stat(c.disk.Follow(c.resolve(operand)))
+	isFile := missing == nil && stat.Kind != hostabi.KindDir
+	name = strings.TrimPrefix(strings.TrimSpace(operand), "/")
+	isScript := slices.Contains([]string{".js", ".mjs", ".cjs", ".ts"}, strings.ToLower(path.Ext(name)))
+	if isFile || isScript || name == "" || name[0] == '.' || strings.ContainsAny(name, `/\`) {
+		source, err = c.readScript(operand)
+		return source, "", err
+	}
+	return source, name, nil
 }
 
 // readText returns an --args or --mock file with Unix line ends.

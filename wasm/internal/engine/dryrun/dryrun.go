@@ -27,6 +27,7 @@ type Request struct {
 	Directory  string
 	Options    string // JSON
 	Source     hostabi.Source
+	Name       string // of a saved or bundled workflow, in place of Source
 	Args       string // JSON, or ""
 	Resume     string
 	ResumeMode string // one of journal.Modes, or ""
@@ -61,7 +62,18 @@ func Start(through hostabi.Host, boot *hostabi.Boot, now int64, request Request)
 	process.Loop.Virtualize()
 	d.at = process.Open(0, &hostabi.Open{Directory: request.Directory, Options: request.Options})
 	d.at.Headless, d.scripts = true, library.New(d.at)
-	d.launch()
+	if request.Name == "" {
+		d.launch()
+		return handle
+	}
+	d.scripts.FindAny(request.Name, "", func(source hostabi.Source, err error) {
+		if err != nil {
+			request.Done(store.Dir{}, nil, err)
+			return
+		}
+		d.request.Source = source
+		d.launch()
+	})
 	return handle
 }
 

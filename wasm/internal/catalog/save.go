@@ -34,11 +34,7 @@ func (c *Catalog) Save(script hostabi.Source, name, scope string, overwrite bool
 			done("", fmt.Errorf("the script is not valid, so it was not saved: %s", text.Problem(*problem)))
 			return
 		}
-		name = strings.TrimSpace(name)
-		if stem, _ := scriptStem(name); runnable(name) && stem != "" {
-			name = stem
-		}
-		name = cmp.Or(name, found.Meta.Name)
+		name = cmp.Or(withoutExtension(name), found.Meta.Name)
 		if err := c.checkName(name); err != nil {
 			done("", err)
 			return
@@ -65,6 +61,15 @@ func (c *Catalog) Save(script hostabi.Source, name, scope string, overwrite bool
 			})
 		})
 	})
+}
+
+// withoutExtension gives the name that a user means, who may have typed a file's.
+func withoutExtension(name string) string {
+	name = strings.TrimSpace(name)
+	if stem, _ := scriptStem(name); runnable(name) && stem != "" {
+		return stem
+	}
+	return name
 }
 
 // saveFolder gives a scope's folder, and the folders on the way that must not be

@@ -5,6 +5,17 @@ import "fmt"
 func verbs() []verb {
 	return []verb{
 		{
+			name: "init", define: defineInit,
+			usage: `weft init NAME [--personal] [--json]
+       weft init --types [--personal] [--json]`,
+			summary: "write a new workflow to start from",
+			help: `Writes .opencode/workflows/NAME.js, a script that reviews each file of a glob,
+and beside it weft.d.ts, from which an editor completes and checks it. It
+replaces no file of yours.
+
+  weft init find-bugs`,
+		},
+		{
 			name: "check", usage: "weft check FILE... [--json]", define: defineCheck,
 			summary: "find mistakes in scripts without running them",
 			help: `Finds what a launch would refuse, and what else can be seen without running a

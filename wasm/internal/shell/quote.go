@@ -28,13 +28,17 @@ func Quote(argv []string) string {
 func Assignments(env map[string]string) string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		value := env[name]
-		if !plain.MatchString(value) {
-			value = quote(value)
-		}
-		words = append(words, name+"="+value)
+		words = append(words, name+"="+Argument(env[name]))
 	}
 	return strings.Join(words, " ")
+}
+
+// Argument writes one argument as people would: in quotes only if it needs them.
+func Argument(argument string) string {
+	if plain.MatchString(argument) {
+		return argument
+	}
+	return quote(argument)
 }
 
 func quote(word string) string {

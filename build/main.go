@@ -2,7 +2,7 @@
 //
 //	go run ./build [-o DIR] [TARGET...]
 //
-// Targets are named after their files: engine, sandbox, server, cli, tui,
+// Targets are named after their files: engine, sandbox, server, unlisted/index, cli, tui,
 // engine-worker, sandbox-worker, mirror-worker and NOTICES. The default is all of them.
 // Several builds may run at once, and one failed target does not stop the others.
 package main
@@ -28,6 +28,8 @@ func main() {
 		// The sandbox reports its panics without a traceback, so it needs no line numbers.
 		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.TakeWithoutLines, jumps.Shorten, meter.Rewrite),
 		bundle("server.js", "plugin-js/server.ts"),
+		// opencode v2 loads a plugin only from a folder.
+		bundle("unlisted/index.js", "plugin-js/unlisted.ts"),
 		bundle("cli.js", "plugin-js/cli.ts"),
 		bundle("tui.js", "plugin-js/tui/index.ts"),
 		bundle("engine-worker.js", "plugin-js/host/engine-worker.ts"),

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,7 +26,7 @@ func (t target) name() string { return strings.TrimSuffix(t.file, filepath.Ext(t
 // update rebuilds the file unless it was built from the same inputs. Readers see the old file or the new.
 func (t target) update(out string) (built bool, err error) {
 	file, state := filepath.Join(out, t.file), filepath.Join(out, ".state", t.file)
-	if err := os.MkdirAll(filepath.Dir(state), 0o777); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.MkdirAll(filepath.Dir(state), 0o777)); err != nil {
 		return false, err
 	}
 	unlock, err := lockedfile.MutexAt(state + ".lock").Lock()

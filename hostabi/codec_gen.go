@@ -1660,6 +1660,51 @@ func (z *AskCall) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z AwaitSignal) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *AwaitSignal) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z AwaitSignal) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Batch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -2415,6 +2460,207 @@ func (z CommandCall) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Connect) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
+	_ = zb0001Mask
+	if z.Argv == nil {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Env == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Mark == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.URL == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "argv"
+			o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x76)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Argv)))
+			for za0001 := range z.Argv {
+				o = msgp.AppendString(o, z.Argv[za0001])
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "env"
+			o = append(o, 0xa3, 0x65, 0x6e, 0x76)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Env)))
+			for za0002, za0003 := range z.Env {
+				o = msgp.AppendString(o, za0002)
+				o = msgp.AppendString(o, za0003)
+			}
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "mark"
+			o = append(o, 0xa4, 0x6d, 0x61, 0x72, 0x6b)
+			o = msgp.AppendString(o, z.Mark)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "url"
+			o = append(o, 0xa3, 0x75, 0x72, 0x6c)
+			o = msgp.AppendString(o, z.URL)
+		}
+		// string "user"
+		o = append(o, 0xa4, 0x75, 0x73, 0x65, 0x72)
+		o = msgp.AppendString(o, z.User)
+		// string "password"
+		o = append(o, 0xa8, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+		o = msgp.AppendString(o, z.Password)
+		// string "directory"
+		o = append(o, 0xa9, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x6f, 0x72, 0x79)
+		o = msgp.AppendString(o, z.Directory)
+		// string "title"
+		o = append(o, 0xa5, 0x74, 0x69, 0x74, 0x6c, 0x65)
+		o = msgp.AppendString(o, z.Title)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Connect) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "argv":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Argv")
+				return
+			}
+			if cap(z.Argv) >= int(zb0002) {
+				z.Argv = (z.Argv)[:zb0002]
+			} else {
+				z.Argv = make([]string, zb0002)
+			}
+			for za0001 := range z.Argv {
+				z.Argv[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Argv", za0001)
+					return
+				}
+			}
+		case "env":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Env")
+				return
+			}
+			if z.Env == nil {
+				z.Env = make(map[string]string, zb0003)
+			} else if len(z.Env) > 0 {
+				clear(z.Env)
+			}
+			for zb0003 > 0 {
+				var za0003 string
+				zb0003--
+				var za0002 string
+				za0002, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env")
+					return
+				}
+				za0003, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Env", za0002)
+					return
+				}
+				z.Env[za0002] = za0003
+			}
+		case "mark":
+			z.Mark, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Mark")
+				return
+			}
+		case "url":
+			z.URL, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "URL")
+				return
+			}
+		case "user":
+			z.User, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "User")
+				return
+			}
+		case "password":
+			z.Password, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Password")
+				return
+			}
+		case "directory":
+			z.Directory, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Directory")
+				return
+			}
+		case "title":
+			z.Title, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Title")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Connect) Msgsize() (s int) {
+	s = 1 + 5 + msgp.ArrayHeaderSize
+	for za0001 := range z.Argv {
+		s += msgp.StringPrefixSize + len(z.Argv[za0001])
+	}
+	s += 4 + msgp.MapHeaderSize
+	if z.Env != nil {
+		for za0002, za0003 := range z.Env {
+			_ = za0003
+			s += msgp.StringPrefixSize + len(za0002) + msgp.StringPrefixSize + len(za0003)
+		}
+	}
+	s += 5 + msgp.StringPrefixSize + len(z.Mark) + 4 + msgp.StringPrefixSize + len(z.URL) + 5 + msgp.StringPrefixSize + len(z.User) + 9 + msgp.StringPrefixSize + len(z.Password) + 10 + msgp.StringPrefixSize + len(z.Directory) + 6 + msgp.StringPrefixSize + len(z.Title)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Create) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -3019,11 +3265,56 @@ func (z Describe) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Disconnect) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Disconnect) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Disconnect) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(28)
-	var zb0001Mask uint32 /* 28 bits */
+	zb0001Len := uint32(33)
+	var zb0001Mask uint64 /* 33 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3136,6 +3427,26 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Remove == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
+	}
+	if z.Connect == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
+	}
+	if z.Order == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20000000
+	}
+	if z.Disconnect == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40000000
+	}
+	if z.AwaitSignal == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80000000
+	}
+	if z.ReadLine == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3522,6 +3833,64 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				// string "session"
 				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
 				o = msgp.AppendString(o, z.Remove.Session)
+			}
+		}
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
+			// string "connect"
+			o = append(o, 0xa7, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74)
+			if z.Connect == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Connect.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Connect")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
+			// string "order"
+			o = append(o, 0xa5, 0x6f, 0x72, 0x64, 0x65, 0x72)
+			if z.Order == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "input"
+				o = append(o, 0x81, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+				o = msgp.AppendString(o, z.Order.Input)
+			}
+		}
+		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
+			// string "disconnect"
+			o = append(o, 0xaa, 0x64, 0x69, 0x73, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74)
+			if z.Disconnect == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.Disconnect
+				o = append(o, 0x80)
+			}
+		}
+		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
+			// string "awaitSignal"
+			o = append(o, 0xab, 0x61, 0x77, 0x61, 0x69, 0x74, 0x53, 0x69, 0x67, 0x6e, 0x61, 0x6c)
+			if z.AwaitSignal == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.AwaitSignal
+				o = append(o, 0x80)
+			}
+		}
+		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
+			// string "readLine"
+			o = append(o, 0xa8, 0x72, 0x65, 0x61, 0x64, 0x4c, 0x69, 0x6e, 0x65)
+			if z.ReadLine == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.ReadLine
+				o = append(o, 0x80)
 			}
 		}
 	}
@@ -4376,6 +4745,165 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "connect":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Connect = nil
+			} else {
+				if z.Connect == nil {
+					z.Connect = new(Connect)
+				}
+				bts, err = z.Connect.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Connect")
+					return
+				}
+			}
+		case "order":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Order = nil
+			} else {
+				if z.Order == nil {
+					z.Order = new(Order)
+				}
+				var zb0017 uint32
+				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Order")
+					return
+				}
+				for zb0017 > 0 {
+					zb0017--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Order")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "input":
+						z.Order.Input, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Order", "Input")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Order")
+							return
+						}
+					}
+				}
+			}
+		case "disconnect":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Disconnect = nil
+			} else {
+				if z.Disconnect == nil {
+					z.Disconnect = new(Disconnect)
+				}
+				var zb0018 uint32
+				zb0018, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Disconnect")
+					return
+				}
+				for zb0018 > 0 {
+					zb0018--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Disconnect")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Disconnect")
+							return
+						}
+					}
+				}
+			}
+		case "awaitSignal":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.AwaitSignal = nil
+			} else {
+				if z.AwaitSignal == nil {
+					z.AwaitSignal = new(AwaitSignal)
+				}
+				var zb0019 uint32
+				zb0019, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "AwaitSignal")
+					return
+				}
+				for zb0019 > 0 {
+					zb0019--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "AwaitSignal")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "AwaitSignal")
+							return
+						}
+					}
+				}
+			}
+		case "readLine":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.ReadLine = nil
+			} else {
+				if z.ReadLine == nil {
+					z.ReadLine = new(ReadLine)
+				}
+				var zb0020 uint32
+				zb0020, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ReadLine")
+					return
+				}
+				for zb0020 > 0 {
+					zb0020--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "ReadLine")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "ReadLine")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4539,6 +5067,36 @@ func (z *Effect) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 8 + msgp.StringPrefixSize + len(z.Remove.Session)
+	}
+	s += 8
+	if z.Connect == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Connect.Msgsize()
+	}
+	s += 6
+	if z.Order == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 6 + msgp.StringPrefixSize + len(z.Order.Input)
+	}
+	s += 11
+	if z.Disconnect == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
+	}
+	s += 12
+	if z.AwaitSignal == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
+	}
+	s += 9
+	if z.ReadLine == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
 	}
 	return
 }
@@ -6313,21 +6871,43 @@ func (z FindShell) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Form) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 4
-	// string "session"
-	o = append(o, 0x84, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Session)
-	// string "header"
-	o = append(o, 0xa6, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72)
-	o = msgp.AppendString(o, z.Header)
-	// string "question"
-	o = append(o, 0xa8, 0x71, 0x75, 0x65, 0x73, 0x74, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Question)
-	// string "options"
-	o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Options)))
-	for za0001 := range z.Options {
-		o = msgp.AppendString(o, z.Options[za0001])
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Default == nil {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "session"
+		o = append(o, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Session)
+		// string "header"
+		o = append(o, 0xa6, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72)
+		o = msgp.AppendString(o, z.Header)
+		// string "question"
+		o = append(o, 0xa8, 0x71, 0x75, 0x65, 0x73, 0x74, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Question)
+		// string "options"
+		o = append(o, 0xa7, 0x6f, 0x70, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Options)))
+		for za0001 := range z.Options {
+			o = msgp.AppendString(o, z.Options[za0001])
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "default"
+			o = append(o, 0xa7, 0x64, 0x65, 0x66, 0x61, 0x75, 0x6c, 0x74)
+			if z.Default == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o = msgp.AppendString(o, *z.Default)
+			}
+		}
 	}
 	return
 }
@@ -6387,6 +6967,23 @@ func (z *Form) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "default":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Default = nil
+			} else {
+				if z.Default == nil {
+					z.Default = new(string)
+				}
+				*z.Default, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Default")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6404,6 +7001,12 @@ func (z *Form) Msgsize() (s int) {
 	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session) + 7 + msgp.StringPrefixSize + len(z.Header) + 9 + msgp.StringPrefixSize + len(z.Question) + 8 + msgp.ArrayHeaderSize
 	for za0001 := range z.Options {
 		s += msgp.StringPrefixSize + len(z.Options[za0001])
+	}
+	s += 8
+	if z.Default == nil {
+		s += msgp.NilSize
+	} else {
+		s += msgp.StringPrefixSize + len(*z.Default)
 	}
 	return
 }
@@ -9291,6 +9894,58 @@ func (z *Open) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Order) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "input"
+	o = append(o, 0x81, 0xa5, 0x69, 0x6e, 0x70, 0x75, 0x74)
+	o = msgp.AppendString(o, z.Input)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Order) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "input":
+			z.Input, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Input")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Order) Msgsize() (s int) {
+	s = 1 + 6 + msgp.StringPrefixSize + len(z.Input)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Origin) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendString(o, string(z))
@@ -9982,6 +10637,51 @@ func (z *RPCCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z RPCCall) Msgsize() (s int) {
 	s = 1 + 7 + msgp.StringPrefixSize + len(z.Method) + 6 + msgp.StringPrefixSize + len(z.Input)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z ReadLine) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *ReadLine) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z ReadLine) Msgsize() (s int) {
+	s = 1
 	return
 }
 
@@ -13782,28 +14482,64 @@ func (z *Surface) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Terminal) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 6
-	// string "args"
-	o = append(o, 0x86, 0xa4, 0x61, 0x72, 0x67, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Args)))
-	for za0001 := range z.Args {
-		o = msgp.AppendString(o, z.Args[za0001])
+	// check for omitted fields
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
+	_ = zb0001Mask
+	if z.StdinTTY == false {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
-	// string "directory"
-	o = append(o, 0xa9, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x6f, 0x72, 0x79)
-	o = msgp.AppendString(o, z.Directory)
-	// string "version"
-	o = append(o, 0xa7, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Version)
-	// string "stdoutTTY"
-	o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x6f, 0x75, 0x74, 0x54, 0x54, 0x59)
-	o = msgp.AppendBool(o, z.StdoutTTY)
-	// string "stderrTTY"
-	o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x65, 0x72, 0x72, 0x54, 0x54, 0x59)
-	o = msgp.AppendBool(o, z.StderrTTY)
-	// string "columns"
-	o = append(o, 0xa7, 0x63, 0x6f, 0x6c, 0x75, 0x6d, 0x6e, 0x73)
-	o = msgp.AppendInt(o, z.Columns)
+	if z.Rows == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x80
+	}
+	if z.Dist == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "args"
+		o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Args)))
+		for za0001 := range z.Args {
+			o = msgp.AppendString(o, z.Args[za0001])
+		}
+		// string "directory"
+		o = append(o, 0xa9, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x6f, 0x72, 0x79)
+		o = msgp.AppendString(o, z.Directory)
+		// string "version"
+		o = append(o, 0xa7, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+		o = msgp.AppendString(o, z.Version)
+		// string "stdoutTTY"
+		o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x6f, 0x75, 0x74, 0x54, 0x54, 0x59)
+		o = msgp.AppendBool(o, z.StdoutTTY)
+		// string "stderrTTY"
+		o = append(o, 0xa9, 0x73, 0x74, 0x64, 0x65, 0x72, 0x72, 0x54, 0x54, 0x59)
+		o = msgp.AppendBool(o, z.StderrTTY)
+		// string "columns"
+		o = append(o, 0xa7, 0x63, 0x6f, 0x6c, 0x75, 0x6d, 0x6e, 0x73)
+		o = msgp.AppendInt(o, z.Columns)
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "stdinTTY"
+			o = append(o, 0xa8, 0x73, 0x74, 0x64, 0x69, 0x6e, 0x54, 0x54, 0x59)
+			o = msgp.AppendBool(o, z.StdinTTY)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "rows"
+			o = append(o, 0xa4, 0x72, 0x6f, 0x77, 0x73)
+			o = msgp.AppendInt(o, z.Rows)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "dist"
+			o = append(o, 0xa4, 0x64, 0x69, 0x73, 0x74)
+			o = msgp.AppendString(o, z.Dist)
+		}
+	}
 	return
 }
 
@@ -13874,6 +14610,24 @@ func (z *Terminal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Columns")
 				return
 			}
+		case "stdinTTY":
+			z.StdinTTY, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "StdinTTY")
+				return
+			}
+		case "rows":
+			z.Rows, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rows")
+				return
+			}
+		case "dist":
+			z.Dist, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Dist")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -13892,7 +14646,7 @@ func (z *Terminal) Msgsize() (s int) {
 	for za0001 := range z.Args {
 		s += msgp.StringPrefixSize + len(z.Args[za0001])
 	}
-	s += 10 + msgp.StringPrefixSize + len(z.Directory) + 8 + msgp.StringPrefixSize + len(z.Version) + 10 + msgp.BoolSize + 10 + msgp.BoolSize + 8 + msgp.IntSize
+	s += 10 + msgp.StringPrefixSize + len(z.Directory) + 8 + msgp.StringPrefixSize + len(z.Version) + 10 + msgp.BoolSize + 10 + msgp.BoolSize + 8 + msgp.IntSize + 9 + msgp.BoolSize + 5 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(z.Dist)
 	return
 }
 

@@ -34,6 +34,12 @@ type Effect struct {
 	EndBackground *EndBackground `msg:"endBackground,omitempty"`
 	Form          *Form          `msg:"form,omitempty"`
 	Remove        *Remove        `msg:"remove,omitempty"`
+
+	Connect     *Connect     `msg:"connect,omitempty"`
+	Order       *Order       `msg:"order,omitempty"`
+	Disconnect  *Disconnect  `msg:"disconnect,omitempty"`
+	AwaitSignal *AwaitSignal `msg:"awaitSignal,omitempty"`
+	ReadLine    *ReadLine    `msg:"readLine,omitempty"`
 }
 
 // Response answers the Request with the same ID.
@@ -261,6 +267,8 @@ type Form struct {
 	Header   string   `msg:"header"` // who asks, in a few words
 	Question string   `msg:"question"`
 	Options  []string `msg:"options"` // the user may also type another answer
+
+	Default *string `msg:"default,omitempty"` // what a dismissal gives, for a host that can say so
 }
 
 // Withdraw takes back the Ask or Form effect with this ID, which then fails.

@@ -37,6 +37,10 @@ type Terminal struct {
 	StdoutTTY bool     `msg:"stdoutTTY"`
 	StderrTTY bool     `msg:"stderrTTY"`
 	Columns   int      `msg:"columns"`
+
+	StdinTTY bool   `msg:"stdinTTY,omitempty"`
+	Rows     int    `msg:"rows,omitempty"`
+	Dist     string `msg:"dist,omitempty"` // the folder of the command's own files
 }
 
 // Request is a question from the host. Each gets exactly one Response, maybe much later.

@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 // The weft command. The engine parses the arguments and writes every line.
+import { isatty } from "node:tty"
+import { fileURLToPath } from "node:url"
 import { setFlagsFromString } from "node:v8"
 import { version } from "../package.json"
 import type { Effect } from "./abi.gen.ts"
+import { Run } from "./command/run.ts"
 import { conform } from "./host/conform.ts"
 import { Driver } from "./host/driver.ts"
 import { boot, messageOf, newFlag, raise, signalTree, slashed } from "./host/platform.ts"
@@ -10,6 +13,7 @@ import { boot, messageOf, newFlag, raise, signalTree, slashed } from "./host/pla
 const { stdout, stderr } = process
 const halt = newFlag()
 const programs = new Set<number>()
+const run = new Run()
 let driver: Driver | undefined
 let written: Promise<unknown> = Promise.resolve()
 let lostOutput = false
@@ -40,7 +44,9 @@ function fail(reason: string): void {
 function carry(effects: Effect[]): void {
   for (const effect of effects) {
     if (effect.print) print(effect.print.stderr ? stderr : stdout, effect.print.data ?? effect.print.text)
-    if (effect.exit) void exit(effect.exit.code)
+    else if (effect.exit) void exit(effect.exit.code)
+    else
+      void run.carry(effect).then((outcome) => driver?.push([conform({ reply: { id: effect.id ?? 0, ...outcome } })]))
   }
 }
 
@@ -54,6 +60,9 @@ function main(): void {
     stdoutTTY: stdout.isTTY === true,
     stderrTTY: stderr.isTTY === true,
     columns: stdout.columns || stderr.columns || 0,
+    stdinTTY: isatty(0),
+    rows: stderr.rows || 0,
+    dist: slashed(fileURLToPath(new URL(".", import.meta.url))),
   }
   driver = new Driver({
     halt,
@@ -64,7 +73,7 @@ function main(): void {
   driver.push([conform({ boot: { ...boot(), terminal } })])
 }
 
-// A reader that has gone, as `head` does, is no failure. SIGINT keeps its default, which works in mid-call too.
+// A reader that has gone, as `head` does, is no failure. Outside `weft run`, SIGINT keeps its default, which works in mid-call too.
 stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code === "EPIPE" || lostOutput) return
   lostOutput = true

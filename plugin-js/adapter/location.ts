@@ -22,6 +22,7 @@ import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"
 import { type PendingCall, Post } from "./post.ts"
+import type { Letter } from "./terminal.ts"
 import { assertInherited, mark } from "./threads.ts"
 
 type Outcome = Omit<Reply, "id">
@@ -98,6 +99,13 @@ export class Location<C extends Caller> {
 
   request(body: Omit<Request, "id" | "location">): Promise<Response> {
     return this.#engine.request(body).response
+  }
+
+  /** Carries an order of `weft run`. */
+  async order(input: string): Promise<Letter> {
+    await this.ready
+    const { text = "", error = "" } = await this.request({ rpc: { method: "terminal", input } })
+    return { text, error }
   }
 
   /** Gives a tool call's text, or throws what the model should see. */

@@ -1,25 +1,46 @@
-import { spawn } from "node:child_process"
+import { type ChildProcess, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
+import { once } from "node:events"
 import { closeSync, openSync, unlinkSync, writeSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import type { Writable } from "node:stream"
 import { WINDOWS } from "./platform.ts"
 
 /** How long the watchdog stays with nothing to watch, so that commands in a row share one. */
 const IDLE_MS = 2000
 
-/** Its input ends when this process does, however that happens. The first line of file 3 lists the groups that run. */
+/**
+ * Its input ends when this process does, however that happens. The first line of file 3 lists the groups that run.
+ * $1 is how many twentieths of a second they get to end, and $2 a line of the environment of what may have left them.
+ */
 const WATCHDOG = `
+signal() {
+  name=$1 hit=1
+  shift
+  for target; do kill -s "$name" -- "$target" && hit=0; done
+  return $hit
+}
+end() {
+  left=$1
+  shift
+  signal TERM "$@" || return
+  while [ $((left -= 1)) -ge 0 ] && sleep 0.05; do signal 0 "$@" || return; done
+  signal KILL "$@"
+}
 read -r _
 read -r groups <&3
-[ -n "$groups" ] || exit 0
-for group in $groups; do kill -s TERM -- "-$group"; done
-sleep 0.25
-for group in $groups; do kill -s KILL -- "-$group"; done`
+end "$1" $(for group in $groups; do echo "-$group"; done)
+[ -z "$2" ] || end 5 $(printf '%s\\n' /proc/[0-9]*/environ | xargs grep -lsxzF "$2" | cut -d/ -f3)`
+
+interface Terms {
+  /** How long a group gets between SIGTERM and SIGKILL. */
+  graceMs?: number
+  /** As NAME=value. On Linux, every process with it in its environment is ended too. */
+  mark?: string
+}
 
 interface Watchdog {
-  readonly input: Writable | null
+  readonly child: ChildProcess
   /** A file, since Bun holds back what is written to a pipe until its event loop turns, which a kill does not wait for. */
   readonly list: number
 }
@@ -30,19 +51,22 @@ export class Tether {
   #watchdog: Watchdog | undefined
   #idle: NodeJS.Timeout | undefined
 
+  constructor(private readonly terms: Terms = {}) {}
+
   /** To be called before a program starts, so that `hold` has only to write a line. */
   prepare(): void {
     if (WINDOWS || this.#watchdog) return
     const list = namelessFile()
     if (list === undefined) return
     // It has a group of its own, to outlive a signal to this one, and holds no folder open.
-    const child = spawn("/bin/sh", ["-c", WATCHDOG, "weft-watchdog"], {
+    const { graceMs = 250, mark = "" } = this.terms
+    const child = spawn("/bin/sh", ["-c", WATCHDOG, "weft-watchdog", String(Math.ceil(graceMs / 50)), mark], {
       cwd: "/",
       env: { PATH: process.env.PATH },
       stdio: ["pipe", "ignore", "ignore", list],
       detached: true,
     })
-    const watchdog = { input: child.stdin, list }
+    const watchdog = { child, list }
     const gone = () => {
       if (this.#watchdog === watchdog) this.#dismiss()
     }
@@ -61,6 +85,16 @@ export class Tether {
     if (this.#groups.delete(group)) this.#tell()
   }
 
+  /** Ends what it holds, as the death of this process would, and waits for that. Gives false if there is no watchdog. */
+  async cut(): Promise<boolean> {
+    const child = this.#watchdog?.child
+    if (!child) return false
+    child.ref()
+    this.#dismiss()
+    await once(child, "exit")
+    return true
+  }
+
   #tell(): void {
     clearTimeout(this.#idle)
     if (!this.#watchdog) return
@@ -74,7 +108,7 @@ export class Tether {
 
   #dismiss(): void {
     if (!this.#watchdog) return
-    this.#watchdog.input?.end()
+    this.#watchdog.child.stdin?.end()
     closeSync(this.#watchdog.list)
     this.#watchdog = undefined
   }

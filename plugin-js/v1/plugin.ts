@@ -50,15 +50,20 @@ export async function server(input: Input, options: unknown): Promise<object> {
   await dismissOtherVersion(directory)
   const location = new Location(open, sessions, (session) => callers.get(session))
   await location.ready
-  const lifetime = {
+  const always = {
+    async "chat.message"(_: unknown, { parts: [part] }: { parts: Part[] }) {
+      const order = part?.metadata?.weftOrder
+      if (part && typeof order === "string")
+        part.metadata = { weftNotice: true, weftReply: await location.order(order) }
+    },
     dispose() {
       sessions.disposed = true
       return dispose(location, send, directory)
     },
   }
-  if (location.surface.commands.length === 0) return lifetime
+  if (location.surface.commands.length === 0) return always
   return {
-    ...lifetime,
+    ...always,
     ...toolHooks(location, sessions),
     ...commandHooks(location),
     ...stepHooks(location, sessions),

@@ -5,6 +5,7 @@ import { Location } from "../adapter/location.ts"
 import { commandOf, isOneShot, parentArguments } from "../adapter/oneshot.ts"
 import { dismissOtherVersion } from "../adapter/post.ts"
 import { RPC } from "../adapter/rpc.ts"
+import { type Letter, TERMINAL_RPC } from "../adapter/terminal.ts"
 import type {
   Context,
   Invocation,
@@ -81,7 +82,7 @@ class Plugin extends Sessions {
   }
 
   async register(): Promise<void> {
-    const { tool, command, skill, session, permission, shell } = this.ctx
+    const { tool, command, skill, session, permission, shell, rpc } = this.ctx
     const location = this.#location
     const remembered = await recall(this.ctx)
     // opencode holds every step until the plugins have loaded, and then gives it the tools that are there.
@@ -113,6 +114,7 @@ class Plugin extends Sessions {
       ),
       shell.hook("create.before", ({ env }) => this.#tenant()?.prepare(env)),
       permission.hook("evaluate", evaluate),
+      rpc?.register(TERMINAL_RPC, { order: (input) => location.order((input as Required<Letter>).text) }),
     ])
   }
 

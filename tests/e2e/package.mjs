@@ -26,7 +26,7 @@ function buildHash() {
   const hash = createHash("sha256").update(fs.readFileSync(path.join(REPOSITORY, "package.json")))
   hash.update(fs.readFileSync(path.join(REPOSITORY, "types/weft.d.ts")))
   const dist = path.join(REPOSITORY, "dist")
-  for (const name of fs.readdirSync(dist).filter((name) => /\.(js|wasm)$/.test(name))) {
+  for (const name of fs.readdirSync(dist, { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name))) {
     hash.update(fs.readFileSync(path.join(dist, name)))
   }
   return hash.digest("hex").slice(0, 16)

@@ -19,9 +19,10 @@ import (
 )
 
 const (
-	exitOK     = 0
-	exitFailed = 1 // a bad script or a failed run
-	exitUsage  = 2
+	exitOK      = 0
+	exitFailed  = 1 // a bad script or a failed run
+	exitUsage   = 2
+	exitStopped = 3 // a run of weft run that can be resumed
 )
 
 // Command is one invocation of weft.

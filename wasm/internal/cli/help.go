@@ -39,6 +39,29 @@ A mock file scripts the stand-ins. The first rule that matches a prompt wins:
    {"wrote": true, "tokens": 500}]`,
 		},
 		{
+			name: "run", define: defineRun,
+			usage:   `weft run [FILE|NAME] [--args VALUE] [--resume RUN_ID] [OPTIONS]`,
+			summary: "run a workflow on real agents, with no chat",
+			help: `Starts opencode, v2 or v1, with your configuration, keys and permission rules,
+and runs a script or a saved workflow. Progress goes to standard error, and the
+result alone to standard output. On a terminal it asks you for permissions and
+answers. Elsewhere it refuses permission requests, unless --auto is given.
+
+Exits 1 if the script throws or an agent fails. Exits 3, with the command that
+resumes the run, at a ceiling, an unanswered question, or Ctrl-C.
+
+  weft run review.js --args '{"files": "src/*.js"}' --max-cost 2
+  weft run --resume last`,
+		},
+		{
+			name: "result", usage: "weft result RUN_ID [--agent A] [--data-dir DIR] [--json]", define: defineResult,
+			summary: "print what a run, or one agent, returned",
+			help: `Prints the whole result: a string as itself, and anything else as JSON. Exits 1
+if there is none. With --json it prints what weft run does, or an agent's record.
+
+  weft result last --agent "review a.js"`,
+		},
+		{
 			name: "runs", usage: "weft runs [--data-dir DIR] [--json]", define: defineRuns,
 			summary: "list stored runs",
 			help:    "Lists the stored runs of all sessions and dry runs, newest first.",
@@ -94,7 +117,7 @@ those whose worktrees have unmerged edits, and says why.
 }
 
 func overview() string {
-	out := "Check, try out and review Weft workflows. It needs no opencode and no model.\n\nUsage: weft COMMAND [OPTIONS]\n\nCommands:\n"
+	out := "Write, try out, run and review Weft workflows. Only run needs opencode.\n\nUsage: weft COMMAND [OPTIONS]\n\nCommands:\n"
 	for _, v := range verbs() {
 		out += fmt.Sprintf("  %-9s %s\n", v.name, v.summary)
 	}
@@ -104,6 +127,7 @@ Options:
   -v, --version  show the version
 
 A RUN_ID may be "last", or the start or end of an ID of this project's runs.
-Exit status: 0 success, 1 a bad script, failed run or conflict, 2 wrong usage.
+Exit status: 0 success, 1 a bad script, failed run or conflict, 2 wrong usage,
+3 a run that has stopped and can be resumed.
 `
 }

@@ -71,13 +71,18 @@ func (c *Command) answer(key, s string) {
 }
 
 // fail ends the command before it has printed its answer.
-func (c *Command) fail(err error) {
-	message, code, topic := err.Error(), exitFailed, "weft"
+func (c *Command) fail(err error) { c.failWith(err, exitFailed) }
+
+// failWith is fail with another status, for all but wrong usage.
+func (c *Command) failWith(err error, code int) {
+	message, topic := err.Error(), "weft"
 	if c.verb != nil {
 		topic += " " + c.verb.name
 	}
 	if c.json && topic == "weft dry-run" {
 		c.printJSON(newOutcome(hostabi.RunFailed, message))
+	} else if c.json && topic == "weft run" {
+		c.printJSON(noRun(message))
 	} else if c.json {
 		c.printJSON(map[string]string{"error": message})
 	}

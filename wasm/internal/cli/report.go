@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/report"
+	"github.com/opencode-weft/weft/wasm/internal/store"
 )
 
 func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
@@ -25,25 +27,52 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
+		if *output == "" && c.term.StdoutTTY {
+			*output = found.ID + ".html"
+		}
+		return c.deliver(found, *output)
+	}
+}
+
+func (c *Command) deliver(found store.Entry, file string) error {
+	if file == "" || file == "-" {
 		page, err := report.Page(found.Dir, found.Run, c.now)
 		if err != nil {
 			return err
 		}
-		if *output == "" && c.term.StdoutTTY {
-			*output = found.ID + ".html"
-		}
-		return c.deliver(page, *output)
-	}
-}
-
-func (c *Command) deliver(page []byte, file string) error {
-	if file == "" || file == "-" {
 		c.print(string(page))
-	} else if err := c.disk.Run(hostabi.FileOp{Verb: hostabi.FileWrite, Path: c.resolve(file), Data: page, Shared: true}); err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, err)
+	} else if err := c.writeReport(found.Dir, found.Run, file); err != nil {
+		return err
 	} else {
 		c.print(c.out.paint(plain, "Wrote "+file+"\n"))
 	}
 	c.exit(exitOK)
+	return nil
+}
+
+func (c *Command) writeReport(dir store.Dir, run *store.Run, file string) error {
+	page, err := report.Page(dir, run, c.now)
+	if err != nil {
+		return err
+	}
+	if err := c.disk.Run(hostabi.FileOp{Verb: hostabi.FileWrite, Path: c.resolve(file), Data: page, Shared: true}); err != nil {
+		return fmt.Errorf("cannot write %s: %w", file, err)
+	}
+	return nil
+}
+
+// checkReport refuses, before anything is spent, a place where no report could be written afterwards.
+func (c *Command) checkReport(file string) error {
+	isDir := func(name string) bool {
+		stat, _ := c.disk.Stat(c.disk.Follow(name))
+		return stat.Kind == hostabi.KindDir
+	}
+	switch {
+	case file == "":
+	case file == "-" || isDir(c.resolve(file)):
+		return misuse("--report must name a file, not %s", file)
+	case !isDir(disk.Join(c.resolve(file), "..")):
+		return misuse("--report: the folder of %s does not exist", file)
+	}
 	return nil
 }

@@ -14,8 +14,13 @@ const chunk = 1 << 20
 // holding little more than one line in memory. Only the last line can be torn,
 // which is to lack its newline. The bytes are valid during the call.
 func (d Disk) Lines(file string, limit int, visit func(line []byte, offset int64, torn bool) error) error {
+	return d.LinesFrom(file, 0, limit, visit)
+}
+
+// LinesFrom is Lines for the part of a file after an offset.
+func (d Disk) LinesFrom(file string, offset int64, limit int, visit func(line []byte, offset int64, torn bool) error) error {
 	var pending []byte
-	for start, next := int64(0), int64(0); ; {
+	for start, next := offset, offset; ; {
 		data, err := d.ReadAt(file, next, chunk)
 		if err != nil {
 			return err

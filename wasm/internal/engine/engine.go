@@ -13,6 +13,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/live"
+	"github.com/opencode-weft/weft/wasm/internal/engine/terminal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 )
 
@@ -20,6 +21,7 @@ import (
 type Engine struct {
 	process   *host.Process
 	runs      *live.Runs
+	terminals *terminal.Terminals
 	locations []*location
 	departed  map[int]string // the directories of the locations that have left
 }
@@ -27,11 +29,16 @@ type Engine struct {
 // New returns an engine that acts through a host.
 func New(through hostabi.Host) *Engine {
 	process := host.NewProcess(through)
-	return &Engine{process: process, runs: live.NewRuns(process), departed: map[int]string{}}
+	return &Engine{process: process, runs: live.NewRuns(process), terminals: terminal.New(), departed: map[int]string{}}
 }
 
 // Handle takes in a batch, and does all that follows from it.
-func (e *Engine) Handle(batch hostabi.Batch) { e.process.Handle(batch, e.route, e.runs.Advance) }
+func (e *Engine) Handle(batch hostabi.Batch) { e.process.Handle(batch, e.route, e.advance) }
+
+func (e *Engine) advance() {
+	e.runs.Advance()
+	e.terminals.Advance()
+}
 
 // Close frees an engine that will get no more batches, for a host that shares its memory.
 func (e *Engine) Close() { e.process.Tasks.Close() }
@@ -94,6 +101,8 @@ func (e *Engine) serveParent(request *host.Request, asked *hostabi.Request, l *l
 	case asked.Command != nil:
 		l.keep(request)
 		l.control.Command(request, asked.Command)
+	case asked.RPC != nil && asked.RPC.Method == hostabi.TerminalMethod:
+		e.terminals.Serve(request, asked.RPC.Input, l.launcher, l.control.Find)
 	case asked.RPC != nil:
 		l.control.RPC(request, asked.RPC)
 	default:

@@ -14,10 +14,18 @@ var plain = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // Quote gives the line that runs a program with exactly these arguments. None may hold a NUL.
 func Quote(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
+	if len(argv) == 0 {
+		return ""
+	}
+	return strings.TrimSuffix(quote(argv[0])+" "+Words(argv[1:]), " ")
+}
+
+// Words gives arguments as they follow a program, quoted only where they have to be.
+func Words(args []string) string {
+	words := make([]string, len(args))
+	for i, word := range args {
 		words[i] = word
-		if i == 0 || !plain.MatchString(word) {
+		if !plain.MatchString(word) {
 			words[i] = quote(word)
 		}
 	}

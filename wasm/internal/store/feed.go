@@ -22,16 +22,26 @@ type Feed struct {
 	Agents []hostabi.AgentView // by index
 	Logs   []hostabi.LogView
 	Ended  bool
+
+	read int64 // bytes of the file
 }
 
 // Feed replays feed.jsonl. The feed is only for viewing, so a damaged line is skipped.
 func (d Dir) Feed() (*Feed, error) {
-	feed, file := &Feed{}, d.File(FeedFile)
-	err := d.Disk.Lines(file, maxRecord, func(data []byte, _ int64, _ bool) error {
+	feed := &Feed{}
+	return feed, feed.Follow(d, func(hostabi.FeedLine) {})
+}
+
+// Follow takes in the lines that have been added since the last call, and shows each to visit first.
+func (feed *Feed) Follow(d Dir, visit func(hostabi.FeedLine)) error {
+	file := d.File(FeedFile)
+	err := d.Disk.LinesFrom(file, feed.read, maxRecord, func(data []byte, offset int64, _ bool) error {
 		var line hostabi.FeedLine
 		if Decode(data, &line) != nil {
 			return nil
 		}
+		feed.read = offset + int64(len(data))
+		visit(line)
 		switch agent := line.Agent; {
 		case line.Run != nil:
 			feed.Run, feed.Ended = *line.Run, line.Type == FeedEnd
@@ -47,7 +57,7 @@ func (d Dir) Feed() (*Feed, error) {
 		return CheckFormat(file, line.Format)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return nil
 	}
-	return feed, err
+	return err
 }

@@ -30,6 +30,8 @@ type Run struct {
 	Automatic  int     `json:"automatic,omitempty"` // how many resumes in a row, up to this one, the option autoResume has made
 	Checks     []Check `json:"checks,omitempty"`    // that its merges have passed, and those of the runs that it resumed
 
+	Terminal *Terminal `json:"terminal,omitempty"` // set if `weft run` launched it, so that no model waits for it
+
 	Error  string         `json:"error,omitempty"`
 	Usage  Usage          `json:"usage"`
 	Reruns map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
@@ -38,6 +40,12 @@ type Run struct {
 	PossiblyStale int      `json:"possiblyStale,omitempty"` // reused results
 	Refused       Tally    `json:"refused,omitzero"`
 	Dropped       Tally    `json:"dropped,omitzero"`
+}
+
+// Terminal is what `weft run` was told to run on. Each is "" for opencode's default.
+type Terminal struct {
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
 }
 
 // Check is a command that guards what a merge has brought.

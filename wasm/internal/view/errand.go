@@ -43,14 +43,14 @@ func (c command) lastLine() string {
 	}
 	const enough = 4096
 	last := func(stream string) string {
-		stream = strings.TrimRightFunc(uncoloured(stream[max(0, len(stream)-enough):]), unicode.IsSpace)
+		stream = strings.TrimRightFunc(Uncoloured(stream[max(0, len(stream)-enough):]), unicode.IsSpace)
 		return preview(stream[strings.LastIndexAny(stream, "\r\n")+1:])
 	}
 	return cmp.Or(last(first), last(second))
 }
 
-// uncoloured drops a terminal's control sequences whole, of which text.Clean would leave all but the escape.
-func uncoloured(s string) string {
+// Uncoloured drops a terminal's control sequences whole, of which text.Clean would leave all but the escape.
+func Uncoloured(s string) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(s, "\x1b[")
@@ -156,7 +156,7 @@ func Returned(r *store.Agent, show func(jsonText string) string) [][2]string {
 		if c.Truncated {
 			end += "; the middle of its output was left out"
 		}
-		return [][2]string{{"Result", end}, {"Standard output", uncoloured(c.Stdout)}, {"Standard error", uncoloured(c.Stderr)}}
+		return [][2]string{{"Result", end}, {"Standard output", Uncoloured(c.Stdout)}, {"Standard error", Uncoloured(c.Stderr)}}
 	}
 	if paths, ok := pathsOf(r); ok && len(paths) > 0 {
 		return [][2]string{{"Result", strings.Join(paths, "\n")}}

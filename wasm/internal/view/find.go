@@ -29,14 +29,15 @@ func Find(agents []hostabi.AgentView, target string) ([]int, error) {
 			return active(agents, members, fmt.Sprintf("phase %q", phase))
 		}
 	}
-	index, err := findOne(agents, target)
+	index, err := FindOne(agents, target)
 	if err != nil {
 		return nil, err
 	}
 	return []int{index}, nil
 }
 
-func findOne(agents []hostabi.AgentView, target string) (int, error) {
+// FindOne resolves an index or an exact label.
+func FindOne(agents []hostabi.AgentView, target string) (int, error) {
 	index, err := strconv.ParseUint(strings.TrimPrefix(target, "#"), 10, 31)
 	numeric := err == nil
 	if numeric && int(index) < len(agents) {

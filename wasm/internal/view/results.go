@@ -40,7 +40,7 @@ func Results(dir store.Dir, run *store.Run, agent string, offset int) (string, e
 	if agent == "" {
 		return rows(feed, run, offset)
 	}
-	index, err := findOne(feed.Agents, agent)
+	index, err := FindOne(feed.Agents, agent)
 	if err != nil {
 		return "", err
 	}

@@ -60,10 +60,23 @@ func Describe(at *host.Location, id, agent string, request *host.Request, done f
 			done(Session{}, fmt.Errorf("the calling session could not be read: %s", reply.Error))
 			return
 		}
-		reply.Parent.Agent = cmp.Or(agent, reply.Parent.Agent)
+		reply.Parent.Agent = cmp.Or(agent, reply.Parent.Agent, defaultAgent(reply.Parent))
 		done(Session{ID: id, Parent: reply.Parent, at: at, rules: permit.Effective(reply.Parent), request: request}, nil)
 	})
 }
+
+// defaultAgent is the agent of a session that has had no turn yet. opencode lists it first.
+func defaultAgent(p *hostabi.Parent) string {
+	for _, agent := range p.Agents {
+		if agent.Mode != "subagent" {
+			return agent.ID
+		}
+	}
+	return ""
+}
+
+// At is the location through which its user is reached.
+func (s Session) At() *host.Location { return s.at }
 
 // Detached is the session for work that outlasts its tool call. Its questions wait for permissionWaitMs.
 func (s Session) Detached() Session {

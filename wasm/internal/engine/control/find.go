@@ -61,6 +61,12 @@ func (c *Control) current(dir store.Dir, record *store.Run) found {
 	return found{dir, record, nil}
 }
 
+// Find gives the record of a run of the project, by its whole or short ID.
+func (c *Control) Find(asked string) (*store.Run, error) {
+	f, err := c.resolve("", asked, c.inProject)
+	return f.record, err
+}
+
 // wholeID gives the ID of the run that a launch is to resume. The launch itself says why it cannot resume one that is not found.
 func (c *Control) wholeID(session, asked string) (string, error) {
 	if asked == "" {

@@ -30,9 +30,11 @@ type Location struct {
 	Problems  []string // with the options
 	Traits    hostabi.Traits
 	Dialect   permit.Dialect
-	Headless  bool // nobody is there to answer a question
+	Headless  bool // nobody is there to resume a run that pauses
 	Brief     bool // the process will not last
+	Private   bool // the process is a server that `weft run` has started for itself
 	Store     store.Store
+	Terminal  Terminal // nil but in the view that ForTerminal gives
 
 	closing bool
 	left    bool
@@ -45,6 +47,9 @@ func (p *Process) Open(id int, open *hostabi.Open) *Location {
 	l := &Location{
 		Process: p, Loop: p.Loop, Disk: p.Disk, ID: id, Epoch: p.NewID(), Version: open.Version,
 		Directory: open.Directory, Project: open.Project, Traits: open.HostTraits(), Headless: open.OneShot, Brief: open.OneShot || open.Brief,
+	}
+	if p.Boot.Env[PrivateVariable] != "" {
+		l.Private, l.Brief = true, true
 	}
 	if l.Project == "" || l.Project == "/" { // opencode's project outside git
 		l.Project = l.Directory
@@ -65,12 +70,19 @@ func (l *Location) Closing() bool { return l.Carrier().closing }
 
 // Emit sends the location's adapter an effect that has no reply.
 func (l *Location) Emit(effect hostabi.Effect) {
+	if l.Terminal != nil && forUser(effect) {
+		l.Terminal.Carry(effect, nil)
+		return
+	}
 	effect.Location = l.ID
 	l.Loop.Emit(effect)
 }
 
 // Call sends it an effect, and returns its ID. done gets the reply.
 func (l *Location) Call(effect hostabi.Effect, done func(hostabi.Reply)) int {
+	if l.Terminal != nil && forUser(effect) {
+		return l.Terminal.Carry(effect, done)
+	}
 	effect.Location = l.ID
 	return l.Loop.Call(effect, done)
 }

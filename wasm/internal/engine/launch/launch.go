@@ -32,6 +32,7 @@ type Request struct {
 	Automatic  int // as in store.Run
 	// Continues, if set, has the resume only send this message to one ended agent.
 	Continues *resume.Continuation
+	Terminal  *store.Terminal // set if `weft run` asks
 
 	Call  *host.Request // the model's tool call, if it is one
 	Agent string        // that made the call

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/choose"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/library"
@@ -20,6 +21,9 @@ import (
 func ForSession(at *host.Location, scripts *library.Library, find Find, request Request, done func(*Plan, error)) {
 	l := &launch{plan: Plan{Request: request}, at: at, done: done}
 	access.Describe(at, request.Session, request.Agent, request.Call, func(who access.Session, err error) {
+		if err == nil && request.Terminal != nil {
+			err = choose.Start(who.Parent, &at.Options, request.Terminal.Model)
+		}
 		if err != nil {
 			l.fail(err)
 			return
@@ -59,14 +63,17 @@ func (l *launch) findScript(scripts *library.Library, next func()) {
 
 // identify works out which workflow a launch is, once its meta is known. A resumed
 // run's script can be edited, so it is the saved workflow only while its bytes are.
+// So is a file that `weft run` has read.
 func (p *Plan) identify(scripts *library.Library, next func()) {
 	w := &p.Workflow
 	w.Claimed = slices.Insert(w.Claimed, 0, p.Meta.Name)
-	if p.Resumed == nil {
+	earlier := &store.Run{}
+	if p.Resumed != nil {
+		earlier = p.Resumed.Record
+	} else if p.Terminal == nil {
 		next()
 		return
 	}
-	earlier := p.Resumed.Record
 	w.Claimed = append(w.Claimed, earlier.Saved...)
 	switch {
 	case len(w.Saved) > 0:

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/agent"
@@ -13,6 +14,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/resume"
 	"github.com/opencode-weft/weft/wasm/internal/engine/run"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 // Launcher starts the runs of one location.
@@ -56,6 +58,9 @@ func (l Launcher) Relaunch(request launch.Request, done func(*Run, error)) {
 }
 
 func (l Launcher) begin(plan *launch.Plan) (r *Run, err error) {
+	if plan.Terminal != nil && plan.Refusal != "" { // its user has the file, and "last" must stay the run to resume
+		return nil, errors.New(plan.Refusal)
+	}
 	setting := run.Setting{Throttle: l.Runs.throttle, Outlet: l.Publisher}
 	if plan.Call != nil && plan.Resumed != nil { // a model cannot get past the user's ceiling by resuming
 		setting.UsedUp = l.Runs.usedUp[plan.Resumed.Record.RunID]
@@ -82,6 +87,9 @@ func (l Launcher) begin(plan *launch.Plan) (r *Run, err error) {
 
 // Agent gives the agent with this index, or nil if it has ended or is reused.
 func (r *Run) Agent(index int) *agent.Agent { return r.mode.agents.Live(index) }
+
+// Changed is what a run that has finished has done to the user's files.
+func (r *Run) Changed() view.Changed { return r.mode.repository.Changed(r.Dir, r.Record) }
 
 // Errand is Agent for an errand.
 func (r *Run) Errand(index int) *errand.Errand { return r.mode.errands.Live(index) }

@@ -84,7 +84,7 @@ func (all *Runs) StopAt(at *host.Location, reason string) {
 // WarnAt adds a warning to the runs that a location has launched.
 func (all *Runs) WarnAt(at *host.Location, warning string) {
 	for _, r := range all.runs {
-		if r.mode.at == at && !r.Over() {
+		if r.mode.at.ID == at.ID && !r.Over() {
 			r.Feed.Warn(warning)
 		}
 	}

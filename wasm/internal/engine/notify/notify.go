@@ -185,6 +185,10 @@ func (n *Notifier) undefer(runID string) (found *deferral) {
 
 // deliver sends a notification. One that cannot be delivered waits for the next start.
 func (n *Notifier) deliver(record *store.Run, notice store.Notice, attempt int) {
+	if record.Terminal != nil { // the command reports it, and its session's model must not be woken
+		n.reported(record, true)
+		return
+	}
 	if n.ledger.exiting {
 		n.reported(record, false)
 		return

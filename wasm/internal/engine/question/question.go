@@ -30,6 +30,9 @@ const (
 	yes, no    = "Yes", "No"
 )
 
+// Unanswered, with the question, is the reason of a run that stops because nobody is there.
+const Unanswered = "nobody is there to answer its question: "
+
 // Desk is one run's.
 type Desk struct {
 	at   *host.Location
@@ -56,14 +59,14 @@ func NewDesk(at *host.Location, run *hostabi.RunView, feed *progress.Feed) *Desk
 // With nobody there done gets the default at once. If there is none it is never called, and the question is Unanswerable.
 // It is not called after withdraw either.
 func (d *Desk) Ask(row *roster.Row, ask hostabi.AskCall, done func(answer *string)) (withdraw func()) {
-	if d.at.Headless && ask.Default != nil {
-		done(ask.Default)
+	q := &question{row: row, ask: ask, done: done}
+	if answer := d.atOnce(q); answer != nil {
+		done(answer)
 		return func() {}
 	}
-	q := &question{row: row, ask: ask, done: done}
 	row.Place.Journal.Note(journal.TypeAsked, "")
 	row.View(true).Waiting = "your answer"
-	if ask.TimeoutMs > 0 && !d.at.Headless {
+	if ask.TimeoutMs > 0 && d.at.Attended() {
 		q.patience = d.at.Loop.After(ask.TimeoutMs, func() {
 			row.Warn(fmt.Sprintf("nobody answered within %d ms (timeoutMs)", ask.TimeoutMs))
 			d.settle(q, ask.Default)
@@ -72,6 +75,19 @@ func (d *Desk) Ask(row *roster.Row, ask hostabi.AskCall, done func(answer *strin
 	d.open = append(d.open, q)
 	d.show()
 	return func() { d.close(q) }
+}
+
+// atOnce gives the answer that the user has left for a question, or its default if nobody is there.
+func (d *Desk) atOnce(q *question) *string {
+	if d.at.Terminal != nil {
+		if answer, left := d.at.Terminal.NextAnswer(q.ask.Question); left {
+			return new(q.spell(answer))
+		}
+	}
+	if d.at.Attended() {
+		return nil
+	}
+	return q.ask.Default
 }
 
 // Consent asks whether a call with the option once may begin in spite of a doubt, such as call.Journal.Doubt gives.
@@ -85,7 +101,7 @@ func (d *Desk) Consent(row *roster.Row, doubt string, done func(granted bool)) (
 
 // Unanswerable gives the oldest question that waits although nobody is there, or "".
 func (d *Desk) Unanswerable() string {
-	if !d.at.Headless || len(d.open) == 0 {
+	if d.at.Attended() || len(d.open) == 0 {
 		return ""
 	}
 	return d.open[0].ask.Question
@@ -175,7 +191,7 @@ func (d *Desk) show() {
 			view.Default = new(text.Line(*given, text.PreviewWidth))
 		}
 		d.run.Questions = append(d.run.Questions, view)
-		if !q.shown && !d.at.Headless {
+		if !q.shown && d.at.Attended() {
 			q.shown = true
 			d.present(q, view)
 		}
@@ -187,7 +203,7 @@ func (d *Desk) present(q *question, view hostabi.QuestionView) {
 		d.announce(view)
 		return
 	}
-	form := &hostabi.Form{Session: d.run.ParentSessionID, Header: d.run.Name, Question: view.Text, Options: view.Options}
+	form := &hostabi.Form{Session: d.run.ParentSessionID, Header: d.run.Name, Question: view.Text, Options: view.Options, Default: view.Default}
 	q.form = d.at.Call(hostabi.Effect{Form: form}, func(reply hostabi.Reply) {
 		q.form = 0
 		switch {

@@ -33,7 +33,7 @@ func NoteStop(dir store.Dir, record *store.Run) {
 
 // Resumes reports whether a run that has ended is one for a location's option autoResume.
 func Resumes(at *host.Location, dir store.Dir, record *store.Run) bool {
-	return at.Options.AutoResume && cutOff(dir, record)
+	return at.Options.AutoResume && record.Terminal == nil && cutOff(dir, record)
 }
 
 // cutOff reports whether a run would still be running, but for the end of its process.

@@ -122,6 +122,7 @@ func (r Recovery) adopt(dir store.Dir, record *store.Run) {
 		_ = r.At.Store.Unmark(record.RunID)
 	case Resumes(r.At, dir, record):
 		r.resume(dir, record, feed)
+	case r.At.Private && record.Terminal == nil: // a chat is not woken in a server that is about to end
 	default:
 		r.Notifier.Redeliver(record, notice)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/question"
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -52,8 +53,8 @@ func (r *Run) stopIfUnattended() {
 	if !r.Paused() || !r.at.Headless || r.sequencer.Replaying() || !r.sequencer.Quiet() {
 		return
 	}
-	if question := r.Desk.Unanswerable(); question != "" && r.Queue.Idle() {
-		r.Stop("nobody is there to answer its question: " + question)
+	if asked := r.Desk.Unanswerable(); asked != "" && r.Queue.Idle() {
+		r.Stop(question.Unanswered + asked)
 	} else if r.Queue.Stuck() {
 		r.Stop("it paused with nobody there to resume it: " + r.Record.Reason)
 	}

@@ -16,7 +16,7 @@ func newRecord(at *host.Location, plan *launch.Plan) *store.Run {
 	id := at.Process.NewID()
 	record := &store.Run{
 		Format: store.Format, TaskID: "task_" + id, Project: at.Project, Owner: at.Process.Owner,
-		Budget: *cmp.Or(plan.Budget, new(int64)), MaxCost: plan.MaxCost, Automatic: plan.Automatic,
+		Budget: *cmp.Or(plan.Budget, new(int64)), MaxCost: plan.MaxCost, Automatic: plan.Automatic, Terminal: plan.Terminal,
 		RunView: hostabi.RunView{
 			RunID: store.RunIDPrefix + id, Name: text.Line(plan.Meta.Name, text.NameWidth), Description: text.Line(plan.Meta.Description, text.ReasonWidth),
 			Status: hostabi.RunRunning, Directory: at.Directory, ParentSessionID: plan.Session, StartedAt: at.Loop.Now(), Phases: []hostabi.PhaseView{},

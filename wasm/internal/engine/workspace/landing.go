@@ -163,7 +163,7 @@ func (q *queue) proceeding(batch []*change) func(waitsFor string) error {
 
 // patience gives a merge.Request's Proceed, which shows what a call waits for.
 func (t *Tree) patience(row *roster.Row, stopped func() bool) func(waitsFor string) error {
-	at := t.at
+	at := t.run.Who.At()
 	since, shown := at.Loop.Awake(), ""
 	return func(waitsFor string) error {
 		if stopped() {

@@ -37,7 +37,7 @@ func (a *attempt) task() *child.Task {
 	task := &child.Task{
 		Name: a.row.Name(), Structured: a.structured(), MaxAttempts: o.MaxStructuredOutputRetries, Throws: !o.Compat.SchemaFailureNull,
 		MaxTurns: a.choice.MaxTurns, StallMs: cmp.Or(a.call.Options.StallMs, o.StallMs), PermissionWaitMs: o.PermissionWaitMs, LongestWaitMs: throttle.LongestWaitMs(o),
-		Relays:    !a.nested() || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
+		Relays:    !a.nested() || at.Terminal != nil || at.Headless && a.workspace.Isolated() && !at.Traits.AnswersWorktrees,
 		Continues: a.course.From != nil, Yields: a.yields, Repairs: a.call.Options.Repair > 0,
 		Plan: hostabi.StepPlan{Hide: a.grant.hidden},
 	}

@@ -66,7 +66,8 @@ func (c *Catalog) Create(name, scope string, done func(Created, error)) {
 			made.Notes = append(made.Notes, clash)
 		}
 		// The script runs without its types.
-		if made.WroteTypes, err = c.placeTypes(made.Types, false); err != nil {
+		made.WroteTypes, err = c.placeTypes(made.Types, false)
+		if err != nil {
 			made.Notes = append(made.Notes, err.Error()+".")
 		}
 		done(made, nil)
@@ -77,7 +78,8 @@ func (c *Catalog) Create(name, scope string, done func(Created, error)) {
 func (c *Catalog) WriteTypes(scope string) (made Created, err error) {
 	dir, guarded, err := c.saveFolder(scope)
 	made.Types = dir + "/" + types.File
-	if err = cmp.Or(err, c.checkTarget(guarded, made.Types, true)); err == nil {
+	err = cmp.Or(err, c.checkTarget(guarded, made.Types, true))
+	if err == nil {
 		made.WroteTypes, err = c.placeTypes(made.Types, true)
 	}
 	return made, err

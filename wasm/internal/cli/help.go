@@ -36,6 +36,8 @@ A mock file scripts the stand-ins. The first rule that matches a prompt wins:
 
   [{"match": "Review", "reply": {"findings": []}, "delayMs": 2000},
    {"prompt": "the whole prompt", "fail": "provider error"},
+   {"shell": "npm test", "replies": [{"exitCode": 1}, "all passed"]},
+   {"ask": "Deploy?", "reply": "yes"},
    {"wrote": true, "tokens": 500}]`,
 		},
 		{

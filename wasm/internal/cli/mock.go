@@ -21,7 +21,18 @@ type rule struct {
 	prompt, match *string
 	shell, ask    *string // a part of the command or question that it answers, in place of an agent
 	standIn       dryrun.StandIn
-	used          bool
+	replies       []json.RawMessage // in place of the stand-in's Reply
+	used          int
+}
+
+// next gives the stand-in of one more call. The last of its replies repeats.
+func (r *rule) next() dryrun.StandIn {
+	part := r.standIn
+	if len(r.replies) > 0 {
+		part.Reply = r.replies[min(r.used, len(r.replies)-1)]
+	}
+	r.used++
+	return part
 }
 
 // mock is the rules of a --mock file.
@@ -30,8 +41,7 @@ type mock []rule
 func (m mock) answer(prompt string) dryrun.StandIn {
 	for i := range m {
 		if r := &m[i]; r.shell == nil && r.ask == nil && (r.prompt == nil || *r.prompt == prompt) && (r.match == nil || strings.Contains(prompt, *r.match)) {
-			r.used = true
-			return r.standIn
+			return r.next()
 		}
 	}
 	return dryrun.StandIn{Tokens: defaultTokens}
@@ -44,8 +54,7 @@ func (m mock) errand(kind hostabi.ErrandKind, subject string) dryrun.StandIn {
 			part = m[i].shell
 		}
 		if part != nil && strings.Contains(subject, *part) {
-			m[i].used = true
-			return m[i].standIn
+			return m[i].next()
 		}
 	}
 	return dryrun.StandIn{}
@@ -54,7 +63,7 @@ func (m mock) errand(kind hostabi.ErrandKind, subject string) dryrun.StandIn {
 // unused gives the numbers of the rules that answered nothing.
 func (m mock) unused() (numbers []string) {
 	for i, r := range m {
-		if !r.used {
+		if r.used == 0 {
 			numbers = append(numbers, fmt.Sprint(i+1))
 		}
 	}
@@ -108,6 +117,7 @@ func (r *rule) parse(item json.RawMessage) error {
 		"shell":   {&r.shell, "a string, a part of the command"},
 		"ask":     {&r.ask, "a string, a part of the question"},
 		"reply":   {&r.standIn.Reply, "JSON"},
+		"replies": {&r.replies, "an array, with a reply for each call in turn"},
 		"fail":    {&r.standIn.Fail, "a string, the error's message"},
 		"wrote":   {&r.standIn.Wrote, "true or false"},
 		"delayMs": {(*amount)(&r.standIn.DelayMs), "a number from 0 to 1e12"},
@@ -121,14 +131,29 @@ func (r *rule) parse(item json.RawMessage) error {
 			return fmt.Errorf("%s must be %s, not %s", name, field.want, text.Line(string(given[name]), 60))
 		}
 	}
-	if r.standIn.Fail != nil && r.standIn.Reply != nil && string(r.standIn.Reply) != "null" {
+	switch replies := r.standIn.Reply != nil && string(r.standIn.Reply) != "null"; {
+	case replies && r.standIn.Fail != nil:
 		return errors.New("it has both reply and fail; keep one")
+	case r.replies == nil:
+	case len(r.replies) == 0:
+		return errors.New("replies is empty; give it a reply for each call in turn")
+	case replies:
+		return errors.New("it has both reply and replies; keep one")
+	case r.standIn.Fail != nil:
+		return errors.New("it has both replies and fail; keep one. Among replies, null makes an agent fail")
 	}
-	return r.checkErrand()
+	if err := r.checkErrand(r.standIn.Reply); err != nil {
+		return err
+	}
+	for i, reply := range r.replies {
+		if err := r.checkErrand(reply); err != nil {
+			return fmt.Errorf("reply %d: %w", i+1, err)
+		}
+	}
+	return nil
 }
 
-func (r *rule) checkErrand() error {
-	reply := r.standIn.Reply
+func (r *rule) checkErrand(reply json.RawMessage) error {
 	switch {
 	case r.shell == nil && r.ask == nil:
 	case r.shell != nil && r.ask != nil || r.prompt != nil || r.match != nil:

@@ -56,7 +56,7 @@ format: $(ROOT_DEPS)
 	npx biome check --write
 
 generate:
-	go generate ./hostabi ./build/abigen ./wasm/internal/tuigen
+	go generate ./hostabi ./build/abigen ./wasm/internal/tuigen ./wasm/internal/catalog
 
 # ROWS picks some of the benchmarks: make bench ROWS="engine resume"
 bench: dist $(HOSTS)

@@ -1,14 +1,19 @@
 export const meta = {
   name: "audit",
   description: "Read some files once, then check them against each rule in a list",
-  whenToUse: "args: {files, rules}, a glob and the path of a file with one rule on each line that starts with '- '",
+  argsSchema: {
+    type: "object",
+    required: ["files", "rules"],
+    properties: {
+      files: { type: "string", minLength: 1, description: "A glob, such as src/**/*.ts" },
+      rules: { type: "string", minLength: 1, description: "The path of a file with one rule on each line that starts with '- '" },
+    },
+  },
   phases: [
     { title: "Read", detail: "one agent reads every file" },
     { title: "Judge", detail: "one fork of it per rule" },
   ],
 }
-
-if (!args?.files || !args?.rules) throw new Error('Pass args such as {"files": "src/**/*.ts", "rules": "CONTRIBUTING.md"}.')
 
 const BREACHES = {
   type: "object",

@@ -1,7 +1,20 @@
 export const meta = {
   name: "best-of",
   description: "Try one change in several ways, and land the best attempt that passes the tests",
-  whenToUse: "args: {task, testCmd, approaches?}",
+  argsSchema: {
+    type: "object",
+    required: ["task", "testCmd"],
+    properties: {
+      task: { type: "string", minLength: 1, description: "The change to make" },
+      testCmd: { type: "string", minLength: 1, description: "A command that must exit 0, such as npm test" },
+      approaches: {
+        type: "array",
+        items: { type: "string" },
+        default: ["the smallest change", "the clearest design", "the most cautious"],
+        description: "What each attempt aims for",
+      },
+    },
+  },
   phases: [
     { title: "Attempt", detail: "one worktree per approach" },
     { title: "Judge", detail: "pick among those that pass" },
@@ -9,8 +22,7 @@ export const meta = {
   ],
 }
 
-const { task, testCmd, approaches = ["the smallest change", "the clearest design", "the most cautious"] } = args ?? {}
-if (!task || !testCmd) throw new Error('Pass args such as {"task": "Speed up the parser", "testCmd": "npm test"}.')
+const { task, testCmd, approaches } = args
 
 // Without a merge each attempt stays in its worktree. A red check goes back to its agent, which keeps what it knows.
 phase("Attempt")

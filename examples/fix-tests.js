@@ -1,14 +1,19 @@
 export const meta = {
   name: "fix-tests",
   description: "Run each package's tests, and let one agent per package fix them until they pass",
-  whenToUse: "args: {testCmd, packages}, a command and optionally the folders to run it in",
+  argsSchema: {
+    type: "object",
+    required: ["testCmd"],
+    properties: {
+      testCmd: { type: ["string", "array"], minLength: 1, description: "A command, as a line for the shell or a list of words" },
+      packages: { type: ["string", "array"], items: { type: "string" }, default: ["."], description: "The folders to run it in" },
+    },
+  },
   phases: ["Test", "Fix"],
 }
 
-if (!args?.testCmd) throw new Error('Pass args such as {"testCmd": "npm test", "packages": ["api", "web"]}.')
-
 const ROUNDS = 3
-const packages = [...new Set(args.packages ?? ["."])]
+const packages = [...new Set([args.packages].flat())]
 
 const test = (folder, phase) =>
   shell(args.testCmd, { cwd: folder, env: { NO_COLOR: 1 }, timeoutMs: 15 * 60_000, label: `test ${folder}`, phase })

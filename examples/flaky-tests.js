@@ -1,14 +1,19 @@
 export const meta = {
   name: "flaky-tests",
   description: "Find flaky tests in a CI log, and fix each in its own worktree",
-  whenToUse: "args: {log, testCmd}, the path of a CI log and a command that runs the tests",
+  argsSchema: {
+    type: "object",
+    required: ["log", "testCmd"],
+    properties: {
+      log: { type: "string", minLength: 1, description: "The path of a CI log" },
+      testCmd: { type: "string", minLength: 1, description: "A command that runs the tests" },
+    },
+  },
   phases: [
     { title: "Find", detail: "read the log" },
     { title: "Fix", detail: "one worktree per test file" },
   ],
 }
-
-if (!args?.log || !args?.testCmd) throw new Error('Pass args such as {"log": "ci.log", "testCmd": "npm test"}.')
 
 const FLAKY = {
   type: "object",

@@ -1,11 +1,18 @@
 export const meta = {
   name: "release",
   description: "Draft release notes and, if you agree, add them to CHANGELOG.md, then commit, tag and push",
-  whenToUse: "args: {tag, announce, fallbackModels}. Only the tag is required; announce says where to post the notes",
+  argsSchema: {
+    type: "object",
+    required: ["tag"],
+    properties: {
+      tag: { type: ["string", "number"], pattern: "^\\w[\\w.+/-]*$", minimum: 0, description: "Such as v1.2.0" },
+      announce: { type: ["string", "boolean"], description: "Where to post the notes" },
+      fallbackModels: { description: "A list of models to try if the session's is unavailable" },
+    },
+  },
   phases: ["Draft", "Publish"],
 }
 
-if (!/^\w[\w.+/-]*$/.test(args?.tag ?? "")) throw new Error('Pass args such as {"tag": "v1.2.0"}.')
 const { tag } = args
 
 async function git(words, options) {

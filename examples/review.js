@@ -1,7 +1,12 @@
 export const meta = {
   name: "review",
   description: "Review files for bugs, and keep the findings that a skeptic cannot refute",
-  whenToUse: "args: a list of file paths, or {files}. Without args, the files with uncommitted changes.",
+  argsSchema: {
+    type: ["array", "string", "object"],
+    description: "The paths to review. Without any, the files with uncommitted changes",
+    items: { type: "string" },
+    properties: { files: { type: ["array", "string"], items: { type: "string" } } },
+  },
   phases: [
     { title: "Review", detail: "each file is read for bugs" },
     { title: "Verify", detail: "one skeptic per finding" },
@@ -15,7 +20,7 @@ const FINDINGS = object({
 })
 const VERDICT = object({ verdict: { enum: ["confirmed", "refuted", "couldNotCheck"] }, reason: { type: "string" } })
 
-let files = args?.files ?? args
+let files = args.files ?? args
 if (typeof files === "string") files = files.split(/[\s,]+/).filter(Boolean)
 if (!Array.isArray(files)) {
   const changed = await agent("List the source files that have uncommitted changes.", {

@@ -1,16 +1,27 @@
 export const meta = {
   name: "tournament",
   description: "Draft several answers to one brief, and pick the best by pairwise comparison",
-  whenToUse: "args: the brief, or {brief, approaches}",
+  argsSchema: {
+    type: ["string", "object"],
+    description: "Text is the brief",
+    required: ["brief"],
+    properties: {
+      brief: { type: "string", minLength: 1 },
+      approaches: {
+        type: "array",
+        items: { type: "string" },
+        default: ["the simplest", "the most robust", "the fastest", "the least conventional"],
+        description: "One draft is written for each",
+      },
+    },
+  },
   phases: [
     { title: "Draft", detail: "one writer per approach" },
     { title: "Judge", detail: "knockout rounds" },
   ],
 }
 
-const brief = typeof args === "string" ? args : args?.brief
-if (!brief) throw new Error("Pass the brief as args.")
-const approaches = args.approaches ?? ["the simplest", "the most robust", "the fastest", "the least conventional"]
+const { brief, approaches } = typeof args === "string" ? { brief: args, approaches: meta.argsSchema.properties.approaches.default } : args
 
 const PICK = {
   type: "object",

@@ -6869,6 +6869,69 @@ func (z FindShell) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z FitArgs) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(1)
+	var zb0001Mask uint8 /* 1 bits */
+	_ = zb0001Mask
+	if z.Args == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+	if (zb0001Mask & 0x1) == 0 { // if not omitted
+		// string "args"
+		o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x73)
+		o = msgp.AppendString(o, z.Args)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *FitArgs) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "args":
+			z.Args, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Args")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z FitArgs) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Form) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -7413,6 +7476,34 @@ func (z *Interrupt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Interrupt) Msgsize() (s int) {
 	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z JSONText) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	o = msgp.AppendString(o, string(z))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *JSONText) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	{
+		var zb0001 string
+		zb0001, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		(*z) = JSONText(zb0001)
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z JSONText) Msgsize() (s int) {
+	s = msgp.StringPrefixSize + len(string(z))
 	return
 }
 
@@ -7964,8 +8055,8 @@ func (z *Message) Msgsize() (s int) {
 func (z *Meta) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.WhenToUse == "" {
 		zb0001Len--
@@ -7974,6 +8065,14 @@ func (z *Meta) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Phases == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.ArgsSchema == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	if z.ArgsUsage == "" {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -8028,6 +8127,16 @@ func (z *Meta) MarshalMsg(b []byte) (o []byte, err error) {
 					}
 				}
 			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "argsSchema"
+			o = append(o, 0xaa, 0x61, 0x72, 0x67, 0x73, 0x53, 0x63, 0x68, 0x65, 0x6d, 0x61)
+			o = msgp.AppendString(o, string(z.ArgsSchema))
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "argsUsage"
+			o = append(o, 0xa9, 0x61, 0x72, 0x67, 0x73, 0x55, 0x73, 0x61, 0x67, 0x65)
+			o = msgp.AppendString(o, z.ArgsUsage)
 		}
 	}
 	return
@@ -8123,6 +8232,22 @@ func (z *Meta) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "argsSchema":
+			{
+				var zb0004 string
+				zb0004, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "ArgsSchema")
+					return
+				}
+				z.ArgsSchema = JSONText(zb0004)
+			}
+		case "argsUsage":
+			z.ArgsUsage, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "ArgsUsage")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -8141,6 +8266,7 @@ func (z *Meta) Msgsize() (s int) {
 	for za0001 := range z.Phases {
 		s += 1 + 6 + msgp.StringPrefixSize + len(z.Phases[za0001].Title) + 7 + msgp.StringPrefixSize + len(z.Phases[za0001].Detail) + 6 + msgp.StringPrefixSize + len(z.Phases[za0001].Model)
 	}
+	s += 11 + msgp.StringPrefixSize + len(string(z.ArgsSchema)) + 10 + msgp.StringPrefixSize + len(z.ArgsUsage)
 	return
 }
 
@@ -12856,8 +12982,8 @@ func (z SandboxOpen) Msgsize() (s int) {
 func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Inspect == nil {
 		zb0001Len--
@@ -12878,6 +13004,10 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Sample == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.FitArgs == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -12970,6 +13100,29 @@ func (z *SandboxRequest) MarshalMsg(b []byte) (o []byte, err error) {
 				// string "schema"
 				o = append(o, 0x81, 0xa6, 0x73, 0x63, 0x68, 0x65, 0x6d, 0x61)
 				o = msgp.AppendString(o, z.Sample.Schema)
+			}
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "fitArgs"
+			o = append(o, 0xa7, 0x66, 0x69, 0x74, 0x41, 0x72, 0x67, 0x73)
+			if z.FitArgs == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0004Len := uint32(1)
+				var zb0004Mask uint8 /* 1 bits */
+				_ = zb0004Mask
+				if z.FitArgs.Args == "" {
+					zb0004Len--
+					zb0004Mask |= 0x1
+				}
+				// variable map header, size zb0004Len
+				o = append(o, 0x80|uint8(zb0004Len))
+				if (zb0004Mask & 0x1) == 0 { // if not omitted
+					// string "args"
+					o = append(o, 0xa4, 0x61, 0x72, 0x67, 0x73)
+					o = msgp.AppendString(o, z.FitArgs.Args)
+				}
 			}
 		}
 	}
@@ -13144,6 +13297,46 @@ func (z *SandboxRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "fitArgs":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.FitArgs = nil
+			} else {
+				if z.FitArgs == nil {
+					z.FitArgs = new(FitArgs)
+				}
+				var zb0005 uint32
+				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "FitArgs")
+					return
+				}
+				for zb0005 > 0 {
+					zb0005--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "FitArgs")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "args":
+						z.FitArgs.Args, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "FitArgs", "Args")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "FitArgs")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -13191,6 +13384,12 @@ func (z *SandboxRequest) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 7 + msgp.StringPrefixSize + len(z.Sample.Schema)
+	}
+	s += 8
+	if z.FitArgs == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.FitArgs.Args)
 	}
 	return
 }

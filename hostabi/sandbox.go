@@ -8,6 +8,7 @@ type SandboxRequest struct {
 	Settle   *Settle   `msg:"settle,omitempty"`
 	Validate *Validate `msg:"validate,omitempty"`
 	Sample   *Sample   `msg:"sample,omitempty"`
+	FitArgs  *FitArgs  `msg:"fitArgs,omitempty"`
 }
 
 // Source is a script, byte for byte as it was saved.
@@ -22,6 +23,12 @@ type Inspect struct {
 	Source Source `msg:"source"`
 	Lint   bool   `msg:"lint,omitempty"`
 	Advise bool   `msg:"advise,omitempty"` // as Lint, but the findings are Advice, and refuse nothing
+}
+
+// FitArgs applies the Meta.ArgsSchema of the script last inspected, and is answered by
+// one Checked: the args for Start, with their defaults, or why they are refused.
+type FitArgs struct {
+	Args string `msg:"args,omitempty"` // as in Start
 }
 
 // Start runs the script last inspected, which had no errors, until it waits or ends.
@@ -118,6 +125,22 @@ type Meta struct {
 	Description string      `msg:"description" json:"description"`
 	WhenToUse   string      `msg:"whenToUse,omitempty" json:"whenToUse,omitempty"`
 	Phases      []MetaPhase `msg:"phases,omitempty" json:"phases,omitempty"`
+	// ArgsSchema is set only if it is a valid schema.
+	ArgsSchema JSONText `msg:"argsSchema,omitempty" json:"argsSchema,omitempty"`
+	// ArgsUsage is ArgsSchema for people: a line with its shape, and then one for each description.
+	ArgsUsage string `msg:"argsUsage,omitempty" json:"argsUsage,omitempty"`
+}
+
+// JSONText is the text of a value, and stands in JSON as that value.
+type JSONText string
+
+// MarshalJSON implements json.Marshaler.
+func (j JSONText) MarshalJSON() ([]byte, error) { return []byte(j), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (j *JSONText) UnmarshalJSON(text []byte) error {
+	*j = JSONText(text)
+	return nil
 }
 
 // MetaPhase is a declared phase.
@@ -138,7 +161,7 @@ type Problem struct {
 	Fix     string `msg:"fix,omitempty"`
 }
 
-// Checked answers Validate or Sample with a value or the reason why there is none.
+// Checked answers Validate, Sample or FitArgs with a value or the reason why there is none.
 type Checked struct {
 	Value string `msg:"value,omitempty"` // JSON, in the key order it came in
 	Error string `msg:"error,omitempty"`

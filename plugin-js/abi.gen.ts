@@ -744,6 +744,7 @@ export interface SandboxRequest {
   settle?: Settle
   validate?: Validate
   sample?: Sample
+  fitArgs?: FitArgs
 }
 
 /** Source is a script, byte for byte as it was saved. */
@@ -762,6 +763,15 @@ export interface Inspect {
   lint?: boolean
   /** as Lint, but the findings are Advice, and refuse nothing */
   advise?: boolean
+}
+
+/**
+ * FitArgs applies the Meta.ArgsSchema of the script last inspected, and is answered by
+ * one Checked: the args for Start, with their defaults, or why they are refused.
+ */
+export interface FitArgs {
+  /** as in Start */
+  args?: string
 }
 
 /** Start runs the script last inspected, which had no errors, until it waits or ends. */
@@ -867,7 +877,14 @@ export interface Meta {
   description: string
   whenToUse?: string
   phases?: MetaPhase[]
+  /** ArgsSchema is set only if it is a valid schema. */
+  argsSchema?: JSONText
+  /** ArgsUsage is ArgsSchema for people: a line with its shape, and then one for each description. */
+  argsUsage?: string
 }
+
+/** JSONText is the text of a value, and stands in JSON as that value. */
+export type JSONText = string
 
 /** MetaPhase is a declared phase. */
 export interface MetaPhase {
@@ -891,7 +908,7 @@ export interface Problem {
   fix?: string
 }
 
-/** Checked answers Validate or Sample with a value or the reason why there is none. */
+/** Checked answers Validate, Sample or FitArgs with a value or the reason why there is none. */
 export interface Checked {
   /** JSON, in the key order it came in */
   value?: string

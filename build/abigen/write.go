@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -24,7 +25,7 @@ func (c *contract) typeScript() []byte {
 	for _, d := range c.types {
 		out.WriteString("\n" + comment("", d.doc))
 		if !d.isStruct {
-			fmt.Fprintf(&out, "export type %s = %s\n", d.name, strings.Join(d.values, " | "))
+			fmt.Fprintf(&out, "export type %s = %s\n", d.name, cmp.Or(strings.Join(d.values, " | "), "string"))
 			continue
 		}
 		if len(d.fields) == 0 {

@@ -14,6 +14,8 @@ const (
 	cacheFile     = "meta-cache.json"
 	maxCached     = 2000
 	maxCacheBytes = 4 << 20
+	// cacheEdition changes whenever the same script gives another Meta.
+	cacheEdition = 1
 )
 
 // metaCache remembers the meta of valid scripts by content, so that starting
@@ -21,6 +23,7 @@ const (
 // are ignored, and of two processes that write it the last wins.
 type metaCache struct {
 	Format  int          `json:"format"`
+	Edition int          `json:"edition"`
 	Scripts []cachedMeta `json:"scripts"` // oldest first
 
 	disk  disk.Disk
@@ -41,8 +44,8 @@ func hashOf(script []byte) string {
 func openCache(d disk.Disk, dir string) *metaCache {
 	cache := &metaCache{disk: d, dir: dir}
 	data, err := d.Read(dir+"/"+cacheFile, maxCacheBytes)
-	if err != nil || store.Decode(data, cache) != nil || cache.Format != store.Format {
-		cache.Format, cache.Scripts = store.Format, nil
+	if err != nil || store.Decode(data, cache) != nil || cache.Format != store.Format || cache.Edition != cacheEdition {
+		cache.Format, cache.Edition, cache.Scripts = store.Format, cacheEdition, nil
 	}
 	return cache
 }

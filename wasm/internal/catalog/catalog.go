@@ -35,7 +35,7 @@ type Workflow struct {
 }
 
 // Skipped is a file that got no command.
-type Skipped struct{ Path, Reason string }
+type Skipped struct{ Origin, Path, Reason string }
 
 // Listing is what a location offers, nearest first.
 type Listing struct {
@@ -82,7 +82,7 @@ func listing(entries []entry) Listing {
 			owners[e.name()] = e
 			l.Workflows = append(l.Workflows, Workflow{e.name(), e.origin, e.path, e.meta})
 		} else if e.path != "" {
-			l.Skipped = append(l.Skipped, Skipped{e.path, reason})
+			l.Skipped = append(l.Skipped, Skipped{e.origin, e.path, reason})
 		}
 	}
 	return l

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/opencode-weft/weft/tests/harness/machine"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/sandboxtest"
+	"github.com/opencode-weft/weft/wasm/internal/store"
 )
 
 func script(name string) string {
@@ -210,7 +212,7 @@ func TestAScanSeesWhatPrecededItsCall(t *testing.T) {
 		held = append(held, func() { inspect(source, done) })
 	}
 	var counts []int
-	count := func(l Listing) { counts = append(counts, len(l.Workflows)-len(bundled)) }
+	count := func(l Listing) { counts = append(counts, len(l.Workflows)-len(bundled())) }
 	f.Scan(count)
 	f.put(inProject+"b.js", script("b"))
 	f.Scan(count)
@@ -278,14 +280,24 @@ func TestAFullDiskKeepsTheOldFile(t *testing.T) {
 	}
 }
 
+var update = flag.Bool("update", false, "write bundled.gen.jsonl")
+
 func TestBundledMetaEqualsTheScripts(t *testing.T) {
-	if files, _ := scripts.ReadDir("bundled"); len(files) != len(bundled) {
-		t.Errorf("%d scripts, but %d listed", len(files), len(bundled))
-	}
-	for _, meta := range bundled {
-		found := sandboxtest.Inspect(t, bundledSource(meta.Name), true)
-		if len(found.Problems) > 0 || !reflect.DeepEqual(found.Meta, &meta) {
-			t.Errorf("%s has %+v and the problems %+v", meta.Name, found.Meta, found.Problems)
+	files, _ := scripts.ReadDir("bundled")
+	var lines []byte
+	var metas []hostabi.Meta
+	for _, file := range files {
+		found := sandboxtest.Inspect(t, bundledSource(strings.TrimSuffix(file.Name(), ".js")), true)
+		if len(found.Problems) > 0 || found.Meta.Name+".js" != file.Name() || found.Meta.ArgsSchema == "" {
+			t.Fatalf("%s has %+v and the problems %+v", file.Name(), found.Meta, found.Problems)
 		}
+		lines, metas = store.Append(lines, found.Meta), append(metas, *found.Meta)
+	}
+	if *update {
+		if err := os.WriteFile("bundled.gen.jsonl", lines, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if !reflect.DeepEqual(bundled(), metas) {
+		t.Error("bundled.gen.jsonl is stale: run make generate")
 	}
 }

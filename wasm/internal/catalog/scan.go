@@ -114,7 +114,7 @@ func (c *Catalog) walk() (entries, changed []entry) {
 	seen := map[string]*reading{}
 	for rank, f := range c.folders {
 		if f.dir == "" {
-			for _, meta := range bundled {
+			for _, meta := range bundled() {
 				entries = append(entries, entry{folder: f, rank: rank, stem: meta.Name, file: meta.Name + ".js", reading: &reading{meta: meta}})
 			}
 			continue

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -29,9 +28,7 @@ type diagnostic struct {
 
 type checker struct {
 	*Command
-	loop     *loop.Loop
-	limits   hostabi.SandboxOpen
-	sandbox  *loop.Sandbox
+	*reader
 	files    []string
 	verdicts []verdict
 }
@@ -42,17 +39,7 @@ func defineCheck(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if len(files) == 0 {
 			return misuse("FILE is missing")
 		}
-		o := c.settings()
-		k := &checker{Command: c, loop: loop.New(c.host), files: files}
-		k.limits = hostabi.SandboxOpen{MemoryMB: o.ScriptMemoryMB, TimeoutMs: o.ScriptTimeoutMs}
-		k.sandbox = k.loop.Sandbox(k.limits)
-		c.next = func(batch hostabi.Batch) {
-			for _, event := range batch.Events {
-				if event.Reply != nil {
-					k.loop.Reply(*event.Reply)
-				}
-			}
-		}
+		k := &checker{Command: c, reader: c.newReader(c.settings()), files: files}
 		k.checkRest()
 		return nil
 	}
@@ -65,11 +52,7 @@ func (k *checker) checkRest() {
 			k.record(nil, err)
 			continue
 		}
-		k.sandbox.Inspect(hostabi.Inspect{Source: source, Lint: true}, func(found *hostabi.Inspection, err error) {
-			if err != nil { // the instance is lost
-				k.sandbox.Close()
-				k.sandbox = k.loop.Sandbox(k.limits)
-			}
+		k.inspect(hostabi.Inspect{Source: source, Lint: true}, func(found *hostabi.Inspection, err error) {
 			k.record(found, err)
 			k.checkRest()
 		})

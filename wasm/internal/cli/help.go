@@ -64,6 +64,15 @@ if there is none. With --json it prints what weft run does, or an agent's record
   weft result last --agent "review a.js"`,
 		},
 		{
+			name: "list", usage: "weft list [--json]", define: defineList,
+			summary: "list saved and bundled workflows, with their args",
+			help: `Lists the workflows that run by name in this folder: the project's, your own and
+the bundled ones. A file that is broken, or whose name a nearer one has, comes
+last, with the reason.
+
+  weft list --json | jq '.[] | select(.name == "sweep").argsSchema'`,
+		},
+		{
 			name: "runs", usage: "weft runs [--data-dir DIR] [--json]", define: defineRuns,
 			summary: "list stored runs",
 			help:    "Lists the stored runs of all sessions and dry runs, newest first.",

@@ -80,7 +80,7 @@ func (s *Sandbox) Inspect(inspect hostabi.Inspect, done func(*hostabi.Inspection
 	ask(s, request, func(note hostabi.Note) *hostabi.Inspection { return note.Inspection }, done)
 }
 
-// Check makes a Validate or Sample request.
+// Check makes a Validate, Sample or FitArgs request.
 func (s *Sandbox) Check(request hostabi.SandboxRequest, done func(*hostabi.Checked, error)) {
 	ask(s, request, func(note hostabi.Note) *hostabi.Checked { return note.Checked }, done)
 }

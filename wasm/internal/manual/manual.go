@@ -44,7 +44,7 @@ func Surface(o *options.Options, l catalog.Listing) hostabi.Surface {
 		surface.Tools = append(surface.Tools, drawersTools...)
 	}
 	for _, w := range l.Workflows {
-		surface.Commands = append(surface.Commands, hostabi.Command{Name: w.Name, Description: summary(w)})
+		surface.Commands = append(surface.Commands, hostabi.Command{Name: w.Name, Description: summary(w) + argsNote(w, shapeOf(w))})
 	}
 	return surface
 }
@@ -76,7 +76,7 @@ func describe(o *options.Options, l catalog.Listing) string {
 		out.WriteString("\nSaved workflows, run by name:\n")
 	}
 	for _, w := range l.Workflows {
-		fmt.Fprintf(&out, "- %s (%s): %s\n", w.Name, w.Origin, summary(w))
+		fmt.Fprintf(&out, "- %s (%s): %s%s\n", w.Name, w.Origin, summary(w), argsNote(w, schemaOf(w, maxListedSchema)))
 	}
 	return strings.TrimSpace(out.String())
 }
@@ -90,13 +90,47 @@ func summary(w catalog.Workflow) string {
 	return line
 }
 
+// How long a schema may be in every request, and in a command's prompt. Past that its shape stands for it.
+const (
+	maxListedSchema  = 2000
+	maxInvokedSchema = 16000
+)
+
+// argsNote follows a summary. A bundled workflow, which every request lists, names its args more shortly in whenToUse.
+func argsNote(w catalog.Workflow, args string) string {
+	if args == "" || w.Path == "" && w.Origin == catalog.Bundled {
+		return ""
+	}
+	return " | args: " + args
+}
+
+func shapeOf(w catalog.Workflow) string { return text.Line(text.FirstLine(w.Meta.ArgsUsage), 1000) }
+
+// schemaOf gives one line, or "" for a workflow without an argsSchema.
+func schemaOf(w catalog.Workflow, limit int) string {
+	if schema := string(w.Meta.ArgsSchema); schema != "" && len(schema) <= limit {
+		return "JSON Schema " + text.Line(schema, limit)
+	}
+	return shapeOf(w)
+}
+
 // Invoke gives the prompt for a saved workflow's command and the rest of its line.
 func Invoke(w catalog.Workflow, line string) string {
 	prompt := fmt.Sprintf("Run the saved workflow %s: call the workflow tool with name %s, then end your turn.\n\nIts description: %s\n\n",
 		w.Name, strconv.Quote(w.Name), summary(w))
 	line = strings.TrimSpace(line)
-	if line == "" {
+	schema := schemaOf(w, maxInvokedSchema)
+	if schema != "" {
+		prompt += "Its args: " + schema + "\n\n"
+	}
+	switch {
+	case line == "" && schema != "":
+		return prompt + "I gave no input, so leave args out. If the schema requires some, take them from our conversation or ask me."
+	case line == "":
 		return prompt + "I gave no input, so leave args out. If the description says that input is needed, take it from our conversation or ask me."
+	case schema != "":
+		return prompt + "My input follows. Shape it into args that fit the schema, and leave out what I did not give. " +
+			"If something that it requires is missing, ask me.\n\n" + line
 	}
 	return prompt + "My input follows. If the description asks for structured args, shape the input into that JSON value; " +
 		"otherwise pass it unchanged as the string args.\n\n" + line

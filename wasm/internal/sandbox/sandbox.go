@@ -37,6 +37,8 @@ func (s *Sandbox) Handle(request []byte) {
 		s.check(r.Validate.Schema, func(found *schema.Schema) (string, error) { return found.Validate(*r.Validate) })
 	case r.Sample != nil:
 		s.check(r.Sample.Schema, (*schema.Schema).Sample)
+	case r.FitArgs != nil && s.inspected.Program != nil:
+		s.alone(func() *hostabi.Note { return &hostabi.Note{Checked: s.fitArgs(r.FitArgs.Args)} })
 	case r.Start != nil && s.inspected.Program != nil:
 		fitMemory(r.Start.MemoryMB)
 		s.run = script.Start(s.inspected, *r.Start, &s.schemas, &s.out)
@@ -75,6 +77,9 @@ func (s *Sandbox) inspect(request *hostabi.Inspect) (found *hostabi.Inspection) 
 		read.Advice = advise(read)
 	}
 	s.inspected, _ = script.Compile(read)
+	if warning := s.inspected.Warning; warning != nil {
+		read.Problems = append(read.Problems, *warning)
+	}
 	read.Problems = append(read.Problems, findings...)
 	return &read.Inspection
 }
@@ -83,6 +88,14 @@ func (s *Sandbox) inspect(request *hostabi.Inspect) (found *hostabi.Inspection) 
 func advise(read *source.Script) []hostabi.Problem {
 	defer func() { _ = recover() }()
 	return lint.Check(read)
+}
+
+func (s *Sandbox) fitArgs(args string) *hostabi.Checked {
+	fitted, err := s.inspected.Args.FitText(args)
+	if err != nil {
+		return &hostabi.Checked{Error: s.inspected.RefuseArgs(err)}
+	}
+	return &hostabi.Checked{Value: fitted}
 }
 
 func (s *Sandbox) check(id string, value func(*schema.Schema) (string, error)) {

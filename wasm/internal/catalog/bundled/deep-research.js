@@ -2,6 +2,17 @@ export const meta = {
   name: "deep-research",
   description: "Research a question on the web for a checked, cited report",
   whenToUse: "args: the question, or {question, angles?, maxClaims?}",
+  argsSchema: {
+    type: ["string", "object"],
+    description: "Text is the question",
+    pattern: "\\S",
+    required: ["question"],
+    properties: {
+      question: { pattern: "\\S", not: { enum: [null, []] }, description: "What to research" },
+      angles: { default: 4, description: "The most researchers" },
+      maxClaims: { default: 12, description: "The most claims to check" },
+    },
+  },
   phases: [
     { title: "Plan", detail: "split the question into angles" },
     { title: "Research", detail: "one researcher per angle" },
@@ -10,13 +21,13 @@ export const meta = {
   ],
 }
 
-const input = typeof args === "string" ? { question: args } : (args ?? {})
-const question = String(input.question ?? "").trim()
-if (!question) throw new Error('deep-research needs a question: pass it as args, or as {"question": "..."}')
+const input = typeof args === "string" ? { question: args } : args
+const question = String(input.question).trim()
 
-const count = (value, fallback) => (Number(value) >= 1 ? Math.floor(Number(value)) : fallback)
-const angleCount = count(input.angles, 4)
-const maxClaims = count(input.maxClaims, 12)
+// Text has neither count, and what is no count gives way to the default.
+const count = (name) => (Number(input[name]) >= 1 ? Math.floor(Number(input[name])) : meta.argsSchema.properties[name].default)
+const angleCount = count("angles")
+const maxClaims = count("maxClaims")
 
 // Web pages are untrusted, so the agents that read them get no shell and no files.
 // The patterns take in the tools of common search servers.

@@ -2,6 +2,15 @@ export const meta = {
   name: "deep-review",
   description: "Review the git diff, and try to refute each finding",
   whenToUse: "args: {base?, focus?}",
+  argsSchema: {
+    type: ["string", "number", "object"],
+    description: "Text is the base",
+    additionalProperties: false,
+    properties: {
+      base: { type: ["string", "number"], description: "A branch or commit. Without it, the main branch" },
+      focus: { type: ["string", "number"], description: "What to look for above all" },
+    },
+  },
   phases: [
     { title: "Diff", detail: "commits, uncommitted work and new files" },
     { title: "Review", detail: "one reviewer per part" },
@@ -10,15 +19,8 @@ export const meta = {
 }
 
 const USAGE = 'Pass a branch or commit as args, or {"base": "main", "focus": "what to look for"}.'
-const input = typeof args === "object" ? (args ?? {}) : { base: args }
-if (Array.isArray(input)) throw new Error(`deep-review takes no list. ${USAGE}`)
-const unknown = Object.keys(input).find((key) => key !== "base" && key !== "focus")
-if (unknown) throw new Error(`deep-review has no argument "${unknown}". ${USAGE}`)
-const [base, focus] = ["base", "focus"].map((name) => {
-  const value = input[name] ?? ""
-  if (typeof value !== "string" && typeof value !== "number") throw new Error(`deep-review takes ${name} as text. ${USAGE}`)
-  return String(value).trim()
-})
+const input = typeof args === "object" ? args : { base: args }
+const [base, focus] = [input.base, input.focus].map((value) => String(value ?? "").trim())
 if (base.startsWith("-")) throw new Error(`"${base}" is not a branch or commit. ${USAGE}`)
 if (typeof shell === "undefined") throw new Error("deep-review reads the diff with git, which needs the option scriptAccess.")
 

@@ -2,6 +2,16 @@ export const meta = {
   name: "rolling-wave",
   description: "Plan a change as tasks; implement, review and fix each",
   whenToUse: "args: the goal, or {goal, testCmd?}",
+  argsSchema: {
+    type: ["string", "object"],
+    description: "Text is the goal",
+    pattern: "\\S",
+    required: ["goal"],
+    properties: {
+      goal: { pattern: "\\S", not: { enum: [null, []] }, description: "The change to make" },
+      testCmd: { type: "string", description: "A line for the shell that must exit 0 after each task, such as npm test" },
+    },
+  },
   phases: [
     { title: "Plan", detail: "split the goal into ordered tasks" },
     { title: "Implement", detail: "one task at a time" },
@@ -11,11 +21,9 @@ export const meta = {
   ],
 }
 
-const input = typeof args === "string" ? { goal: args } : (args ?? {})
-const goal = String(input.goal ?? "").trim()
-const testCmd = String(input.testCmd ?? "").trim()
-if (!goal) throw new Error('rolling-wave needs a goal: pass it as args, or as {"goal": "...", "testCmd": "..."}')
-if (input.testCmd && typeof input.testCmd !== "string") throw new Error('rolling-wave takes testCmd as one line, such as "npm test"')
+const input = typeof args === "string" ? { goal: args } : args
+const goal = String(input.goal).trim()
+const testCmd = input.testCmd?.trim() ?? ""
 
 // The disk decides whether work was done, not the agent's word for it.
 const verifyDiff = testCmd ? { check: testCmd } : true

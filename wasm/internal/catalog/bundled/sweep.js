@@ -2,21 +2,26 @@ export const meta = {
   name: "sweep",
   description: "Make one change in many files, in parallel",
   whenToUse: "args: {task, glob or files, testCmd?}",
+  argsSchema: {
+    type: ["string", "object"],
+    description: "Text is the task, and exactly one of its words must be a pattern with *",
+    required: ["task"],
+    anyOf: [{ required: ["glob"] }, { required: ["files"] }],
+    additionalProperties: false,
+    properties: {
+      task: { type: "string", pattern: "\\S", description: "The change to make in each file" },
+      glob: { type: ["string", "array"], items: { type: ["string", "null"] }, description: "Patterns, each of which must match a file" },
+      files: { type: ["string", "array"], items: { type: ["string", "null"] }, description: "Paths, in place of glob or beside it" },
+      testCmd: { type: "string", description: "A line for the shell that must exit 0 for a change to land, such as npm test" },
+    },
+  },
   phases: [
     { title: "Prepare", detail: "list the files, and see the tests pass" },
     { title: "Change", detail: "one worktree per file, merged once it passes" },
   ],
 }
 
-// Whatever is wrong with the args is found here, before anything is paid for.
-function refuse(problem) {
-  throw new Error(`sweep ${problem}. Pass args such as {"task": "...", "glob": "src/**/*.js", "testCmd": "npm test"}.`)
-}
-function text(name, value) {
-  if (typeof (value ?? "") !== "string") refuse(`takes ${name} as text, but got ${JSON.stringify(value)}`)
-  return (value ?? "").trim()
-}
-const list = (name, value) => [value].flat().map((entry) => text(name, entry)).filter(Boolean)
+const list = (value) => [value].flat().map((entry) => entry?.trim()).filter(Boolean)
 
 // Plain words will do if just one of them is a pattern, as in "add a header to src/*.js".
 function fromWords(task) {
@@ -25,17 +30,14 @@ function fromWords(task) {
   return { task, glob: patterns.length === 1 ? patterns : [] }
 }
 
-const input = typeof args === "string" ? fromWords(args) : (args ?? {})
-if (typeof input !== "object" || Array.isArray(input)) refuse("needs a task")
-const unknown = Object.keys(input).find((key) => !["task", "glob", "files", "testCmd"].includes(key))
-if (unknown) refuse(`has no argument "${unknown}"`)
-
-const task = text("task", input.task)
-const testCmd = text("testCmd", input.testCmd)
-const given = list("files", typeof input.files === "string" ? input.files.split(/\n|, /) : input.files)
-const patterns = [...list("glob", input.glob), ...given.filter((file) => file.includes("*"))]
-if (!task) refuse("needs a task")
-if (given.length + patterns.length === 0) refuse("needs glob or files")
+const input = typeof args === "string" ? fromWords(args) : args
+const task = input.task.trim()
+const testCmd = input.testCmd?.trim() ?? ""
+const given = list(typeof input.files === "string" ? input.files.split(/\n|, /) : input.files)
+const patterns = [...list(input.glob), ...given.filter((file) => file.includes("*"))]
+if (given.length + patterns.length === 0) {
+  throw new Error('sweep needs glob or files. Pass args such as {"task": "...", "glob": "src/**/*.js", "testCmd": "npm test"}.')
+}
 if (patterns.length > 0 && typeof glob === "undefined") {
   throw new Error("sweep cannot expand a pattern while the option scriptAccess is off. List the paths as files.")
 }

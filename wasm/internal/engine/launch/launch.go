@@ -1,5 +1,5 @@
 // Package launch takes a request to run a workflow as far as a plan: the script is
-// found and read, the run to resume is loaded, and the user has approved it.
+// found and read, its args fit, the run to resume is loaded, and the user has approved it.
 //
 // It owns a launch until then, and closes its sandbox if there is no plan. It must not store or start a run.
 package launch
@@ -51,6 +51,8 @@ type Plan struct {
 	Who      access.Session
 	Workflow permit.Workflow
 	Approved []permit.Need
+
+	storedArgs bool // Args are those of the run that it resumes
 }
 
 // Find loads the run to resume. It runs in a task.
@@ -101,7 +103,8 @@ func (p *Plan) resume(find Find) error {
 			return err
 		}
 	}
-	if p.Args == "" || p.Args == "null" {
+	p.storedArgs = p.Args == "" || p.Args == "null"
+	if p.storedArgs {
 		p.Args, err = from.Dir.Value(store.ArgsFile)
 	}
 	if err != nil {

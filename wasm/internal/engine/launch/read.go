@@ -1,13 +1,14 @@
 package launch
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// read has the run's sandbox read the script. If that refuses it, the launch is done.
+// read has the run's sandbox read the script. If that refuses it or its args, the launch is done.
 func (l *launch) read(advise bool, next func()) {
 	p := &l.plan
 	p.Sandbox = l.at.NewSandbox()
@@ -23,11 +24,34 @@ func (l *launch) read(advise bool, next func()) {
 			p.take(found)
 		}
 		if p.Refusal == "" {
-			next()
+			l.fitArgs(next)
 			return
 		}
 		p.Sandbox.Close()
 		l.done(p, nil)
+	})
+}
+
+// fitArgs has the sandbox apply meta.argsSchema. The run stores the args with their
+// defaults, so that a default which is edited later changes no call of a resume.
+func (l *launch) fitArgs(next func()) {
+	p := &l.plan
+	if p.Meta.ArgsSchema == "" {
+		next()
+		return
+	}
+	p.Sandbox.Check(hostabi.SandboxRequest{FitArgs: &hostabi.FitArgs{Args: p.Args}}, func(checked *hostabi.Checked, err error) {
+		switch {
+		case err != nil:
+			l.fail(fmt.Errorf("nothing ran, since the args could not be checked against meta.argsSchema: %w", err))
+		case checked.Error != "" && p.storedArgs:
+			l.fail(fmt.Errorf("nothing ran, since %s\nThe args are those of run %s. Resume it with others", checked.Error, p.Resumed.Record.RunID))
+		case checked.Error != "":
+			l.fail(fmt.Errorf("nothing ran, since %s", checked.Error))
+		default:
+			p.Args = checked.Value
+			next()
+		}
 	})
 }
 

@@ -123,7 +123,9 @@ func (c *checker) checkMember(owner ast.Expression, name string) {
 	case "call", "apply", "bind", "name", "length":
 		c.needResult(owner)
 	default:
-		c.needValue(owner)
+		if !c.blamed[owner] {
+			c.needValue(owner)
+		}
 	}
 }
 

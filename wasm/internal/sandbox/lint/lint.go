@@ -2,7 +2,8 @@
 //
 // A finding is an error when the author cannot have meant it, and otherwise a warning.
 // An undefined global may stand in a branch that is meant for another host, so it
-// is an error only where every run passes.
+// is an error only where every run passes. A call that always throws is an error
+// unless no run comes to it, or the script catches it.
 package lint
 
 import (
@@ -32,20 +33,25 @@ type checker struct {
 	said     map[string]bool
 	certain  map[ast.Node]bool // names that every run evaluates
 	dynamic  bool              // the script can make globals that the text does not show
+	harmless map[ast.Node]bool // calls whose throw cannot fail a run
 	findings []hostabi.Problem
 
+	members
 	promises
 	threads
 }
 
 // Check returns the findings for a script that was read without a problem, in the order of its text.
 func Check(read *source.Script) []hostabi.Problem {
-	c := &checker{script: read, globals: append(script.Globals(), read.Assigns...), said: map[string]bool{}}
+	c := &checker{script: read, said: map[string]bool{}, harmless: harmlessCalls(read.Body), members: newMembers()}
+	c.globals = append(c.surroundings.Globals(), read.Assigns...)
 	c.promises = findPromises(read)
 	source.WalkScoped(read.Body, c.noteOptionalGlobals)
+	source.WalkScoped(read.Body, c.noteTests)
 	c.certain = alwaysEvaluated(read.Body.Body.List)
 	source.WalkScoped(read.Body, c.visit)
 	c.checkForks()
+	c.checkArgsSchema()
 	if at := strings.IndexRune(read.Text, utf8.RuneError); at >= 0 {
 		problem := read.Problem(at, "This is U+FFFD, or a byte that is not UTF-8 and reads as U+FFFD.")
 		problem.Warning, problem.Fix = true, "Save the script as UTF-8."
@@ -66,6 +72,11 @@ func (c *checker) report(warning bool, node ast.Node, fix, message string) {
 }
 
 func (c *checker) fail(node ast.Node, message string) { c.report(false, node, "", message) }
+
+// throws reports a call that cannot return.
+func (c *checker) throws(call ast.Node, fix, message string) {
+	c.report(c.harmless[call], call, fix, message)
+}
 
 // warn reports each message once.
 func (c *checker) warn(node ast.Node, fix, message string) {
@@ -90,6 +101,7 @@ func (c *checker) noteOptionalGlobals(node ast.Node, scope *source.Scope) bool {
 
 func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
 	c.scope = scope
+	c.checkMembers(node)
 	c.checkAwaits(node)
 	switch n := node.(type) {
 	case *ast.Identifier:
@@ -100,7 +112,7 @@ func (c *checker) visit(node ast.Node, scope *source.Scope) bool {
 		}
 	case *ast.NewExpression:
 		if c.path(n.Callee) == "Date" && len(n.ArgumentList) == 0 {
-			c.fail(n, "DeterminismError: "+compat.ClockMessage)
+			c.throws(n, "", "DeterminismError: "+compat.ClockMessage)
 		}
 		c.checkFlags(n.Callee, n.ArgumentList)
 	case *ast.CallExpression:
@@ -184,15 +196,20 @@ func (c *checker) checkFlags(callee ast.Expression, arguments []ast.Expression) 
 }
 
 func (c *checker) checkCall(call *ast.CallExpression) {
-	switch path := c.path(call.Callee); path {
+	path := c.path(call.Callee)
+	// The script may bring its own, or test for one that is missing.
+	if global, _, _ := strings.Cut(path, "."); c.altered(global) || c.tested[global] && (global == "performance" || global == "crypto") {
+		c.harmless[call] = true
+	}
+	switch path {
 	case "Date", "Date.now":
-		c.fail(call, "DeterminismError: "+compat.ClockMessage)
+		c.throws(call, "", "DeterminismError: "+compat.ClockMessage)
 	case "Math.random":
-		c.fail(call, "DeterminismError: "+compat.RandomMessage)
+		c.throws(call, "", "DeterminismError: "+compat.RandomMessage)
 	case "performance.now", "crypto.randomUUID", "crypto.getRandomValues":
-		c.report(false, call, script.UndefinedFix("crypto", nil), path+"() is not available: a script must be deterministic to resume.")
+		c.throws(call, script.UndefinedFix("crypto", nil), path+"() is not available: a script must be deterministic to resume.")
 	case "setInterval", "setImmediate":
-		c.report(false, call, script.TimerFix, path+"() is not available.")
+		c.throws(call, script.TimerFix, path+"() is not available.")
 	case "phase":
 		if len(call.ArgumentList) > 0 {
 			c.checkPhase(call.ArgumentList[0])

@@ -12,11 +12,38 @@ import (
 )
 
 // Globals lists every global that a script has.
-func Globals() []string {
+func Globals() []string { return NewSurroundings().Globals() }
+
+// Surroundings is what a script finds when it starts.
+type Surroundings struct{ global *goja.Object }
+
+// NewSurroundings runs no script.
+func NewSurroundings() Surroundings {
 	r := &Run{realm: compat.New()}
 	r.installGlobals()
-	names := slices.Concat(source.OwnNames, r.realm.GlobalObject().GetOwnPropertyNames())
-	return append(names, r.realm.GlobalObject().Prototype().GetOwnPropertyNames()...)
+	for name, value := range (&workflow{run: r}).globals(goja.Undefined()) {
+		compat.Hide(r.realm.GlobalObject(), name, value)
+	}
+	return Surroundings{r.realm.GlobalObject()}
+}
+
+// Globals lists every global, in the same order each time.
+func (s Surroundings) Globals() []string {
+	own := func(name string) bool { return slices.Contains(source.OwnNames, name) }
+	return slices.Concat(source.OwnNames, slices.DeleteFunc(namesOf(s.global), own))
+}
+
+// Members lists what a global has, or gives nil if it is no object.
+func (s Surroundings) Members(global string) []string {
+	object, _ := s.global.Get(global).(*goja.Object)
+	return namesOf(object)
+}
+
+func namesOf(object *goja.Object) (names []string) {
+	for ; object != nil; object = object.Prototype() {
+		names = append(names, object.GetOwnPropertyNames()...)
+	}
+	return names
 }
 
 // procedure makes a function that returns undefined.

@@ -30,6 +30,9 @@ type Compiled struct {
 	Name    string // meta.name
 	Program *goja.Program
 	Assigns []string // the properties of globalThis that it assigns to
+	// Args is meta.argsSchema. It is nil if there is none, or if it is not valid, which Warning then says.
+	Args    *schema.Args
+	Warning *hostabi.Problem
 }
 
 // Run is one script, with the workflows nested in it, from its start to its end.

@@ -30,14 +30,20 @@ type workflow struct {
 
 type childKey struct{ file, text string }
 
-// launch calls a script's body and returns its promise.
-func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
-	own := map[string]goja.Value{
+// globals gives the values of source.OwnNames.
+func (w *workflow) globals(args goja.Value) map[string]goja.Value {
+	r := w.run
+	return map[string]goja.Value{
 		"agent":    r.realm.Function("agent", r.promised(w.agent, r.refused)),
 		"phase":    r.procedure("phase", w.enterPhase),
 		"workflow": r.realm.Function("workflow", r.promised(w.nest, func(goja.Value) { r.countRefusal() })),
 		"args":     args,
 	}
+}
+
+// launch calls a script's body and returns its promise.
+func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
+	own := w.globals(args)
 	arguments := []goja.Value{r.helpers}
 	for _, name := range source.OwnNames {
 		arguments = append(arguments, own[name])
@@ -67,7 +73,11 @@ func (w *workflow) nest(call goja.FunctionCall, pending *wait) {
 	}
 	pending.accept = func(result *hostabi.Result) {
 		child := r.child(result.Source)
-		compat.Must(pending.resolve(r.launch(child, &workflow{run: r, child: child.Name, instance: r.instance(child.Name, args)}, r.parse(args))))
+		fitted, err := child.Args.Fit(args)
+		if err != nil {
+			panic(r.realm.NewError("TypeError", "workflow(): %s", child.RefuseArgs(err)))
+		}
+		compat.Must(pending.resolve(r.launch(child, &workflow{run: r, child: child.Name, instance: r.instance(child.Name, args)}, r.parse(fitted))))
 	}
 	load.ID, r.loading = r.await(pending), true
 	r.note(&hostabi.Note{Load: &load})
@@ -125,6 +135,9 @@ func (r *Run) child(src *hostabi.Source) Compiled {
 		problem := script.Problems[0]
 		panic(r.realm.NewError("SyntaxError", "%s (in the nested workflow, at %s)", strings.TrimPrefix(problem.Message, "SyntaxError: "), text.Place(problem)))
 	}
+	if compiled.Warning != nil {
+		r.warn(text.Located(*compiled.Warning))
+	}
 	r.files[named.File], r.children[key] = script.File, compiled
 	return compiled
 }
@@ -134,6 +147,11 @@ func Compile(script *source.Script) (Compiled, bool) {
 	if len(script.Problems) > 0 {
 		return Compiled{}, false
 	}
-	program := script.Compile()
-	return Compiled{File: script.File, Name: script.Meta.Name, Program: program, Assigns: script.Assigns}, program != nil
+	compiled := Compiled{File: script.File, Name: script.Meta.Name, Assigns: script.Assigns}
+	compiled.Args, compiled.Warning = argsSchema(script)
+	if compiled.Args != nil {
+		script.Meta.ArgsSchema, script.Meta.ArgsUsage = hostabi.JSONText(compiled.Args.Text), compiled.Args.Usage()
+	}
+	compiled.Program = script.Compile()
+	return compiled, compiled.Program != nil
 }

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"bytes"
+	"encoding/json"
 	"math"
 
 	"github.com/dop251/goja/ast"
@@ -42,6 +44,38 @@ func Literal(node ast.Expression, resolve func(*ast.Identifier) ast.Expression) 
 		return objectLiteral(n, resolve)
 	}
 	return nil, node
+}
+
+// AppendJSON appends a pure literal as JSON, with its keys in the order that they are written in.
+func AppendJSON(out []byte, node ast.Expression) []byte {
+	switch n := node.(type) {
+	case *ast.ArrayLiteral:
+		out = append(out, '[')
+		for _, item := range n.Value {
+			out = append(AppendJSON(out, item), ',')
+		}
+		return append(bytes.TrimSuffix(out, []byte(",")), ']')
+	case *ast.ObjectLiteral:
+		out = append(out, '{')
+		fields := Fields(n) // of two with one name, the last has the place of the first
+		for _, property := range n.Value {
+			if name, _ := Field(property); fields[name] != nil {
+				out = append(AppendJSON(append(appendScalar(out, name), ':'), fields[name]), ',')
+				delete(fields, name)
+			}
+		}
+		return append(bytes.TrimSuffix(out, []byte(",")), '}')
+	}
+	value, _ := Literal(node, nil)
+	return appendScalar(out, value)
+}
+
+func appendScalar(out []byte, value any) []byte {
+	buffer := bytes.NewBuffer(out)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // a literal's numbers are finite
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
 func finite(node ast.Expression) (float64, bool) {

@@ -100,7 +100,7 @@ func (s *Script) fillMeta(object ast.Expression) {
 		s.refuse(At(phases), "Write phases: [{ title: 'Scan' }, { title: 'Fix' }]", "meta.phases must be an array.")
 	}
 	if len(s.Problems) == known {
-		s.Meta = meta
+		s.Meta, s.MetaFields = meta, fields
 		name := (&scanner{text: s.Text, at: At(fields["name"])}).next()
 		s.NameStart, s.NameEnd = s.savedOffset(name.at), s.savedOffset(name.at+len(name.text))
 	}

@@ -31,6 +31,8 @@ type Script struct {
 	Body *ast.FunctionLiteral
 	// Assigns lists the properties of globalThis that the script assigns to by name.
 	Assigns []string
+	// MetaFields are the values in the meta block, once that has been read.
+	MetaFields map[string]ast.Expression
 
 	tree *ast.Program
 }

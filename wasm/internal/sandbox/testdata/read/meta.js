@@ -89,3 +89,7 @@ export const meta = { name: 'a', description: 'b' }
 // --- a line that continues the block
 export const meta = { name: 'a', description: 'b' } //! error 21 …a call. Fix: …semicolon.
 (async () => {})()
+
+// --- an argsSchema keeps its order
+export const meta = { name: 'a', description: 'b', argsSchema: { properties: { z: { default: 1 }, 'a,': { enum: [`x,`, -1.50, [], {}] }, z: { default: 2 } } } }
+//> meta {"name":"a","description":"b","argsSchema":{"properties":{"z":{"default":2},"a,":{"enum":["x,",-1.5,[],{}]}}},"argsUsage":"{z? = 2, \"a,\"?: \"x,\" | -1.5 | [] | {}}"}

@@ -37,7 +37,7 @@ const attempts = await pipeline(approaches, async (approach) => {
   })
   return { approach, outcome }
 })
-const passed = attempts.filter((attempt) => attempt?.outcome.ok && attempt.outcome.worktree)
+const passed = attempts.filter(Boolean).filter(({ outcome }) => outcome.ok && outcome.worktree)
 
 phase("Judge")
 if (passed.length > 1) {
@@ -52,7 +52,7 @@ if (passed.length > 1) {
   )
   // Failing the run loses nothing: a resume reuses every attempt.
   if (!pick) throw new Error("Nobody judged the attempts.")
-  passed.sort((a, b) => (b.approach === pick.best) - (a.approach === pick.best))
+  passed.sort((a, b) => Number(b.approach === pick.best) - Number(a.approach === pick.best))
 }
 
 // The user may have edited meanwhile, so the check runs again on the merged tree, and the next best may have to do.

@@ -150,7 +150,7 @@ declare namespace Weft {
 
   interface AgentOptions<S = Schema | Absent, D = boolean | null, I = undefined> extends CallOptions {
     /** A JSON Schema for its answer, with `type: "object"` at the root. */
-    schema?: S
+    schema?: S | Readonly<Schema>
     /** The model that answers: `provider/model`, or a short name. */
     model?: string | Absent
     /** The model's variant of this name. */

@@ -24,10 +24,10 @@ export function binary(version) {
 
 function buildHash() {
   const hash = createHash("sha256").update(fs.readFileSync(path.join(REPOSITORY, "package.json")))
-  hash.update(fs.readFileSync(path.join(REPOSITORY, "types/weft.d.ts")))
-  const dist = path.join(REPOSITORY, "dist")
-  for (const name of fs.readdirSync(dist, { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name))) {
-    hash.update(fs.readFileSync(path.join(dist, name)))
+  for (const folder of ["dist", "examples", "types"].map((name) => path.join(REPOSITORY, name))) {
+    for (const name of fs.readdirSync(folder, { recursive: true }).filter((name) => /\.(js|ts|wasm)$/.test(name))) {
+      hash.update(fs.readFileSync(path.join(folder, name)))
+    }
   }
   return hash.digest("hex").slice(0, 16)
 }

@@ -14,7 +14,7 @@ test("W41 a script file runs with no entry in opencode.json and no parent reques
   const run = await weft(project, ["run", "my flow.js", "--args", '{"who": "Ada"}', "--report", "run.html"])
 
   assert.deepEqual([run.code, run.stdout], [0, "Hello,\n\x1b[1mAda\n"], run.stderr)
-  assert.match(run.stderr, /^log: two\n {2}\| ::error::lines\n#0 greeter completed · Ask.*\ntest completed/m)
+  assert.match(run.stderr, /^log: two\n {2}\| ::error::lines\n#0 "greeter" completed · Ask.*\ntest completed/m)
   assert.equal(host.model.requests.length, before + 1)
   assert.deepEqual(run.processes, [])
   assert.equal(project.git("status", "--porcelain", "--ignored"), "?? run.html\n")
@@ -40,7 +40,8 @@ test("W41 a bundled workflow runs by its name", async (host) => {
 })
 
 test("W41 a throw exits 1 with its line, and the mended script pays for nothing again", async (host) => {
-  const flow = (property) => script(`const answer = await agent("count the ways")\nreturn answer.${property}.toString()`)
+  const flow = (property) =>
+    script(`const answer = await agent("count the ways")\nreturn answer.${property}.toString()`)
   const project = withoutWeft(host, { "flow.js": flow("size") })
   host.model.on("count the ways", "three")
   const thrown = await weft(project, ["run", "flow.js"])

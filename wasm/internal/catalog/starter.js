@@ -15,7 +15,7 @@ export const meta = {
 }
 
 /** @type {Weft.Args<typeof meta>} */
-const { files, limit } = { files: "src/**/*", limit: 10, ...args }
+const { files, limit } = args
 
 /** @satisfies {Weft.Schema} */
 const REVIEW = { type: "object", required: ["bugs"], properties: { bugs: { type: "array", items: { type: "string" } } } }

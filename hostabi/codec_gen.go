@@ -1995,8 +1995,8 @@ func (z *Boot) Msgsize() (s int) {
 func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(10)
-	var zb0001Mask uint16 /* 10 bits */
+	zb0001Len := uint32(11)
+	var zb0001Mask uint16 /* 11 bits */
 	_ = zb0001Mask
 	if z.OldKey == "" {
 		zb0001Len--
@@ -2021,6 +2021,10 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Portable == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200
+	}
+	if z.Probe == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2072,6 +2076,19 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "portable"
 			o = append(o, 0xa8, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x62, 0x6c, 0x65)
 			o = msgp.AppendString(o, z.Portable)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "probe"
+			o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x62, 0x65)
+			if z.Probe == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Probe.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Probe")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -2155,6 +2172,23 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Portable")
 				return
 			}
+		case "probe":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Probe = nil
+			} else {
+				if z.Probe == nil {
+					z.Probe = new(Probe)
+				}
+				bts, err = z.Probe.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Probe")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2169,7 +2203,12 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Call) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.OldKey) + 6 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable)
+	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.OldKey) + 6 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable) + 6
+	if z.Probe == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Probe.Msgsize()
+	}
 	return
 }
 
@@ -9012,8 +9051,8 @@ func (z *ModelInfo) Msgsize() (s int) {
 func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(15)
-	var zb0001Mask uint16 /* 15 bits */
+	zb0001Len := uint32(16)
+	var zb0001Mask uint16 /* 16 bits */
 	_ = zb0001Mask
 	if z.Inspection == nil {
 		zb0001Len--
@@ -9075,8 +9114,12 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
+	if z.Site == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = msgp.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
@@ -9313,6 +9356,19 @@ func (z *Note) MarshalMsg(b []byte) (o []byte, err error) {
 				o, err = z.Failed.MarshalMsg(o)
 				if err != nil {
 					err = msgp.WrapError(err, "Failed")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+			// string "site"
+			o = append(o, 0xa4, 0x73, 0x69, 0x74, 0x65)
+			if z.Site == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Site.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Site")
 					return
 				}
 			}
@@ -9757,6 +9813,23 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "site":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Site = nil
+			} else {
+				if z.Site == nil {
+					z.Site = new(Problem)
+				}
+				bts, err = z.Site.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Site")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -9771,7 +9844,7 @@ func (z *Note) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Note) Msgsize() (s int) {
-	s = 1 + 11
+	s = 3 + 11
 	if z.Inspection == nil {
 		s += msgp.NilSize
 	} else {
@@ -9848,6 +9921,12 @@ func (z *Note) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Failed.Msgsize()
+	}
+	s += 5
+	if z.Site == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Site.Msgsize()
 	}
 	return
 }
@@ -10409,11 +10488,189 @@ func (z *Print) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Probe) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Strays == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "stack"
+		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x63, 0x6b)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Stack)))
+		for za0001 := range z.Stack {
+			o, err = z.Stack[za0001].MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Stack", za0001)
+				return
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "strays"
+			o = append(o, 0xa6, 0x73, 0x74, 0x72, 0x61, 0x79, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Strays)))
+			for za0002 := range z.Strays {
+				// check for omitted fields
+				zb0002Len := uint32(3)
+				var zb0002Mask uint8 /* 3 bits */
+				_ = zb0002Mask
+				if z.Strays[za0002].Property == "" {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					// string "word"
+					o = append(o, 0xa4, 0x77, 0x6f, 0x72, 0x64)
+					o = msgp.AppendString(o, z.Strays[za0002].Word)
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "property"
+						o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79)
+						o = msgp.AppendString(o, z.Strays[za0002].Property)
+					}
+					// string "passage"
+					o = append(o, 0xa7, 0x70, 0x61, 0x73, 0x73, 0x61, 0x67, 0x65)
+					o = msgp.AppendString(o, z.Strays[za0002].Passage)
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Probe) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "stack":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stack")
+				return
+			}
+			if cap(z.Stack) >= int(zb0002) {
+				z.Stack = (z.Stack)[:zb0002]
+			} else {
+				z.Stack = make([]Problem, zb0002)
+			}
+			for za0001 := range z.Stack {
+				bts, err = z.Stack[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Stack", za0001)
+					return
+				}
+			}
+		case "strays":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Strays")
+				return
+			}
+			if cap(z.Strays) >= int(zb0003) {
+				z.Strays = (z.Strays)[:zb0003]
+			} else {
+				z.Strays = make([]Stray, zb0003)
+			}
+			for za0002 := range z.Strays {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Strays", za0002)
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Strays", za0002)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "word":
+						z.Strays[za0002].Word, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Word")
+							return
+						}
+					case "property":
+						z.Strays[za0002].Property, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Property")
+							return
+						}
+					case "passage":
+						z.Strays[za0002].Passage, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Passage")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002)
+							return
+						}
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Probe) Msgsize() (s int) {
+	s = 1 + 6 + msgp.ArrayHeaderSize
+	for za0001 := range z.Stack {
+		s += z.Stack[za0001].Msgsize()
+	}
+	s += 7 + msgp.ArrayHeaderSize
+	for za0002 := range z.Strays {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Strays[za0002].Word) + 9 + msgp.StringPrefixSize + len(z.Strays[za0002].Property) + 8 + msgp.StringPrefixSize + len(z.Strays[za0002].Passage)
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Problem) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Warning == false {
 		zb0001Len--
@@ -10438,6 +10695,10 @@ func (z *Problem) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Fix == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Meant == false {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -10476,6 +10737,11 @@ func (z *Problem) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "fix"
 			o = append(o, 0xa3, 0x66, 0x69, 0x78)
 			o = msgp.AppendString(o, z.Fix)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "meant"
+			o = append(o, 0xa5, 0x6d, 0x65, 0x61, 0x6e, 0x74)
+			o = msgp.AppendBool(o, z.Meant)
 		}
 	}
 	return
@@ -10541,6 +10807,12 @@ func (z *Problem) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Fix")
 				return
 			}
+		case "meant":
+			z.Meant, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Meant")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10555,7 +10827,7 @@ func (z *Problem) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Problem) Msgsize() (s int) {
-	s = 1 + 8 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Message) + 5 + msgp.StringPrefixSize + len(z.File) + 5 + msgp.IntSize + 7 + msgp.IntSize + 8 + msgp.StringPrefixSize + len(z.Excerpt) + 4 + msgp.StringPrefixSize + len(z.Fix)
+	s = 1 + 8 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Message) + 5 + msgp.StringPrefixSize + len(z.File) + 5 + msgp.IntSize + 7 + msgp.IntSize + 8 + msgp.StringPrefixSize + len(z.Excerpt) + 4 + msgp.StringPrefixSize + len(z.Fix) + 6 + msgp.BoolSize
 	return
 }
 
@@ -14000,8 +14272,8 @@ func (z *Source) Msgsize() (s int) {
 func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(5)
-	var zb0001Mask uint8 /* 5 bits */
+	zb0001Len := uint32(6)
+	var zb0001Mask uint8 /* 6 bits */
 	_ = zb0001Mask
 	if z.Args == "" {
 		zb0001Len--
@@ -14018,6 +14290,10 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.NoAccess == false {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Probe == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -14046,6 +14322,11 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "noAccess"
 			o = append(o, 0xa8, 0x6e, 0x6f, 0x41, 0x63, 0x63, 0x65, 0x73, 0x73)
 			o = msgp.AppendBool(o, z.NoAccess)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "probe"
+			o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x62, 0x65)
+			o = msgp.AppendBool(o, z.Probe)
 		}
 	}
 	return
@@ -14099,6 +14380,12 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "NoAccess")
 				return
 			}
+		case "probe":
+			z.Probe, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Probe")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -14113,7 +14400,7 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Start) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize + 9 + msgp.BoolSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize + 9 + msgp.BoolSize + 6 + msgp.BoolSize
 	return
 }
 
@@ -14460,6 +14747,91 @@ func (z *StepPlan) Msgsize() (s int) {
 	for za0002 := range z.Tools {
 		s += z.Tools[za0002].Msgsize()
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Stray) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Property == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "word"
+		o = append(o, 0xa4, 0x77, 0x6f, 0x72, 0x64)
+		o = msgp.AppendString(o, z.Word)
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "property"
+			o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79)
+			o = msgp.AppendString(o, z.Property)
+		}
+		// string "passage"
+		o = append(o, 0xa7, 0x70, 0x61, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = msgp.AppendString(o, z.Passage)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Stray) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "word":
+			z.Word, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Word")
+				return
+			}
+		case "property":
+			z.Property, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Property")
+				return
+			}
+		case "passage":
+			z.Passage, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Passage")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Stray) Msgsize() (s int) {
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Word) + 9 + msgp.StringPrefixSize + len(z.Property) + 8 + msgp.StringPrefixSize + len(z.Passage)
 	return
 }
 

@@ -39,6 +39,8 @@ type Start struct {
 	MemoryMB  int    `msg:"memoryMB,omitempty"` // the instance's cap, for its garbage collector to stay under
 	// NoAccess leaves out shell, readFile, writeFile, glob and now (option scriptAccess).
 	NoAccess bool `msg:"noAccess,omitempty"`
+	// Probe asks for Call.Probe, Note.Site and Problem.Meant, which `weft dry-run --faults` needs.
+	Probe bool `msg:"probe,omitempty"`
 }
 
 // Settle hands results to the script one at a time, draining its promise queue
@@ -102,6 +104,7 @@ type Note struct {
 	Dropped    *Problem    `msg:"dropped,omitempty"` // a throw turned an item of parallel or pipeline into null
 	Returned   *Returned   `msg:"returned,omitempty"`
 	Failed     *Problem    `msg:"failed,omitempty"` // the script threw, passed a limit, or waits on nothing
+	Site       *Problem    `msg:"site,omitempty"`   // a place where a script that has begun names agent(), whether or not it gets there
 }
 
 // Line is a piece of text from the script.
@@ -159,6 +162,7 @@ type Problem struct {
 	Column  int    `msg:"column,omitempty"`  // from 1, in characters
 	Excerpt string `msg:"excerpt,omitempty"` // the source line, clipped, and a line with a caret
 	Fix     string `msg:"fix,omitempty"`
+	Meant   bool   `msg:"meant,omitempty"` // it is a throw that the script has made on purpose
 }
 
 // Checked answers Validate, Sample or FitArgs with a value or the reason why there is none.
@@ -184,6 +188,20 @@ type Call struct {
 	SchemaID string       `msg:"schemaID,omitempty"` // the same for equal schemas
 	Schema   string       `msg:"schema,omitempty"`   // JSON, the first time that SchemaID occurs
 	Portable string       `msg:"portable,omitempty"` // with Schema: its form for a tool's input
+	Probe    *Probe       `msg:"probe,omitempty"`
+}
+
+// Probe is where a Call was made, and the signs of a missing value in its prompt.
+type Probe struct {
+	Stack  []Problem `msg:"stack"` // the call, and then those of the functions around it
+	Strays []Stray   `msg:"strays,omitempty"`
+}
+
+// Stray is the word null or undefined in a prompt, where it comes from no literal, args or result.
+type Stray struct {
+	Word     string `msg:"word"`
+	Property string `msg:"property,omitempty"` // whose value it is, in JSON
+	Passage  string `msg:"passage"`            // one line of the prompt around it
 }
 
 // AgentOptions are agent()'s options, checked for type.

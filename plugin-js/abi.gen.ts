@@ -785,6 +785,8 @@ export interface Start {
   memoryMB?: number
   /** NoAccess leaves out shell, readFile, writeFile, glob and now (option scriptAccess). */
   noAccess?: boolean
+  /** Probe asks for Call.Probe, Note.Site and Problem.Meant, which `weft dry-run --faults` needs. */
+  probe?: boolean
 }
 
 /**
@@ -854,6 +856,8 @@ export interface Note {
   returned?: Returned
   /** the script threw, passed a limit, or waits on nothing */
   failed?: Problem
+  /** a place where a script that has begun names agent(), whether or not it gets there */
+  site?: Problem
 }
 
 /** Line is a piece of text from the script. */
@@ -906,6 +910,8 @@ export interface Problem {
   /** the source line, clipped, and a line with a caret */
   excerpt?: string
   fix?: string
+  /** it is a throw that the script has made on purpose */
+  meant?: boolean
 }
 
 /** Checked answers Validate, Sample or FitArgs with a value or the reason why there is none. */
@@ -938,6 +944,23 @@ export interface Call {
   schema?: string
   /** with Schema: its form for a tool's input */
   portable?: string
+  probe?: Probe
+}
+
+/** Probe is where a Call was made, and the signs of a missing value in its prompt. */
+export interface Probe {
+  /** the call, and then those of the functions around it */
+  stack: Problem[]
+  strays?: Stray[]
+}
+
+/** Stray is the word null or undefined in a prompt, where it comes from no literal, args or result. */
+export interface Stray {
+  word: string
+  /** whose value it is, in JSON */
+  property?: string
+  /** one line of the prompt around it */
+  passage: string
 }
 
 /** AgentOptions are agent()'s options, checked for type. */

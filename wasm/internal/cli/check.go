@@ -95,18 +95,18 @@ func (k *checker) record(found *hostabi.Inspection, err error) {
 }
 
 // describe gives a problem in the form that editors and CI systems recognize.
-func (k *checker) describe(p hostabi.Problem, severity string) string {
+func (c *Command) describe(p hostabi.Problem, severity string) string {
 	colour := red
 	if p.Warning {
 		colour = yellow
 	}
 	message := strings.TrimPrefix(p.Message, p.File+": ")
-	out := k.out.paint(bold, text.Place(p)) + ": " + k.out.paint(colour, severity) + ": " + k.out.paint(plain, message) + "\n"
+	out := c.out.paint(bold, text.Place(p)) + ": " + c.out.paint(colour, severity) + ": " + c.out.paint(plain, message) + "\n"
 	if p.Excerpt != "" {
-		out += k.out.paint(plain, indent("  ", p.Excerpt))
+		out += c.out.paint(plain, indent("  ", p.Excerpt))
 	}
 	if p.Fix != "" {
-		out += k.out.paint(plain, indent("  ", "Fix: "+p.Fix))
+		out += c.out.paint(plain, indent("  ", "Fix: "+p.Fix))
 	}
 	return out
 }

@@ -32,14 +32,19 @@ func defineDryRun(c *Command, flags *pflag.FlagSet) func([]string) error {
 	flags.String("args", "", "the script's args: `VALUE` is JSON, @file, or else text")
 	flags.String("mock", "", "a JSON `FILE` of rules for the stand-ins")
 	flags.String("resume", "", "reuse the results of the dry run `RUN_ID`, and its args and budget unless given")
+	flags.String("replay", "", "say what a resume of the real run `RUN_ID` would reuse, run and cost")
+	flags.Bool("faults", false, "fail each call of agent() in turn, and report what its null breaks")
 	flags.String("resume-mode", "", "`MODE` is safe (default), strict, prefix or keyed")
 	flags.String("budget", "", "a ceiling of `N` output tokens; a stand-in spends "+strconv.Itoa(defaultTokens))
 	flags.String("concurrency", "", "run `N` agents at once (default 16)")
 	dataDir := dataDirFlag(flags)
 	jsonFlag(flags)
 	return func(operands []string) error {
+		if flags.Changed("replay") && flags.Changed("resume") {
+			return misuse("give --replay or --resume, not both")
+		}
 		script, err := one(operands, "FILE or NAME")
-		if err != nil {
+		if err != nil && (len(operands) > 0 || !flags.Changed("replay")) {
 			return err
 		}
 		c.useDataDir(*dataDir)
@@ -63,17 +68,35 @@ func (d *dryRun) start(script string) error {
 			return err
 		}
 	}
-	r.Source, r.Name, err = d.fileOrName(script)
+	if d.flags.NArg() > 0 {
+		r.Source, r.Name, err = d.fileOrName(script)
+	}
+	if err == nil && d.flags.Changed("replay") {
+		err = d.findReplayed(&r)
+	} else if err == nil {
+		r.Resume, err = d.wholeID(r.Resume)
+	}
 	if err != nil {
 		return err
 	}
-	r.Resume, err = d.wholeID(r.Resume)
-	if err != nil {
-		return err
-	}
-	r.Answer, r.Errand = d.rules.answer, d.rules.errand
+	r.Answer, r.Errand, r.Rewind = d.rules.answer, d.rules.errand, d.rules.rewind
+	r.Faults = flagText(d.flags, "faults") == "true"
 
 	d.next = dryrun.Start(d.host, &d.boot, d.now, r)
+	return nil
+}
+
+// findReplayed has a request replay its run where that has worked, since its calls' paths lead from there.
+func (d *dryRun) findReplayed(r *dryrun.Request) error {
+	found, err := d.findAmong(store.Store{Disk: d.disk, Root: d.quietSettings().DataDir}, flagText(d.flags, "replay"), true)
+	if err != nil {
+		return err
+	}
+	r.Replay, r.Directory = found.ID, cmp.Or(found.Run.Directory, r.Directory)
+	if !d.disk.Exists(r.Directory) {
+		return fmt.Errorf("run %s cannot be resumed: its directory %s is gone", found.ID, text.Line(r.Directory, 300))
+	}
+	d.useDataDir(d.quietSettings().DataDir) // a relative one is from here
 	return nil
 }
 
@@ -109,13 +132,14 @@ func (d *dryRun) progress(run hostabi.RunView) {
 	d.printErr(eraseLine + "\x1b[?7l" + line + "\x1b[?7h")
 }
 
-func (d *dryRun) finish(dir store.Dir, run *store.Run, err error) {
+func (d *dryRun) finish(ending dryrun.Ending, err error) {
+	run := ending.Run
 	if d.drawnAt != 0 {
 		d.printErr(eraseLine)
 	}
 	var result *outcome
 	if err == nil {
-		result, err = loadOutcome(dir, run, d.json)
+		result, err = loadOutcome(ending, d.json)
 	}
 	switch {
 	case err != nil:
@@ -125,12 +149,22 @@ func (d *dryRun) finish(dir store.Dir, run *store.Run, err error) {
 		d.printJSON(result)
 	default:
 		d.print(result.render(d.out))
+		if ending.Faults != nil {
+			d.printFaults(ending.Faults)
+		}
+	}
+	faulty := ending.Faults != nil && ending.Faults.Errors() > 0
+	if ending.Faults != nil && ending.Faults.Untried > 0 {
+		d.warn(fmt.Sprintf("weft: the search has reached its limit, with %s untried\n", text.Count(ending.Faults.Untried, "failure")))
+		faulty = true
+	} else if ending.Faults == nil && flagText(d.flags, "faults") == "true" {
+		d.warn("weft: no agent was made to fail, since the script does not complete even without that\n")
 	}
 	// A resumed or failed run leaves rules unused for good reasons.
 	if unused := d.rules.unused(); len(unused) > 0 && run.ResumedFrom == "" && run.Status == hostabi.RunCompleted {
 		d.warn(fmt.Sprintf("weft: no agent was answered by mock rule %s\n", text.Line(strings.Join(unused, ", "), 200)))
 	}
-	if run.Status != hostabi.RunCompleted {
+	if run.Status != hostabi.RunCompleted || faulty {
 		d.exit(exitFailed)
 	} else {
 		d.exit(exitOK)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/wasm/internal/disk"
@@ -14,13 +15,18 @@ import (
 // findRun takes the whole ID of any run. A short one names a run of the project that the
 // command runs in. Where that has none, a command that changes no file looks among all.
 func (c *Command) findRun(s store.Store, asked string) (store.Entry, error) {
+	return c.findAmong(s, asked, slices.Contains([]string{amend.Apply, amend.Undo, amend.Diff}, c.verb.name))
+}
+
+// findAmong is findRun. With lastReal, "last" passes over dry runs.
+func (c *Command) findAmong(s store.Store, asked string, lastReal bool) (store.Entry, error) {
 	asked = strings.TrimSpace(asked)
 	if dir, run, err := s.Find(asked); !errors.Is(err, store.ErrNotFound) {
 		return store.Entry{ID: asked, Dir: dir, Run: run}, err
 	}
 	changes := c.verb.name == amend.Apply || c.verb.name == amend.Undo
 	fits := func(run *store.Run) bool {
-		return !run.DryRun || !strings.EqualFold(asked, store.Last) || !changes && c.verb.name != amend.Diff
+		return !run.DryRun || !strings.EqualFold(asked, store.Last) || !lastReal
 	}
 	project := c.projectOf(c.term.Directory)
 	here := func(run *store.Run) bool {

@@ -20,17 +20,26 @@ replaces no file of yours.
 			summary: "find mistakes in scripts without running them",
 			help: `Finds what a launch would refuse, and what else can be seen without running a
 script: clock and random calls, undefined names, contradictory schemas, unknown
-options and undeclared phases. Exits 1 on an error; warnings exit 0.`,
+options and undeclared phases. Exits 1 on an error; warnings exit 0.
+
+  weft check .opencode/workflows/*.js`,
 		},
 		{
 			name: "dry-run", define: defineDryRun,
-			usage: `weft dry-run FILE|NAME [--args VALUE] [--mock FILE] [--resume RUN_ID]
-                    [--resume-mode MODE] [--budget N] [--concurrency N]
-                    [--data-dir DIR] [--json]`,
+			usage: `weft dry-run FILE|NAME [--args VALUE] [--mock FILE] [--faults] [OPTIONS]
+       weft dry-run [FILE|NAME] --replay RUN_ID [OPTIONS]`,
 			summary: "run a script against stand-in agents, at no cost",
 			help: `Runs a script on the real engine, in virtual time, with no model. A stand-in
 replies with text, or with a value that fits the call's schema. Exits 1 unless
 the run completes.
+
+With --faults it then fails each call of agent() in turn, and exits 1 if a null
+crashes the script or reaches a prompt as text. With --replay it answers from a
+real run's journal, and says what a resume with this script and your files as
+they are now would reuse, run and cost.
+
+  weft dry-run review.js --args '["a.js"]' --faults
+  weft dry-run review.js --replay last
 
 A mock file scripts the stand-ins. The first rule that matches a prompt wins:
 
@@ -75,14 +84,18 @@ last, with the reason.
 		{
 			name: "runs", usage: "weft runs [--data-dir DIR] [--json]", define: defineRuns,
 			summary: "list stored runs",
-			help:    "Lists the stored runs of all sessions and dry runs, newest first.",
+			help: `Lists the stored runs of all sessions and dry runs, newest first.
+
+  weft runs --json | jq -r '.[0].runId'`,
 		},
 		{
 			name: "report", usage: "weft report RUN_ID [--data-dir DIR] [-o FILE]", define: defineReport,
 			summary: "write a run's timeline as one HTML page",
 			help: `Writes one self-contained HTML page: a timeline of the run's agents, their cost,
 and every prompt and result. Without -o the page goes to standard output, or to
-RUN_ID.html when that is a terminal.`,
+RUN_ID.html when that is a terminal.
+
+  weft report last -o report.html`,
 		},
 		{
 			name: "diff", usage: "weft diff RUN_ID [--agent A] [--data-dir DIR] [--json]", define: defineAmend,

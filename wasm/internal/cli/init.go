@@ -7,9 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/catalog"
-	"github.com/opencode-weft/weft/wasm/internal/loop"
 	words "github.com/opencode-weft/weft/wasm/internal/shell"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
@@ -45,26 +43,6 @@ func defineInit(c *Command, flags *pflag.FlagSet) func([]string) error {
 		}
 		return err
 	}
-}
-
-// catalog gives the workflows of the folder that the command runs in.
-func (c *Command) catalog() *catalog.Catalog {
-	o, events := c.settings(), loop.New(c.host)
-	c.next = func(batch hostabi.Batch) {
-		for _, event := range batch.Events {
-			if event.Reply != nil {
-				events.Reply(*event.Reply)
-			}
-		}
-	}
-	inspect := func(source hostabi.Source, done func(*hostabi.Inspection, error)) {
-		sandbox := events.Sandbox(hostabi.SandboxOpen{MemoryMB: o.ScriptMemoryMB, TimeoutMs: o.ScriptTimeoutMs})
-		sandbox.Inspect(hostabi.Inspect{Source: source}, func(found *hostabi.Inspection, err error) {
-			sandbox.Close()
-			done(found, err)
-		})
-	}
-	return catalog.New(c.disk, &o, c.term.Directory, c.projectOf(c.term.Directory), c.boot.Home, inspect)
 }
 
 func (c *Command) created(made catalog.Created, err error) {

@@ -27,14 +27,7 @@ func defineList(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if len(operands) > 0 {
 			return misuse("weft list takes no argument, but got %q", text.Line(operands[0], 60))
 		}
-		o := c.settings()
-		reader := c.newReader(o)
-		inspect := func(source hostabi.Source, done func(*hostabi.Inspection, error)) {
-			reader.inspect(hostabi.Inspect{Source: source}, done)
-		}
-		here := c.term.Directory
-		catalog.New(c.disk, &o, here, c.projectOf(here), c.boot.Home, inspect).Scan(func(listing catalog.Listing) {
-			reader.sandbox.Close()
+		c.catalog().Scan(func(listing catalog.Listing) {
 			if c.json {
 				c.printJSON(offers(listing))
 			} else {

@@ -22,16 +22,17 @@ type rule struct {
 	shell, ask    *string // a part of the command or question that it answers, in place of an agent
 	standIn       dryrun.StandIn
 	replies       []json.RawMessage // in place of the stand-in's Reply
-	used          int
+	turn          int               // of its replies, in this run
+	used          bool
 }
 
 // next gives the stand-in of one more call. The last of its replies repeats.
 func (r *rule) next() dryrun.StandIn {
 	part := r.standIn
 	if len(r.replies) > 0 {
-		part.Reply = r.replies[min(r.used, len(r.replies)-1)]
+		part.Reply = r.replies[min(r.turn, len(r.replies)-1)]
 	}
-	r.used++
+	r.turn, r.used = r.turn+1, true
 	return part
 }
 
@@ -60,10 +61,16 @@ func (m mock) errand(kind hostabi.ErrandKind, subject string) dryrun.StandIn {
 	return dryrun.StandIn{}
 }
 
+func (m mock) rewind() {
+	for i := range m {
+		m[i].turn = 0
+	}
+}
+
 // unused gives the numbers of the rules that answered nothing.
 func (m mock) unused() (numbers []string) {
 	for i, r := range m {
-		if r.used == 0 {
+		if !r.used {
 			numbers = append(numbers, fmt.Sprint(i+1))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/dryrun"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -24,6 +25,8 @@ type outcome struct {
 	Warnings []string          `json:"warnings"`
 	Agents   []call            `json:"agents"`
 	Errands  []errand          `json:"errands"`
+	Replay   *dryrun.Forecast  `json:"replay,omitempty"`
+	Faults   []fault           `json:"faults,omitzero"`
 
 	run   *store.Run
 	views []hostabi.AgentView
@@ -60,7 +63,8 @@ func newOutcome(status hostabi.RunStatus, problem string) *outcome {
 }
 
 // loadOutcome reads back what the engine stored. Only JSON needs the agents' whole records.
-func loadOutcome(dir store.Dir, run *store.Run, withRecords bool) (*outcome, error) {
+func loadOutcome(ending dryrun.Ending, withRecords bool) (*outcome, error) {
+	dir, run := ending.Dir, ending.Run
 	feed, err := view.Load(dir, run)
 	if err != nil {
 		return nil, err
@@ -70,7 +74,10 @@ func loadOutcome(dir store.Dir, run *store.Run, withRecords bool) (*outcome, err
 		return nil, err
 	}
 	o := newOutcome(run.Status, cmp.Or(run.Error, run.Reason))
-	o.RunID, o.run, o.views = &run.RunID, run, feed.Agents
+	o.RunID, o.run, o.views, o.Replay = &run.RunID, run, feed.Agents, ending.Forecast
+	if ending.Faults != nil {
+		o.Faults = faultsOf(ending.Faults)
+	}
 	if result != "" {
 		o.Result = json.RawMessage(result)
 	}
@@ -121,28 +128,37 @@ const (
 	othersShown = 20
 )
 
+// page is plain output in the making.
+type page struct {
+	strings.Builder
+	palette
+}
+
+// section writes the first of some lines under a title, or nothing if there are none.
+func (p *page) section(colour, title string, lines []string, limit int) {
+	if len(lines) > 0 {
+		p.WriteString("\n" + p.paint(colour, title) + "\n")
+	}
+	for _, line := range lines[:min(limit, len(lines))] {
+		p.WriteString(p.paint(plain, indent("  ", line)))
+	}
+	if len(lines) > limit {
+		fmt.Fprintf(p, "  … and %d more (--json lists all)\n", len(lines)-limit)
+	}
+}
+
 func (o *outcome) render(p palette) string {
-	var out strings.Builder
+	out := page{palette: p}
 	run := o.run
 	fmt.Fprintf(&out, "%s %s · %s", p.paint(bold, cmp.Or(text.Line(run.Name, 80), "The script")), p.paint(statusColour(run.Status), string(run.Status)), view.Progress(run.Agents, run.Errands))
 	if run.EndedAt > run.StartedAt {
 		out.WriteString(" · " + view.Duration(run.EndedAt-run.StartedAt) + " of virtual time")
 	}
 	out.WriteString("\n" + p.paint(dim, "Dry run "+run.RunID+". No model was called.") + "\n")
-	if resumption := view.Resumption(run); resumption != "" {
+	if resumption := view.Resumption(run); resumption != "" && o.Replay == nil {
 		out.WriteString(p.paint(plain, resumption) + "\n")
 	}
-	section := func(colour, title string, lines []string, limit int) {
-		if len(lines) > 0 {
-			out.WriteString("\n" + p.paint(colour, title) + "\n")
-		}
-		for _, line := range lines[:min(limit, len(lines))] {
-			out.WriteString(p.paint(plain, indent("  ", line)))
-		}
-		if len(lines) > limit {
-			fmt.Fprintf(&out, "  … and %d more (--json lists all)\n", len(lines)-limit)
-		}
-	}
+	section := out.section
 	section(bold, "Phases", o.phases(), logsShown)
 	section(bold, "Errands", o.errands(), othersShown)
 	section(bold, "Log", o.Logs, logsShown)
@@ -152,6 +168,9 @@ func (o *outcome) render(p palette) string {
 		section(red, "Error", []string{*o.Error}, 1)
 	} else {
 		section(bold, "Result", []string{o.readableResult()}, 1)
+	}
+	if o.Replay != nil {
+		o.forecast(&out)
 	}
 	return out.String()
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/catalog"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 )
@@ -35,4 +36,14 @@ func (r *reader) inspect(request hostabi.Inspect, done func(*hostabi.Inspection,
 		}
 		done(found, err)
 	})
+}
+
+// catalog gives the workflows of the folder that the command runs in. It takes the command's batches from now on.
+func (c *Command) catalog() *catalog.Catalog {
+	o, here := c.settings(), c.term.Directory
+	r := c.newReader(o)
+	inspect := func(source hostabi.Source, done func(*hostabi.Inspection, error)) {
+		r.inspect(hostabi.Inspect{Source: source}, done)
+	}
+	return catalog.New(c.disk, &o, here, c.projectOf(here), c.boot.Home, inspect)
 }

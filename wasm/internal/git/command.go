@@ -80,6 +80,15 @@ func (c *Checkout) Run(cmd Command) (Output, error) {
 	if c.GitDir != "" {
 		env["GIT_DIR"], env["GIT_WORK_TREE"] = c.GitDir, c.Root
 	}
+	if c.GitDir != "" && c.repo.ReadOnly {
+		objects := c.repo.scratch + "/objects"
+		if err := c.Disk.Mkdir(objects); err != nil {
+			return Output{}, fmt.Errorf("git %s: %w", cmd.Args[0], err)
+		}
+		// The quotes keep a colon in the path from dividing it.
+		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(c.CommonDir+"/objects") + `"`
+		env["GIT_OBJECT_DIRECTORY"], env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = objects, quoted
+	}
 	result, err := c.Exec(hostabi.Exec{
 		Argv: slices.Concat([]string{"git"}, c.Options(cmd.Config...), cmd.Args), Dir: c.Root, Env: env, Stdin: []byte(cmd.Stdin),
 		TimeoutMs: timeoutMs, MaxOutput: cmp.Or(cmd.Limit, maxOutput),

@@ -37,6 +37,9 @@ var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 // Repo is the repository that holds one location.
 type Repo struct {
 	System
+	// ReadOnly keeps even the objects of snapshots out of the repository. They last as long as the scratch folder.
+	ReadOnly bool
+
 	directory, scratch string
 	private            []string
 

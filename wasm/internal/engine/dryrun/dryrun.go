@@ -1,25 +1,22 @@
 // Package dryrun is `weft dry-run`: the real sequencer, queue and journal, with
 // stand-ins for agents and errands, in virtual time. Package live is the other way to run.
 //
-// It owns its one run. It must not make a session, run a script's command, or change a file or a real run.
+// It owns its runs. It must not make a session, run a script's command, or change a file or a real run.
 package dryrun
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/opencode-weft/weft/hostabi"
-	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/errand"
-	"github.com/opencode-weft/weft/wasm/internal/engine/call/nested"
-	"github.com/opencode-weft/weft/wasm/internal/engine/course"
+	"github.com/opencode-weft/weft/wasm/internal/engine/dryrun/faults"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/input"
 	"github.com/opencode-weft/weft/wasm/internal/engine/launch"
 	"github.com/opencode-weft/weft/wasm/internal/engine/library"
-	"github.com/opencode-weft/weft/wasm/internal/engine/progress"
 	"github.com/opencode-weft/weft/wasm/internal/engine/resume"
-	"github.com/opencode-weft/weft/wasm/internal/engine/run"
-	"github.com/opencode-weft/weft/wasm/internal/engine/throttle"
 	"github.com/opencode-weft/weft/wasm/internal/store"
-	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 // Request is what to run, and who hears of it. It needs all its functions.
@@ -30,114 +27,146 @@ type Request struct {
 	Name       string // of a saved or bundled workflow, in place of Source
 	Args       string // JSON, or ""
 	Resume     string
+	Replay     string // in place of Resume, the run whose resume is to be forecast
 	ResumeMode string // one of journal.Modes, or ""
 	Budget     int64
+	Faults     bool // after a run that completes, fail each call site in turn
 
 	Answer func(prompt string) StandIn
 	// Errand gives the stand-in of a command or a question, which is its subject.
-	Errand   func(kind hostabi.ErrandKind, subject string) StandIn
+	Errand func(kind hostabi.ErrandKind, subject string) StandIn
+	// Rewind has Answer and Errand begin again, for another run. Only Faults needs it.
+	Rewind   func()
 	Progress func(hostabi.RunView)
 	// Done gets the stored run, also when its script was refused, or else why there is none.
-	Done func(store.Dir, *store.Run, error)
+	Done func(Ending, error)
 }
 
-// dryRun is the run.Mode of a dry run.
-type dryRun struct {
-	request  Request
-	at       *host.Location
-	scripts  *library.Library
-	throttle *throttle.Throttle
-	run      *run.Run
-	agents   *course.Group
-	errands  *errand.Group
-	reader   *errand.Machine
+// Ending is a dry run that is over.
+type Ending struct {
+	Dir      store.Dir
+	Run      *store.Run
+	Forecast *Forecast // of a replay whose script has run
+	Faults   *faults.Report
+}
+
+// job is one Request.
+type job struct {
+	request Request
+	at      *host.Location
+	scripts *library.Library
+	reader  *errand.Machine
+	past    *past // of a replay
+	current *mode
 }
 
 // Start begins a dry run at this time, and returns what takes the host's batches from then on.
 func Start(through hostabi.Host, boot *hostabi.Boot, now int64, request Request) (handle func(hostabi.Batch)) {
 	process := host.NewProcess(through)
-	d := &dryRun{request: request, throttle: throttle.New(process.Loop)}
-	handle = func(batch hostabi.Batch) { process.Handle(batch, func(hostabi.Event) {}, d.advance) }
+	j := &job{request: request}
+	handle = func(batch hostabi.Batch) { process.Handle(batch, func(hostabi.Event) {}, j.advance) }
 	handle(hostabi.Batch{Now: now, Events: []hostabi.Event{{Boot: boot}}})
 	process.Loop.Virtualize()
-	d.at = process.Open(0, &hostabi.Open{Directory: request.Directory, Options: request.Options})
-	d.at.Headless, d.scripts = true, library.New(d.at)
+	j.at = process.Open(0, &hostabi.Open{Directory: request.Directory, Options: request.Options})
+	j.at.Headless = true
+	j.scripts, j.reader = library.New(j.at), errand.NewReader(j.at)
 	if request.Name == "" {
-		d.launch()
+		j.launch()
 		return handle
 	}
-	d.scripts.FindAny(request.Name, "", func(source hostabi.Source, err error) {
+	j.scripts.FindAny(request.Name, "", func(source hostabi.Source, err error) {
 		if err != nil {
-			request.Done(store.Dir{}, nil, err)
+			j.end(Ending{}, err)
 			return
 		}
-		d.request.Source = source
-		d.launch()
+		j.request.Source = source
+		j.launch()
 	})
 	return handle
 }
 
-func (d *dryRun) launch() {
-	at, asked := d.at, d.request
+func (j *job) launch() {
+	asked := j.request
 	request := launch.Request{
-		Session: store.DrySession, Source: asked.Source, Args: input.Args([]byte(asked.Args), at.Options.Compat.ParseAnyArgs),
-		Resume: asked.Resume, ResumeMode: asked.ResumeMode,
+		Session: store.DrySession, Source: asked.Source, Args: input.Args([]byte(asked.Args), j.at.Options.Compat.ParseAnyArgs),
+		Resume: cmp.Or(asked.Replay, asked.Resume), ResumeMode: asked.ResumeMode,
 	}
 	if asked.Budget > 0 {
 		request.Budget = &asked.Budget
 	}
-	find := func(id string) (*resume.From, error) { return resume.Peek(at.Store, at.Process.Owner, id) }
-	launch.Unchecked(at, find, request, func(plan *launch.Plan, err error) {
-		var r *run.Run
-		if err == nil {
-			setting := run.Setting{Throttle: d.throttle, Outlet: progress.Viewer(asked.Progress), DryRun: true}
-			r, err = run.Launch(at, plan, setting, d.begin)
+	d := &mode{job: j}
+	var search *faults.Search
+	if asked.Faults {
+		search, d.trial = faults.NewSearch()
+	}
+	d.start(request, func(err error) {
+		if err != nil {
+			j.end(Ending{}, err)
+			return
 		}
-		switch {
-		case err != nil:
-			asked.Done(store.Dir{}, nil, err)
-		case r.Record.Rejected:
-			asked.Done(r.Dir, r.Record, nil)
-		default:
-			d.run = r
+		ending := Ending{Dir: d.run.Dir, Run: d.run.Record}
+		if d.replay != nil {
+			ending.Forecast = d.replay.forecast(d.run)
 		}
+		if search == nil || ending.Run.Status != hostabi.RunCompleted {
+			j.end(ending, nil)
+			return
+		}
+		// A trial reuses nothing, since a result from a journal cannot fail.
+		again := launch.Request{Session: store.DrySession, Source: d.plan.Source, Args: d.plan.Args, Budget: d.plan.Budget}
+		j.try(search, d.trial, again, ending)
 	})
 }
 
-func (d *dryRun) begin(r *run.Run) run.Mode {
-	d.agents = course.NewGroup(course.Run{Record: r.Record, Roster: r.Roster, Account: r.Account, Desk: r.Desk})
-	d.reader = errand.NewReader(d.at)
-	d.errands = errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: d.do})
-	return d
+// try runs the trials after one that has ended. None of them stays stored.
+func (j *job) try(search *faults.Search, ended *faults.Trial, request launch.Request, ending Ending) {
+	d := &mode{job: j, trial: search.Next(ended)}
+	if d.trial == nil {
+		ending.Faults = search.Report()
+		j.end(ending, nil)
+		return
+	}
+	j.request.Rewind()
+	d.start(request, func(err error) {
+		if err == nil {
+			err = j.at.Disk.Remove(d.run.Dir.Path)
+		}
+		if err == nil && d.run.Record.Rejected {
+			err = errors.New(d.run.Record.Error)
+		}
+		if err != nil {
+			j.end(Ending{}, err)
+			return
+		}
+		if d.run.Record.Status == hostabi.RunFailed {
+			d.trial.Failed(d.run.Record.Error)
+		}
+		j.try(search, d.trial, request, ending)
+	})
 }
 
-func (d *dryRun) advance() {
-	if d.run != nil && !d.run.Gone() {
-		d.run.Advance()
+// find is a launch.Find.
+func (j *job) find(id string) (*resume.From, error) {
+	from, err := resume.Peek(j.at.Store, j.at.Process.Owner, id)
+	if err != nil || j.request.Replay == "" {
+		return from, err
+	}
+	from.Untouched = true
+	if len(from.History.OpenMerges()) > 0 {
+		from.Warnings = append(from.Warnings, "A merge of that run was cut off. A resume first finishes or reverses it, and may then reuse or run other calls than these.")
+	}
+	j.reader.Examine(&from.History)
+	j.past = readPast(j.at.Store, from)
+	return from, nil
+}
+
+func (j *job) advance() {
+	if j.current != nil {
+		j.current.advance()
 	}
 }
 
-func (d *dryRun) NewAgent(c *hostabi.Call) call.Call {
-	s := &standIn{at: d.at, run: d.run, answer: d.request.Answer, call: c}
-	s.course = d.agents.New(c, s)
-	return s.course
-}
-
-func (d *dryRun) NewErrand(c *hostabi.Errand) call.Call { return d.errands.New(c) }
-
-func (d *dryRun) NewLoad(load *hostabi.Load) call.Call { return nested.Unchecked(d.scripts, load) }
-
-func (*dryRun) Mark() error { return nil }
-
-func (*dryRun) Began() {}
-
-func (*dryRun) Ended() {}
-
-func (*dryRun) Pending() (results, removals int) { return 0, 0 }
-
-func (d *dryRun) Report(ending view.Ending) {
-	d.reader.Close()
-	err := ending.Dir.SaveEnd(ending.Run)
-	d.run.Feed.Close()
-	d.request.Done(ending.Dir, ending.Run, err)
+func (j *job) end(ending Ending, err error) {
+	j.reader.Close()
+	j.request.Done(ending, err)
 }

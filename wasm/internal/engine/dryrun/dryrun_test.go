@@ -27,7 +27,8 @@ func dryRun(t *testing.T, h *hosttest.Host, body string, request dryrun.Request)
 	t.Helper()
 	request.Directory, request.Source, request.Progress = hosttest.Project, hosttest.Workflow(body), func(hostabi.RunView) {}
 	request.Answer = func(prompt string) dryrun.StandIn { return standIns[prompt] }
-	request.Done = func(dir store.Dir, run *store.Run, err error) {
+	request.Done = func(ending dryrun.Ending, err error) {
+		dir, run := ending.Dir, ending.Run
 		record, outcome = run, fmt.Sprint(err)
 		if err == nil {
 			result, _ := dir.Value(store.ResultFile)

@@ -15,25 +15,34 @@ import (
 const standInAnswer = "Stand-in answer"
 
 // do carries out the errands that only read, and stands in for the others.
-func (d *dryRun) do(e *errand.Errand) {
+func (d *mode) do(e *errand.Errand) {
 	switch c := e.Call; {
+	case d.replay != nil && d.replay.standsInForFile(e):
 	case c.Kind == hostabi.ErrandWriteFile:
 		e.Finish(call.Result{Outcome: call.Success("null"), Impact: call.Impact{Edited: true}})
 	case c.Kind == hostabi.ErrandMerge: // no stand-in has a worktree
 		e.Finish(call.Result{Outcome: errand.Merged(nil), Impact: call.Impact{Edited: true}})
 	case c.Shell != nil:
-		part := d.request.Errand(c.Kind, e.Subject())
+		part := d.errandPart(e)
 		d.play(e, part, errand.TimeLimit(c.Shell), func(late bool) { finishCommand(e, part, late) })
 	case c.Ask != nil:
-		part := d.request.Errand(c.Kind, e.Subject())
+		part := d.errandPart(e)
 		d.play(e, part, c.Ask.TimeoutMs, func(late bool) { e.Give(answerTo(c.Ask, part, late)) })
 	default:
 		d.reader.Do(e)
 	}
 }
 
+func (d *mode) errandPart(e *errand.Errand) StandIn {
+	part := d.request.Errand(e.Call.Kind, e.Subject())
+	if d.replay != nil {
+		part = d.replay.errand(e.Row, part)
+	}
+	return part
+}
+
 // play lets the stand-in's time pass, or the errand's limit if that is shorter.
-func (d *dryRun) play(e *errand.Errand, part StandIn, limitMs int64, end func(late bool)) {
+func (d *mode) play(e *errand.Errand, part StandIn, limitMs int64, end func(late bool)) {
 	late := limitMs > 0 && part.DelayMs > limitMs
 	if late {
 		part.DelayMs = limitMs
@@ -57,7 +66,7 @@ func finishCommand(e *errand.Errand, part StandIn, late bool) {
 		out.ExitCode, out.TimedOut = nil, true
 	}
 	result := out.Result()
-	result.Wrote = part.Wrote
+	result.Wrote = part.writes()
 	e.Finish(result)
 }
 

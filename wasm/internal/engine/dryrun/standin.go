@@ -24,14 +24,18 @@ type StandIn struct {
 	Fail    *string         // a terminal error's message
 	DelayMs int64
 	Tokens  int64
-	Wrote   bool
+	Wrote   *bool // nil for false, or in a replay for what the call did before
+
+	recalled string // JSON: an earlier answer, which stands in for a Reply if it fits
 }
+
+func (s StandIn) writes() bool { return s.Wrote != nil && *s.Wrote }
 
 // standIn is the course.Worker that takes an agent's place, and the throttle.Holder of its ticket.
 type standIn struct {
 	at     *host.Location
 	run    *run.Run
-	answer func(prompt string) StandIn
+	answer func(*hostabi.Call, *roster.Row) StandIn
 	call   *hostabi.Call
 	row    *roster.Row
 	course *course.Course
@@ -69,7 +73,7 @@ func (s *standIn) Begin() {
 		s.row.Begin()
 	}
 	s.row.NextSession()
-	part := s.answer(s.call.Prompt)
+	part := s.answer(s.call, s.row)
 	s.delay = s.at.Loop.After(part.DelayMs, func() { s.play(part) })
 	_ = s.course.Begin() // a failure ends the run, which stops the stand-in
 }
@@ -88,7 +92,7 @@ func (s *standIn) Stop(o call.Outcome) bool {
 
 func (s *standIn) play(part StandIn) {
 	s.row.Used(hostabi.Usage{Output: part.Tokens})
-	s.impact.Edited = s.impact.Edited || part.Wrote
+	s.impact.Edited = s.impact.Edited || part.writes()
 	schema, reply, isText := s.call.SchemaID, string(part.Reply), false
 	if strings.HasPrefix(reply, `"`) {
 		isText = json.Unmarshal(part.Reply, &reply) == nil
@@ -98,10 +102,20 @@ func (s *standIn) play(part StandIn) {
 		s.finish(call.Provider.Failure("%s", cmp.Or(*part.Fail, "the stand-in failed")))
 	case reply == "null" && !isText:
 		s.finish(child.TextOutcome(""))
+	case schema == "" && part.Reply == nil && strings.HasPrefix(part.recalled, `"`):
+		s.finish(call.Success(part.recalled))
 	case schema == "" && part.Reply == nil:
 		s.finish(child.TextOutcome(textFor(s.row.Place.ID)))
 	case schema == "":
 		s.finish(child.TextOutcome(reply))
+	case part.Reply == nil && part.recalled != "":
+		s.run.Schemas.Validate(s.row.Name(), hostabi.Validate{Schema: schema, Text: part.recalled}, func(checked *hostabi.Checked) {
+			if s.stopped == nil && checked.Error != "" {
+				s.run.Schemas.Sample(s.row.Name(), schema, s.finishWith(sampled))
+			} else {
+				s.finishWith(sampled)(checked)
+			}
+		})
 	case part.Reply == nil:
 		s.run.Schemas.Sample(s.row.Name(), schema, s.finishWith(sampled))
 	default:

@@ -65,10 +65,20 @@ type launch struct {
 	done func(*Plan, error)
 }
 
-// Unchecked plans a launch of an inline script that no session's rules apply to. It looks for no advice.
+// Unchecked plans a launch that no session's rules apply to, of an inline script or else that of the run to resume. It looks for no advice.
 func Unchecked(at *host.Location, find Find, request Request, done func(*Plan, error)) {
 	l := &launch{plan: Plan{Request: request}, at: at, done: done}
-	l.prepare(find, func() { l.read(false, func() { done(&l.plan, nil) }) })
+	l.prepare(find, func() {
+		var err error
+		if p := &l.plan; p.Source.File == "" && p.Resumed != nil {
+			p.Source, err = p.Resumed.Script()
+		}
+		if err != nil {
+			l.fail(err)
+		} else {
+			l.read(false, func() { done(&l.plan, nil) })
+		}
+	})
 }
 
 func (l *launch) fail(err error) {

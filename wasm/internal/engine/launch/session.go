@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/choose"
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
@@ -53,9 +52,8 @@ func (l *launch) findScript(scripts *library.Library, next func()) {
 	case inline:
 		next()
 	case p.Resumed != nil:
-		file := p.Resumed.Dir.File(store.ScriptFile)
-		script, err := l.at.Disk.Read(file, hostabi.MaxScriptBytes)
-		found(library.Script{Source: hostabi.Source{File: file, Text: script}}, err)
+		source, err := p.Resumed.Script()
+		found(library.Script{Source: source}, err)
 	default:
 		l.fail(errors.New("give one of script, name or scriptPath, or resumeFromRunId to resume a run"))
 	}

@@ -84,7 +84,9 @@ func (j *job) read(place store.Place, links links) *run {
 		r.damage = errors.New(r.dir.File(store.RunFile) + " is not the record of a run")
 	} else if err == nil {
 		r.record, j.parents[record.ParentSessionID] = record, true
-		links.join(r.RunID, record.ResumedFrom)
+		if !record.DryRun { // one that has tried a real run's resume is no part of its line, and a dry run's successor is joined below
+			links.join(r.RunID, record.ResumedFrom)
+		}
 	} else if !errors.Is(err, store.ErrNotFound) {
 		r.damage = err
 	}

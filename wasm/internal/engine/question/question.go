@@ -35,6 +35,9 @@ const Unanswered = "nobody is there to answer its question: "
 
 // Desk is one run's.
 type Desk struct {
+	// Consents, if set, stands in for the user of a dry run, and answers at once what Consent would ask.
+	Consents func(row *roster.Row, question string) bool
+
 	at   *host.Location
 	run  *hostabi.RunView
 	feed *progress.Feed
@@ -94,6 +97,10 @@ func (d *Desk) atOnce(q *question) *string {
 // Only the user's yes grants it. Ask says when done is not called.
 func (d *Desk) Consent(row *roster.Row, doubt string, done func(granted bool)) (withdraw func()) {
 	ask := hostabi.AskCall{Question: fmt.Sprintf("Run %s? It is marked once, and %s.", row.Name(), doubt), Options: []string{no, yes}}
+	if d.Consents != nil {
+		done(d.Consents(row, ask.Question))
+		return func() {}
+	}
 	return d.Ask(row, ask, func(answer *string) {
 		done(answer != nil && slices.Contains([]string{"yes", "y"}, strings.ToLower(*answer)))
 	})

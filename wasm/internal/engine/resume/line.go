@@ -94,7 +94,7 @@ func (f Finder) rejoin(run *From) (*From, error) {
 
 // Claim makes next the one run that resumes this one. A dry run leaves a real run as it is.
 func (from *From) Claim(runs store.Store, next *store.Run) error {
-	if next.DryRun && !from.Record.DryRun {
+	if from.Untouched || next.DryRun && !from.Record.DryRun {
 		return nil
 	}
 	err := runs.SetSuccessor(from.Dir, next)

@@ -24,6 +24,8 @@ type From struct {
 	Record   *store.Run
 	History  journal.History
 	Warnings []string
+	// Untouched has Claim leave the run as it is, for a resume that is only tried out.
+	Untouched bool
 
 	examine func(*journal.History, permit.Session)
 }
@@ -33,6 +35,13 @@ func (from *From) Examine(permits permit.Session) {
 	if from.examine != nil {
 		from.examine(&from.History, permits)
 	}
+}
+
+// Script reads the script that the run was launched with.
+func (from *From) Script() (hostabi.Source, error) {
+	file := from.Dir.File(store.ScriptFile)
+	script, err := from.Dir.Disk.Read(file, hostabi.MaxScriptBytes)
+	return hostabi.Source{File: file, Text: script}, err
 }
 
 // Runs are those that this process holds.

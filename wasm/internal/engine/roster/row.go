@@ -30,6 +30,9 @@ func (r *Row) View(major bool) *hostabi.AgentView { return r.roster.feed.Agent(r
 
 func (r *Row) shown() *hostabi.AgentView { return &r.roster.feed.Agents()[r.Place.Index] }
 
+// Shown is the agent's view, for reading.
+func (r *Row) Shown() hostabi.AgentView { return *r.shown() }
+
 // Label is the agent's label as the views show it.
 func (r *Row) Label() string { return r.shown().Label }
 

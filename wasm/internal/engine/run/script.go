@@ -19,6 +19,9 @@ const unreached = "the message was not sent, since the script comes to that agen
 type script struct{ run *Run }
 
 func (s script) Note(note *hostabi.Note) {
+	if s.run.probe != nil {
+		s.run.probe(note)
+	}
 	switch r := s.run; {
 	case note.Call != nil:
 		r.Schemas.Add(note.Call)

@@ -43,6 +43,13 @@ func Open(at *host.Location) *Repository {
 	}
 }
 
+// OpenReadOnly is Open for one that only looks at files, and adds nothing to the repository.
+func OpenReadOnly(at *host.Location) *Repository {
+	r := Open(at)
+	r.git.ReadOnly = true
+	return r
+}
+
 // systemOf is the machine as a task sees it.
 func systemOf(p *host.Process) git.System {
 	return git.System{

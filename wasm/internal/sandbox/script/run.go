@@ -49,6 +49,7 @@ type Run struct {
 	main  *goja.Promise
 	ended bool
 	spent int64
+	probe *probe
 	tracker
 
 	waiting      map[int]*wait
@@ -102,6 +103,9 @@ func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet
 	out.Lap()
 	r.step(func() {
 		r.installGlobals()
+		if start.Probe {
+			r.probe = r.newProbe()
+		}
 		r.main = r.launch(script, &workflow{run: r}, r.parse(start.Args)).Export().(*goja.Promise)
 	})
 	return r
@@ -128,6 +132,7 @@ func (r *Run) Settle(settle *hostabi.Settle) {
 func (r *Run) deliver(w *wait, result *hostabi.Result) {
 	throw := result.Throw
 	r.strand = w.strand
+	r.probe.result(result.Value)
 	if w.work && (throw == nil || !throw.Refusal) {
 		r.out.Lap()
 		r.flood = flood{}

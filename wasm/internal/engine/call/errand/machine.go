@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/access"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
+	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/permit"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -35,11 +36,14 @@ func NewMachine(at *host.Location, who access.Session, repository *workspace.Rep
 // NewReader returns a machine under no rules, which must be given only readFile, glob and now.
 func NewReader(at *host.Location) *Machine {
 	everything := []hostabi.Rule{{Action: "*", Resource: "*", Effect: hostabi.Allow}}
-	return &Machine{at: at, permits: access.PermitsAt(at, everything), repository: workspace.Open(at)}
+	return &Machine{at: at, permits: access.PermitsAt(at, everything), repository: workspace.OpenReadOnly(at)}
 }
 
 // Close removes the temporary files of a machine that NewReader has made.
 func (m *Machine) Close() { m.repository.Close() }
+
+// Examine finds what has changed on disk since the calls of a history, as a resume does. It runs in a task.
+func (m *Machine) Examine(h *journal.History) { m.repository.Examine(h, m.permits) }
 
 // Do is a Run's.
 func (m *Machine) Do(e *Errand) {

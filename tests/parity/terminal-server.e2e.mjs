@@ -99,8 +99,9 @@ test("W41 what keeps a run from starting gets one line, and costs nothing", asyn
     [project, ["--model", "fake/m9"], /"fake\/m9".*fake\/m1/],
     [project, ["--agent", "plann"], /no agent "plann".*plan/],
     [withoutWeft(host, flow, { model: "groq/llama" }), [], /no key for the provider "groq"/],
-    [withoutWeft(host, { ...flow, "opencode.json": "{ broken" }), [], /opencode\.json/],
   ]
+  // v2 starts without a configuration file that it cannot read.
+  if (host.version === "v1") cases.push([withoutWeft(host, { ...flow, "opencode.json": "{ no" }), [], /opencode\.json/])
   for (const [where, flags, line] of cases) {
     const { code, stdout, stderr, processes } = await weft(where, ["run", "flow.js", ...flags])
     assert.deepEqual([code, stdout, processes], [1, "", []], stderr)

@@ -72,7 +72,7 @@ test("W41 on a terminal it draws a tree, and asks for permissions and answers", 
   host.model.on("mark twice", ({ step }) => steps[step] ?? { text: "marked", gap: 600 })
   const command = startWeft(project, ["run", "flow.js"], { tty: true })
 
-  await until("the tree", () => /Marking: .*\s+#0 marker/.test(command.screen))
+  await until("the tree", () => /Marking: .*\s+#0 "marker"/.test(command.screen))
   first.open()
   await decide(command, "touch no.txt", "n")
   second.open()

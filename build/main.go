@@ -24,8 +24,7 @@ func main() {
 	out := flag.String("o", "dist", "the output `folder`")
 	flag.Parse()
 	targets := []target{
-		wasm("engine.wasm", "./wasm/engine", snapshot.Take, jumps.Shorten),
-		// The sandbox reports its panics without a traceback, so it needs no line numbers.
+		wasm("engine.wasm", "./wasm/engine", snapshot.TakeWithoutLines, jumps.Shorten),
 		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.TakeWithoutLines, jumps.Shorten, meter.Rewrite),
 		bundle("server.js", "plugin-js/server.ts"),
 		// opencode v2 loads a plugin only from a folder.

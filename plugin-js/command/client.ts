@@ -42,7 +42,9 @@ async function caller(url: string, { user, password, directory }: Connect): Prom
     const value = type.includes("json") && content ? JSON.parse(content) : undefined
     if (statusCode < 300) return value
     const message = value?.message ?? value?.data?.message ?? (value && content)
-    throw new Error([`HTTP ${statusCode}`, value?.data?.path, message].filter(Boolean).join(": "), { cause: value?.type })
+    throw new Error([`HTTP ${statusCode}`, value?.data?.path, message].filter(Boolean).join(": "), {
+      cause: value?.type,
+    })
   }
 }
 

@@ -5,7 +5,7 @@ package hostabi
 type Connect struct {
 	// Argv starts a server, which prints its URL. It ends with the command, and so does all that has Mark in its environment.
 	Argv []string          `msg:"argv,omitempty"`
-	Env  map[string]string `msg:"env,omitempty"`  // added to the host's
+	Env  map[string]string `msg:"env,omitempty"`  // added to the host's; an empty value removes the name
 	Mark string            `msg:"mark,omitempty"` // NAME=value
 	// URL is a server that runs already.
 	URL string `msg:"url,omitempty"`

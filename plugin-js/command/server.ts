@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process"
 import type { Connect } from "../abi.gen.ts"
 import { Excerpt } from "../host/excerpt.ts"
-import { signalTree, WINDOWS } from "../host/platform.ts"
+import { changedEnv, signalTree, WINDOWS } from "../host/platform.ts"
 import { Tether } from "../host/tether.ts"
 
 /** How much of the end of its output says why a server has ended. */
@@ -26,7 +26,7 @@ export class Server {
     // In a group of its own, it does not hear the Ctrl-C that is to stop the run.
     const child = spawn(program, args, {
       cwd: directory,
-      env: { ...process.env, ...env },
+      env: changedEnv(env),
       stdio: ["ignore", "pipe", "pipe"],
       detached: !WINDOWS,
       windowsHide: true,

@@ -52,3 +52,13 @@ export type Flag = Int32Array<SharedArrayBuffer>
 export const newFlag = (): Flag => new Int32Array(new SharedArrayBuffer(4))
 export const raise = (flag: Flag): void => void Atomics.store(flag, 0, 1)
 export const raised = (flag: Flag): boolean => Atomics.load(flag, 0) !== 0
+
+/** This process's environment with some changes. An empty value removes its name, unless `keepsEmpty`. */
+export function changedEnv(changes: Record<string, string> = {}, keepsEmpty = false): NodeJS.ProcessEnv {
+  const env = { ...process.env }
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === "" && !keepsEmpty) delete env[name]
+    else env[name] = value
+  }
+  return env
+}

@@ -3,7 +3,7 @@ import type { Readable, Writable } from "node:stream"
 import type { Exec, ExecResult } from "../abi.gen.ts"
 import { afterAwake } from "./awake.ts"
 import { Excerpt } from "./excerpt.ts"
-import { messageOf, signalTree, WINDOWS } from "./platform.ts"
+import { changedEnv, messageOf, signalTree, WINDOWS } from "./platform.ts"
 import { Tether } from "./tether.ts"
 
 /** How long a program gets to clean up, as git does its lock files, and its pipes to drain. */
@@ -46,13 +46,9 @@ export class Programs {
 }
 
 function start(exec: Exec): Program {
-  const { argv, shell = false, dir, env: changes = {}, keepsEmpty } = exec
+  const { argv, shell = false, dir, env: changes, keepsEmpty } = exec
   const [program = "", ...args] = argv
-  const env = { ...process.env }
-  for (const [name, value] of Object.entries(changes)) {
-    if (value === "" && !keepsEmpty) delete env[name]
-    else env[name] = value
-  }
+  const env = changedEnv(changes, keepsEmpty)
   // Given even an empty pipe, a program such as rg reads that in place of the files.
   const stdio = [exec.stdin?.length ? "pipe" : "ignore", "pipe", "pipe"] satisfies StdioOptions
   try {

@@ -91,6 +91,18 @@ test("W41 --server uses a running opencode, whose run does not outlive the comma
   assert.deepEqual([bare.code, /^weft: the server at \S+ has no Weft.*\n$/.test(bare.stderr)], [1, true], bare.stderr)
 })
 
+test("W41 in a git hook, an isolated agent cannot stage into the user's commit", async (host) => {
+  const flow = script(`return agent("stage it all", { isolation: "worktree", merge: true })`)
+  const project = withoutWeft(host, { "flow.js": flow, "a.txt": "a\n", "b.txt": "b\n" })
+  const hook = ".git/hooks/pre-commit"
+  project.write({ "a.txt": "meant\n", "b.txt": "not yet\n", "secret.txt": "", [hook]: "weft run flow.js\n" })
+  fs.chmodSync(project.path(hook), 0o755)
+  host.model.on("stage it all", ({ step }) => (step ? "done" : host.shell("echo x >new.txt; git add --all")))
+  const { code, stderr } = await sh(project, "git -c user.name=a -c user.email=a@localhost commit -m one a.txt")
+  assert.deepEqual([code, project.git("show", "--name-only", "--format=")], [0, "a.txt\n"], stderr)
+  assert.equal(project.git("status", "--porcelain"), " M b.txt\n?? new.txt\n?? secret.txt\n")
+})
+
 test("W41 what keeps a run from starting gets one line, and costs nothing", async (host) => {
   const flow = { "flow.js": script(`return agent("never asked")`) }
   const project = withoutWeft(host, flow)

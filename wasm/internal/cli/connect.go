@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
 	"github.com/opencode-weft/weft/wasm/internal/engine/terminal"
+	"github.com/opencode-weft/weft/wasm/internal/git"
 	"github.com/opencode-weft/weft/wasm/internal/options"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -68,6 +70,8 @@ func (c *Command) ownServer(to *hostabi.Connect, r *runRequest) error {
 		configVariable: config, passwordVariable: to.Password, v1PasswordVariable: to.Password, userVariable: to.User,
 		terminal.PrivateVariable: mark, "PWD": c.term.Directory,
 	}
+	// In a hook, an isolated agent's `git add` would otherwise write into the commit that the user is making.
+	maps.Copy(to.Env, git.Unpinned())
 	if dir := r.job.DataDir; dir != "" {
 		to.Env[options.Prefix+"DATA_DIR"] = dir
 	}

@@ -17,11 +17,14 @@ const (
 	maxOutput = 32 << 20
 )
 
-// environment removes what would point git at another repository or change its
-// output, and signs the commits that no branch holds.
+// Unpinned gives an environment that removes what points git at one repository and index wherever it runs, as git does for a hook.
+func Unpinned() map[string]string {
+	return map[string]string{"GIT_DIR": "", "GIT_WORK_TREE": "", "GIT_INDEX_FILE": "", "GIT_COMMON_DIR": "", "GIT_PREFIX": "", "GIT_OBJECT_DIRECTORY": ""}
+}
+
+// environment removes what would change git's output, and signs the commits that no branch holds.
 var environment = map[string]string{
-	"GIT_DIR": "", "GIT_WORK_TREE": "", "GIT_INDEX_FILE": "", "GIT_COMMON_DIR": "", "GIT_PREFIX": "",
-	"GIT_OBJECT_DIRECTORY": "", "GIT_NAMESPACE": "", "GIT_DIFF_OPTS": "", "GIT_EXTERNAL_DIFF": "",
+	"GIT_NAMESPACE": "", "GIT_DIFF_OPTS": "", "GIT_EXTERNAL_DIFF": "",
 	"GIT_LITERAL_PATHSPECS": "", "GIT_GLOB_PATHSPECS": "", "GIT_NOGLOB_PATHSPECS": "", "GIT_ICASE_PATHSPECS": "",
 	"GIT_AUTHOR_DATE": "", "GIT_COMMITTER_DATE": "",
 	"GIT_AUTHOR_NAME": "Weft", "GIT_AUTHOR_EMAIL": "weft@localhost",
@@ -75,7 +78,8 @@ func (c *Checkout) Options(more ...string) (options []string) {
 
 // Run runs a command at the root of the checkout.
 func (c *Checkout) Run(cmd Command) (Output, error) {
-	env := maps.Clone(environment)
+	env := Unpinned()
+	maps.Copy(env, environment)
 	env["GIT_INDEX_FILE"] = cmd.Index
 	if c.GitDir != "" {
 		env["GIT_DIR"], env["GIT_WORK_TREE"] = c.GitDir, c.Root

@@ -2022,7 +2022,7 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Probe == nil {
+	if z.Observation == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
@@ -2078,14 +2078,14 @@ func (z *Call) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendString(o, z.Portable)
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
-			// string "probe"
-			o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x62, 0x65)
-			if z.Probe == nil {
+			// string "observation"
+			o = append(o, 0xab, 0x6f, 0x62, 0x73, 0x65, 0x72, 0x76, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			if z.Observation == nil {
 				o = msgp.AppendNil(o)
 			} else {
-				o, err = z.Probe.MarshalMsg(o)
+				o, err = z.Observation.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Probe")
+					err = msgp.WrapError(err, "Observation")
 					return
 				}
 			}
@@ -2172,20 +2172,20 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Portable")
 				return
 			}
-		case "probe":
+		case "observation":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
-				z.Probe = nil
+				z.Observation = nil
 			} else {
-				if z.Probe == nil {
-					z.Probe = new(Probe)
+				if z.Observation == nil {
+					z.Observation = new(Observation)
 				}
-				bts, err = z.Probe.UnmarshalMsg(bts)
+				bts, err = z.Observation.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Probe")
+					err = msgp.WrapError(err, "Observation")
 					return
 				}
 			}
@@ -2203,11 +2203,11 @@ func (z *Call) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Call) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.OldKey) + 6 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable) + 6
-	if z.Probe == nil {
+	s = 1 + 3 + msgp.IntSize + 4 + msgp.StringPrefixSize + len(z.Key) + 7 + msgp.StringPrefixSize + len(z.OldKey) + 6 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Prompt) + 9 + msgp.StringPrefixSize + len(z.Workflow) + 8 + z.Options.Msgsize() + 9 + msgp.StringPrefixSize + len(z.SchemaID) + 7 + msgp.StringPrefixSize + len(z.Schema) + 9 + msgp.StringPrefixSize + len(z.Portable) + 12
+	if z.Observation == nil {
 		s += msgp.NilSize
 	} else {
-		s += z.Probe.Msgsize()
+		s += z.Observation.Msgsize()
 	}
 	return
 }
@@ -9932,6 +9932,184 @@ func (z *Note) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Observation) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
+	if z.Strays == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "stack"
+		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x63, 0x6b)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Stack)))
+		for za0001 := range z.Stack {
+			o, err = z.Stack[za0001].MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Stack", za0001)
+				return
+			}
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "strays"
+			o = append(o, 0xa6, 0x73, 0x74, 0x72, 0x61, 0x79, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Strays)))
+			for za0002 := range z.Strays {
+				// check for omitted fields
+				zb0002Len := uint32(3)
+				var zb0002Mask uint8 /* 3 bits */
+				_ = zb0002Mask
+				if z.Strays[za0002].Property == "" {
+					zb0002Len--
+					zb0002Mask |= 0x2
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					// string "word"
+					o = append(o, 0xa4, 0x77, 0x6f, 0x72, 0x64)
+					o = msgp.AppendString(o, z.Strays[za0002].Word)
+					if (zb0002Mask & 0x2) == 0 { // if not omitted
+						// string "property"
+						o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79)
+						o = msgp.AppendString(o, z.Strays[za0002].Property)
+					}
+					// string "passage"
+					o = append(o, 0xa7, 0x70, 0x61, 0x73, 0x73, 0x61, 0x67, 0x65)
+					o = msgp.AppendString(o, z.Strays[za0002].Passage)
+				}
+			}
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Observation) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "stack":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stack")
+				return
+			}
+			if cap(z.Stack) >= int(zb0002) {
+				z.Stack = (z.Stack)[:zb0002]
+			} else {
+				z.Stack = make([]Problem, zb0002)
+			}
+			for za0001 := range z.Stack {
+				bts, err = z.Stack[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Stack", za0001)
+					return
+				}
+			}
+		case "strays":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Strays")
+				return
+			}
+			if cap(z.Strays) >= int(zb0003) {
+				z.Strays = (z.Strays)[:zb0003]
+			} else {
+				z.Strays = make([]Stray, zb0003)
+			}
+			for za0002 := range z.Strays {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Strays", za0002)
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Strays", za0002)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "word":
+						z.Strays[za0002].Word, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Word")
+							return
+						}
+					case "property":
+						z.Strays[za0002].Property, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Property")
+							return
+						}
+					case "passage":
+						z.Strays[za0002].Passage, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002, "Passage")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Strays", za0002)
+							return
+						}
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Observation) Msgsize() (s int) {
+	s = 1 + 6 + msgp.ArrayHeaderSize
+	for za0001 := range z.Stack {
+		s += z.Stack[za0001].Msgsize()
+	}
+	s += 7 + msgp.ArrayHeaderSize
+	for za0002 := range z.Strays {
+		s += 1 + 5 + msgp.StringPrefixSize + len(z.Strays[za0002].Word) + 9 + msgp.StringPrefixSize + len(z.Strays[za0002].Property) + 8 + msgp.StringPrefixSize + len(z.Strays[za0002].Passage)
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -10484,184 +10662,6 @@ func (z *Print) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Print) Msgsize() (s int) {
 	s = 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Text) + 5 + msgp.BytesPrefixSize + len(z.Data)
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z *Probe) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(2)
-	var zb0001Mask uint8 /* 2 bits */
-	_ = zb0001Mask
-	if z.Strays == nil {
-		zb0001Len--
-		zb0001Mask |= 0x2
-	}
-	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		// string "stack"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x63, 0x6b)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Stack)))
-		for za0001 := range z.Stack {
-			o, err = z.Stack[za0001].MarshalMsg(o)
-			if err != nil {
-				err = msgp.WrapError(err, "Stack", za0001)
-				return
-			}
-		}
-		if (zb0001Mask & 0x2) == 0 { // if not omitted
-			// string "strays"
-			o = append(o, 0xa6, 0x73, 0x74, 0x72, 0x61, 0x79, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Strays)))
-			for za0002 := range z.Strays {
-				// check for omitted fields
-				zb0002Len := uint32(3)
-				var zb0002Mask uint8 /* 3 bits */
-				_ = zb0002Mask
-				if z.Strays[za0002].Property == "" {
-					zb0002Len--
-					zb0002Mask |= 0x2
-				}
-				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
-
-				// skip if no fields are to be emitted
-				if zb0002Len != 0 {
-					// string "word"
-					o = append(o, 0xa4, 0x77, 0x6f, 0x72, 0x64)
-					o = msgp.AppendString(o, z.Strays[za0002].Word)
-					if (zb0002Mask & 0x2) == 0 { // if not omitted
-						// string "property"
-						o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79)
-						o = msgp.AppendString(o, z.Strays[za0002].Property)
-					}
-					// string "passage"
-					o = append(o, 0xa7, 0x70, 0x61, 0x73, 0x73, 0x61, 0x67, 0x65)
-					o = msgp.AppendString(o, z.Strays[za0002].Passage)
-				}
-			}
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Probe) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "stack":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Stack")
-				return
-			}
-			if cap(z.Stack) >= int(zb0002) {
-				z.Stack = (z.Stack)[:zb0002]
-			} else {
-				z.Stack = make([]Problem, zb0002)
-			}
-			for za0001 := range z.Stack {
-				bts, err = z.Stack[za0001].UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Stack", za0001)
-					return
-				}
-			}
-		case "strays":
-			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Strays")
-				return
-			}
-			if cap(z.Strays) >= int(zb0003) {
-				z.Strays = (z.Strays)[:zb0003]
-			} else {
-				z.Strays = make([]Stray, zb0003)
-			}
-			for za0002 := range z.Strays {
-				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Strays", za0002)
-					return
-				}
-				for zb0004 > 0 {
-					zb0004--
-					field, bts, err = msgp.ReadMapKeyZC(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Strays", za0002)
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "word":
-						z.Strays[za0002].Word, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Strays", za0002, "Word")
-							return
-						}
-					case "property":
-						z.Strays[za0002].Property, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Strays", za0002, "Property")
-							return
-						}
-					case "passage":
-						z.Strays[za0002].Passage, bts, err = msgp.ReadStringBytes(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Strays", za0002, "Passage")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Strays", za0002)
-							return
-						}
-					}
-				}
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Probe) Msgsize() (s int) {
-	s = 1 + 6 + msgp.ArrayHeaderSize
-	for za0001 := range z.Stack {
-		s += z.Stack[za0001].Msgsize()
-	}
-	s += 7 + msgp.ArrayHeaderSize
-	for za0002 := range z.Strays {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Strays[za0002].Word) + 9 + msgp.StringPrefixSize + len(z.Strays[za0002].Property) + 8 + msgp.StringPrefixSize + len(z.Strays[za0002].Passage)
-	}
 	return
 }
 
@@ -14291,7 +14291,7 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Probe == false {
+	if z.Observe == false {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
@@ -14324,9 +14324,9 @@ func (z *Start) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBool(o, z.NoAccess)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
-			// string "probe"
-			o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x62, 0x65)
-			o = msgp.AppendBool(o, z.Probe)
+			// string "observe"
+			o = append(o, 0xa7, 0x6f, 0x62, 0x73, 0x65, 0x72, 0x76, 0x65)
+			o = msgp.AppendBool(o, z.Observe)
 		}
 	}
 	return
@@ -14380,10 +14380,10 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "NoAccess")
 				return
 			}
-		case "probe":
-			z.Probe, bts, err = msgp.ReadBoolBytes(bts)
+		case "observe":
+			z.Observe, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Probe")
+				err = msgp.WrapError(err, "Observe")
 				return
 			}
 		default:
@@ -14400,7 +14400,7 @@ func (z *Start) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Start) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize + 9 + msgp.BoolSize + 6 + msgp.BoolSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Args) + 7 + msgp.Int64Size + 10 + msgp.IntSize + 9 + msgp.IntSize + 9 + msgp.BoolSize + 8 + msgp.BoolSize
 	return
 }
 

@@ -39,8 +39,8 @@ type Start struct {
 	MemoryMB  int    `msg:"memoryMB,omitempty"` // the instance's cap, for its garbage collector to stay under
 	// NoAccess leaves out shell, readFile, writeFile, glob and now (option scriptAccess).
 	NoAccess bool `msg:"noAccess,omitempty"`
-	// Probe asks for Call.Probe, Note.Site and Problem.Meant, which `weft dry-run --faults` needs.
-	Probe bool `msg:"probe,omitempty"`
+	// Observe asks for Call.Observation, Note.Site and Problem.Meant, which `weft dry-run --faults` needs.
+	Observe bool `msg:"observe,omitempty"`
 }
 
 // Settle hands results to the script one at a time, draining its promise queue
@@ -181,18 +181,18 @@ type Call struct {
 	// OldKey is the key that format 1 gave the call, if that is another: it held each option that it did not know.
 	OldKey string `msg:"oldKey,omitempty"`
 	// Stage is the pipeline stage that makes the call, from 1; those of nested pipelines add up. It is 0 outside any.
-	Stage    int          `msg:"stage,omitempty"`
-	Prompt   string       `msg:"prompt"`
-	Workflow string       `msg:"workflow,omitempty"` // meta.name, inside a nested workflow
-	Options  AgentOptions `msg:"options"`
-	SchemaID string       `msg:"schemaID,omitempty"` // the same for equal schemas
-	Schema   string       `msg:"schema,omitempty"`   // JSON, the first time that SchemaID occurs
-	Portable string       `msg:"portable,omitempty"` // with Schema: its form for a tool's input
-	Probe    *Probe       `msg:"probe,omitempty"`
+	Stage       int          `msg:"stage,omitempty"`
+	Prompt      string       `msg:"prompt"`
+	Workflow    string       `msg:"workflow,omitempty"` // meta.name, inside a nested workflow
+	Options     AgentOptions `msg:"options"`
+	SchemaID    string       `msg:"schemaID,omitempty"` // the same for equal schemas
+	Schema      string       `msg:"schema,omitempty"`   // JSON, the first time that SchemaID occurs
+	Portable    string       `msg:"portable,omitempty"` // with Schema: its form for a tool's input
+	Observation *Observation `msg:"observation,omitempty"`
 }
 
-// Probe is where a Call was made, and the signs of a missing value in its prompt.
-type Probe struct {
+// Observation is where a Call was made, and the signs of a missing value in its prompt.
+type Observation struct {
 	Stack  []Problem `msg:"stack"` // the call, and then those of the functions around it
 	Strays []Stray   `msg:"strays,omitempty"`
 }

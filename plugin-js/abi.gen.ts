@@ -9,7 +9,7 @@ export const ABI_VERSION = 8
 export interface Connect {
   /** Argv starts a server, which prints its URL. It ends with the command, and so does all that has Mark in its environment. */
   argv?: string[]
-  /** added to the host's */
+  /** added to the host's; an empty value removes the name */
   env?: Record<string, string>
   /** NAME=value */
   mark?: string
@@ -785,8 +785,8 @@ export interface Start {
   memoryMB?: number
   /** NoAccess leaves out shell, readFile, writeFile, glob and now (option scriptAccess). */
   noAccess?: boolean
-  /** Probe asks for Call.Probe, Note.Site and Problem.Meant, which `weft dry-run --faults` needs. */
-  probe?: boolean
+  /** Observe asks for Call.Observation, Note.Site and Problem.Meant, which `weft dry-run --faults` needs. */
+  observe?: boolean
 }
 
 /**
@@ -944,11 +944,11 @@ export interface Call {
   schema?: string
   /** with Schema: its form for a tool's input */
   portable?: string
-  probe?: Probe
+  observation?: Observation
 }
 
-/** Probe is where a Call was made, and the signs of a missing value in its prompt. */
-export interface Probe {
+/** Observation is where a Call was made, and the signs of a missing value in its prompt. */
+export interface Observation {
   /** the call, and then those of the functions around it */
   stack: Problem[]
   strays?: Stray[]

@@ -97,7 +97,7 @@ func (j *job) launch() {
 	d := &mode{job: j}
 	var search *faults.Search
 	if asked.Faults {
-		search, d.trial = faults.NewSearch()
+		search, d.experiment = faults.NewSearch()
 	}
 	d.start(request, func(err error) {
 		if err != nil {
@@ -112,16 +112,16 @@ func (j *job) launch() {
 			j.end(ending, nil)
 			return
 		}
-		// A trial reuses nothing, since a result from a journal cannot fail.
+		// An experiment reuses nothing, since a result from a journal cannot fail.
 		again := launch.Request{Session: store.DrySession, Source: d.plan.Source, Args: d.plan.Args, Budget: d.plan.Budget}
-		j.try(search, d.trial, again, ending)
+		j.try(search, d.experiment, again, ending)
 	})
 }
 
-// try runs the trials after one that has ended. None of them stays stored.
-func (j *job) try(search *faults.Search, ended *faults.Trial, request launch.Request, ending Ending) {
-	d := &mode{job: j, trial: search.Next(ended)}
-	if d.trial == nil {
+// try runs the experiments after one that has ended. None of them stays stored.
+func (j *job) try(search *faults.Search, ended *faults.Experiment, request launch.Request, ending Ending) {
+	d := &mode{job: j, experiment: search.Next(ended)}
+	if d.experiment == nil {
 		ending.Faults = search.Report()
 		j.end(ending, nil)
 		return
@@ -139,9 +139,9 @@ func (j *job) try(search *faults.Search, ended *faults.Trial, request launch.Req
 			return
 		}
 		if d.run.Record.Status == hostabi.RunFailed {
-			d.trial.Failed(d.run.Record.Error)
+			d.experiment.Failed(d.run.Record.Error)
 		}
-		j.try(search, d.trial, request, ending)
+		j.try(search, d.experiment, request, ending)
 	})
 }
 

@@ -18,14 +18,14 @@ import (
 // mode is one run of a job, and its run.Mode.
 type mode struct {
 	*job
-	plan    *launch.Plan
-	run     *run.Run
-	agents  *course.Group
-	errands *errand.Group
-	replay  *replay       // nil unless the job has a past
-	trial   *faults.Trial // nil unless the job looks for faults
-	unsaved error
-	done    func(error)
+	plan       *launch.Plan
+	run        *run.Run
+	agents     *course.Group
+	errands    *errand.Group
+	replay     *replay            // nil unless the job has a past
+	experiment *faults.Experiment // nil unless the job looks for faults
+	unsaved    error
+	done       func(error)
 }
 
 // start calls done when the run is over or was refused, or with the reason why it is not stored.
@@ -33,8 +33,8 @@ func (d *mode) start(request launch.Request, done func(error)) {
 	launch.Unchecked(d.at, d.find, request, func(plan *launch.Plan, err error) {
 		if err == nil {
 			setting := run.Setting{Throttle: throttle.New(d.at.Loop), Outlet: progress.Viewer(d.request.Progress), DryRun: true}
-			if d.trial != nil {
-				setting.Probe = d.trial.Note
+			if d.experiment != nil {
+				setting.Observe = d.experiment.Note
 			}
 			d.plan = plan
 			d.run, err = run.Launch(d.at, plan, setting, d.begin)
@@ -79,7 +79,7 @@ func (d *mode) agentPart(c *hostabi.Call, row *roster.Row) StandIn {
 	if d.replay != nil {
 		part = d.replay.agent(&c.Options, row, part)
 	}
-	if d.trial != nil && d.trial.Fails(c) {
+	if d.experiment != nil && d.experiment.Fails(c) {
 		part.Fail = new("--faults has failed it")
 	}
 	return part

@@ -47,8 +47,8 @@ type Setting struct {
 	Outlet   progress.Outlet
 	DryRun   bool    // its record says so, and its results need no sync
 	UsedUp   float64 // as in spending.Limits
-	// Probe, if set, has the script run with hostabi.Start.Probe, and is shown each of its notes first.
-	Probe func(*hostabi.Note)
+	// Observe, if set, has the script run with hostabi.Start.Observe, and is shown each of its notes first.
+	Observe func(*hostabi.Note)
 }
 
 // Run is one execution. Its exported parts are for the calls that its Mode makes.
@@ -64,7 +64,7 @@ type Run struct {
 
 	at        *host.Location
 	mode      Mode
-	probe     func(*hostabi.Note)
+	observe   func(*hostabi.Note)
 	sandbox   *loop.Sandbox
 	sequencer *sequencer.Sequencer
 	result    string // JSON
@@ -97,7 +97,7 @@ func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(
 	r.sequencer = sequencer.New(script{r}, r.sandbox, writer, replay, !setting.DryRun)
 	r.Feed.Open(setting.Outlet)
 	o := &at.Options
-	r.sequencer.Start(&hostabi.Start{Args: plan.Args, Budget: r.Record.Budget, MaxAgents: o.MaxAgents, MemoryMB: o.ScriptMemoryMB, NoAccess: !o.ScriptAccess, Probe: r.probe != nil})
+	r.sequencer.Start(&hostabi.Start{Args: plan.Args, Budget: r.Record.Budget, MaxAgents: o.MaxAgents, MemoryMB: o.ScriptMemoryMB, NoAccess: !o.ScriptAccess, Observe: r.observe != nil})
 	r.mode.Began()
 	return r, nil
 }
@@ -105,7 +105,7 @@ func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(
 func newRun(at *host.Location, plan *launch.Plan, setting Setting) *Run {
 	record := newRecord(at, plan)
 	record.DryRun = setting.DryRun
-	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox, continues: plan.Continues != nil, probe: setting.Probe}
+	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox, continues: plan.Continues != nil, observe: setting.Observe}
 	account, overruled := spending.Open(spending.Limits{
 		Budget: record.Budget, MaxCost: plan.MaxCost, Option: at.Options.MaxCost, Granted: plan.Granted, UsedUp: setting.UsedUp,
 		ConfirmAbove: at.Options.ConfirmAboveAgents,

@@ -19,8 +19,8 @@ const unreached = "the message was not sent, since the script comes to that agen
 type script struct{ run *Run }
 
 func (s script) Note(note *hostabi.Note) {
-	if s.run.probe != nil {
-		s.run.probe(note)
+	if s.run.observe != nil {
+		s.run.observe(note)
 	}
 	switch r := s.run; {
 	case note.Call != nil:

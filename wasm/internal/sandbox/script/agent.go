@@ -29,7 +29,7 @@ func (w *workflow) agent(call goja.FunctionCall, pending *wait) {
 	}
 	o.Phase = cmp.Or(o.Phase, w.phase)
 	before := w.follow(&o.AgentOptions)
-	note := &hostabi.Call{Stage: r.strand.stage, Prompt: prompt, Workflow: w.child, Options: o.AgentOptions, Probe: r.probe.call(pending.site, prompt)}
+	note := &hostabi.Call{Stage: r.strand.stage, Prompt: prompt, Workflow: w.child, Options: o.AgentOptions, Observation: r.observer.call(pending.site, prompt)}
 	note.Key, note.OldKey = o.keys(compat.Exact(given, wtf8), before)
 	if o.schema != nil {
 		note.SchemaID = o.schema.ID

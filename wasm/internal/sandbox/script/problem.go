@@ -73,7 +73,7 @@ func isError(value goja.Value) bool {
 // noteThrow is source.HelperThrown.
 func (r *Run) noteThrow(call goja.FunctionCall) goja.Value {
 	value := call.Argument(0)
-	r.probe.saw(value, true)
+	r.observer.saw(value, true)
 	if !isError(value) {
 		r.throws = append(r.throws[max(0, len(r.throws)-maxThrows):], throw{value, r.here()})
 	}
@@ -100,7 +100,7 @@ func (r *Run) siteOf(thrown goja.Value) site {
 func (r *Run) problem(thrown goja.Value) hostabi.Problem {
 	r.reword(thrown)
 	problem := r.at(r.siteOf(thrown), r.headline(thrown))
-	problem.Meant = r.probe.meant(thrown, problem.Message)
+	problem.Meant = r.observer.meant(thrown, problem.Message)
 	if rest, ok := strings.CutPrefix(problem.Message, "ReferenceError: "); ok && strings.HasSuffix(rest, " is not defined") {
 		problem.Fix = UndefinedFix(strings.TrimSuffix(rest, " is not defined"), r.namesNear(problem))
 	} else if strings.HasPrefix(problem.Message, "TypeError: Cannot read propert") && r.agents > 0 {

@@ -81,7 +81,7 @@ func (r *Run) callee(frames site) string {
 // noteCatch is source.HelperCaught.
 func (r *Run) noteCatch(call goja.FunctionCall) goja.Value {
 	r.reword(call.Argument(0))
-	r.probe.saw(call.Argument(0), false)
+	r.observer.saw(call.Argument(0), false)
 	return call.Argument(0)
 }
 

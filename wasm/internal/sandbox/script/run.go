@@ -45,11 +45,11 @@ type Run struct {
 	task    func()
 	helpers *goja.Object // for lowered code
 
-	root  *source.File
-	main  *goja.Promise
-	ended bool
-	spent int64
-	probe *probe
+	root     *source.File
+	main     *goja.Promise
+	ended    bool
+	spent    int64
+	observer *observer
 	tracker
 
 	waiting      map[int]*wait
@@ -103,8 +103,8 @@ func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet
 	out.Lap()
 	r.step(func() {
 		r.installGlobals()
-		if start.Probe {
-			r.probe = r.newProbe()
+		if start.Observe {
+			r.observer = r.newObserver()
 		}
 		r.main = r.launch(script, &workflow{run: r}, r.parse(start.Args)).Export().(*goja.Promise)
 	})
@@ -132,7 +132,7 @@ func (r *Run) Settle(settle *hostabi.Settle) {
 func (r *Run) deliver(w *wait, result *hostabi.Result) {
 	throw := result.Throw
 	r.strand = w.strand
-	r.probe.result(result.Value)
+	r.observer.result(result.Value)
 	if w.work && (throw == nil || !throw.Refusal) {
 		r.out.Lap()
 		r.flood = flood{}

@@ -52,7 +52,7 @@ func (r *Run) launch(script Compiled, w *workflow, args goja.Value) goja.Value {
 		}
 	}
 	r.giveWay(script.Assigns)
-	r.probe.script(script.File)
+	r.observer.script(script.File)
 	r.strand = &strand{workflow: w, stage: r.strand.stage}
 	outer, err := r.realm.RunProgram(script.Program)
 	compat.Must(err)

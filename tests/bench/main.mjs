@@ -12,6 +12,7 @@ import { medians, repeat } from "./figures.mjs"
 import { forks } from "./forks.mjs"
 import { furnishingRows } from "./furnishing.mjs"
 import { launch, overhead } from "./hosted.mjs"
+import { terminal } from "./terminal.mjs"
 
 const BUN = { ...process.env, BUN_BE_BUN: "1" }
 const url = shippedHost()
@@ -156,6 +157,14 @@ const groups = {
       )
       row(`Tool call to first child prompt on ${version}, cold`, ms, coldMs, 800)
       row(`Tool call to first child prompt on ${version}, warm`, ms, warmMs, 150, `bare opencode takes ${ms(bareMs)}`)
+    }
+  },
+
+  async terminal() {
+    for (const version of ["v2", "v1"]) {
+      const { bareMs, weftMs } = await terminal(version, 7)
+      const measure = `\`weft run\` to its first child's request on ${version}, less opencode's own start`
+      row(measure, ms, weftMs - bareMs, 1000, `${ms(weftMs)} against ${ms(bareMs)}`)
     }
   },
 

@@ -162,7 +162,7 @@ const groups = {
 
   async terminal() {
     for (const version of ["v2", "v1"]) {
-      const { bareMs, weftMs } = await terminal(version, 7)
+      const { bareMs, weftMs } = await terminal(version, 15)
       const measure = `\`weft run\` to its first child's request on ${version}, less opencode's own start`
       row(measure, ms, weftMs - bareMs, 1000, `${ms(weftMs)} against ${ms(bareMs)}`)
     }

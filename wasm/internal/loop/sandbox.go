@@ -30,14 +30,21 @@ func (s *Sandbox) Send(request hostabi.SandboxRequest, done func([]hostabi.Note,
 		done(nil, ErrClosed)
 		return
 	}
-	call := &hostabi.SandboxCall{}
-	if s.id == 0 {
-		s.loop.serial++
-		s.id, call.Open = s.loop.serial, &s.limits
-	}
-	call.Sandbox = s.id
+	call := s.call()
 	call.Request, _ = request.MarshalMsg(nil) // appending to a slice cannot fail
 	s.loop.Call(hostabi.Effect{Sandbox: call}, func(reply hostabi.Reply) { done(s.read(reply)) })
+}
+
+// Open starts the instance ahead of the first request.
+func (s *Sandbox) Open() { s.loop.Emit(hostabi.Effect{Sandbox: s.call()}) }
+
+func (s *Sandbox) call() *hostabi.SandboxCall {
+	if s.id != 0 {
+		return &hostabi.SandboxCall{Sandbox: s.id}
+	}
+	s.loop.serial++
+	s.id = s.loop.serial
+	return &hostabi.SandboxCall{Sandbox: s.id, Open: &s.limits}
 }
 
 func (s *Sandbox) read(reply hostabi.Reply) (notes []hostabi.Note, err error) {

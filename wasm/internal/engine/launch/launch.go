@@ -67,7 +67,7 @@ type launch struct {
 
 // Unchecked plans a launch that no session's rules apply to, of an inline script or else that of the run to resume. It looks for no advice.
 func Unchecked(at *host.Location, find Find, request Request, done func(*Plan, error)) {
-	l := &launch{plan: Plan{Request: request}, at: at, done: done}
+	l := &launch{plan: Plan{Request: request, Sandbox: at.NewSandbox()}, at: at, done: done}
 	l.prepare(find, func() {
 		var err error
 		if p := &l.plan; p.Source.File == "" && p.Resumed != nil {
@@ -82,9 +82,7 @@ func Unchecked(at *host.Location, find Find, request Request, done func(*Plan, e
 }
 
 func (l *launch) fail(err error) {
-	if l.plan.Sandbox != nil {
-		l.plan.Sandbox.Close()
-	}
+	l.plan.Sandbox.Close()
 	l.done(nil, err)
 }
 

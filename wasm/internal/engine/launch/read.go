@@ -11,11 +11,11 @@ import (
 // read has the run's sandbox read the script. If that refuses it or its args, the launch is done.
 func (l *launch) read(advise bool, next func()) {
 	p := &l.plan
-	p.Sandbox = l.at.NewSandbox()
 	p.Sandbox.Inspect(hostabi.Inspect{Source: p.Source, Advise: advise}, func(found *hostabi.Inspection, err error) {
 		switch {
 		case err != nil && advise: // looking for advice must not cost a script that could run
 			p.Sandbox.Close()
+			p.Sandbox = l.at.NewSandbox()
 			l.read(false, next)
 			return
 		case err != nil:

@@ -15,7 +15,7 @@ import (
 // layers are the parts, lowest first. A part may import only those of lower layers. docs/architecture.md has the same order.
 var layers = [][]string{
 	{"host", "input", "call", "spending", "schemas"},
-	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "thread", "hosttest"},
+	{"access", "progress", "notify", "child", "sequencer", "throttle", "resume", "call/timer", "thread", "dryrun/faults", "hosttest"},
 	{"library", "roster", "recovery"},
 	{"launch", "workspace", "question", "call/nested"},
 	{"course"},
@@ -85,7 +85,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestOnlyTheProgramsImportTheEngine(t *testing.T) {
-	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/terminal", "engine/amend", "engine/prune"}}
+	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/dryrun/faults", "engine/terminal", "engine/amend", "engine/prune"}}
 	eachSource(t, "..", func(dir string, file *ast.File, at func(ast.Node) token.Position) {
 		for _, folder := range importsOf(file) {
 			if strings.HasPrefix(folder, "engine") && !strings.HasPrefix(dir, "../engine") && !slices.Contains(entries[dir], folder) {

@@ -29,12 +29,12 @@ func (d *mode) do(e *errand.Errand) {
 		part := d.errandPart(e)
 		d.play(e, part, c.Ask.TimeoutMs, func(late bool) { e.Give(answerTo(c.Ask, part, late)) })
 	default:
-		d.reader.Do(e)
+		d.job.reader.Do(e)
 	}
 }
 
 func (d *mode) errandPart(e *errand.Errand) StandIn {
-	part := d.request.Errand(e.Call.Kind, e.Subject())
+	part := d.job.request.Errand(e.Call.Kind, e.Subject())
 	if d.replay != nil {
 		part = d.replay.errand(e.Row, part)
 	}
@@ -47,7 +47,7 @@ func (d *mode) play(e *errand.Errand, part StandIn, limitMs int64, end func(late
 	if late {
 		part.DelayMs = limitMs
 	}
-	delay := d.at.Loop.After(part.DelayMs, func() {
+	delay := d.job.at.Loop.After(part.DelayMs, func() {
 		if part.Fail != nil && !late {
 			e.Reject("Error", errors.New(cmp.Or(*part.Fail, "the stand-in failed")))
 		} else {

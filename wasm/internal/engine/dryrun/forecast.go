@@ -71,10 +71,10 @@ func (p *past) guess(row *roster.Row, old *precedent) guess {
 	}
 	g := guess{basis: BasisNone}
 	switch phase := row.Shown().Phase; {
-	case old != nil && old.Succeeded && old.ID == row.Place.ID:
-		g = guess{old.spend, old.Wrote, BasisCall}
-	case old != nil && old.Succeeded:
-		g = guess{old.spend, old.Wrote, BasisLabel}
+	case old != nil && old.entry.Succeeded && old.entry.ID == row.Place.ID:
+		g = guess{old.spend, old.entry.Wrote, BasisCall}
+	case old != nil && old.entry.Succeeded:
+		g = guess{old.spend, old.entry.Wrote, BasisLabel}
 	case phase != "" && p.byPhase[phase] != nil:
 		g = like(p.byPhase[phase], BasisPhase)
 	case p.all.count > 0:

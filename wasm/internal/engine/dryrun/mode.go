@@ -17,7 +17,7 @@ import (
 
 // mode is one run of a job, and its run.Mode.
 type mode struct {
-	*job
+	job        *job
 	plan       *launch.Plan
 	run        *run.Run
 	agents     *course.Group
@@ -30,19 +30,19 @@ type mode struct {
 
 // start calls done when the run is over or was refused, or with the reason why it is not stored.
 func (d *mode) start(request launch.Request, done func(error)) {
-	launch.Unchecked(d.at, d.find, request, func(plan *launch.Plan, err error) {
+	launch.Unchecked(d.job.at, d.job.find, request, func(plan *launch.Plan, err error) {
 		if err == nil {
-			setting := run.Setting{Throttle: throttle.New(d.at.Loop), Outlet: progress.Viewer(d.request.Progress), DryRun: true}
+			setting := run.Setting{Throttle: throttle.New(d.job.at.Loop), Outlet: progress.Viewer(d.job.request.Progress), DryRun: true}
 			if d.experiment != nil {
 				setting.Observe = d.experiment.Note
 			}
 			d.plan = plan
-			d.run, err = run.Launch(d.at, plan, setting, d.begin)
+			d.run, err = run.Launch(d.job.at, plan, setting, d.begin)
 		}
 		if err != nil || d.run.Record.Rejected {
 			done(err)
 		} else {
-			d.current, d.done = d, done
+			d.job.current, d.done = d, done
 		}
 	})
 }
@@ -50,8 +50,8 @@ func (d *mode) start(request launch.Request, done func(error)) {
 func (d *mode) begin(r *run.Run) run.Mode {
 	d.agents = course.NewGroup(course.Run{Record: r.Record, Roster: r.Roster, Account: r.Account, Desk: r.Desk})
 	d.errands = errand.NewGroup(errand.Run{Record: r.Record, Feed: r.Feed, Roster: r.Roster, Queue: r.Queue, Desk: r.Desk, Do: d.do})
-	if d.past != nil {
-		d.replay = newReplay(d.at, d.past)
+	if d.job.past != nil {
+		d.replay = newReplay(d.job.at, d.job.past)
 		r.Desk.Consents = d.replay.consent
 	}
 	return d
@@ -60,13 +60,13 @@ func (d *mode) begin(r *run.Run) run.Mode {
 func (d *mode) advance() {
 	d.run.Advance()
 	if d.run.Finished() {
-		d.current = nil
+		d.job.current = nil
 		d.done(d.unsaved)
 	}
 }
 
 func (d *mode) NewAgent(c *hostabi.Call) call.Call {
-	s := &standIn{at: d.at, run: d.run, answer: d.agentPart, call: c}
+	s := &standIn{at: d.job.at, run: d.run, answer: d.agentPart, call: c}
 	s.course = d.agents.New(c, s)
 	if d.replay != nil {
 		d.replay.add(func() *roster.Row { return s.course.Row })
@@ -75,7 +75,7 @@ func (d *mode) NewAgent(c *hostabi.Call) call.Call {
 }
 
 func (d *mode) agentPart(c *hostabi.Call, row *roster.Row) StandIn {
-	part := d.request.Answer(c.Prompt)
+	part := d.job.request.Answer(c.Prompt)
 	if d.replay != nil {
 		part = d.replay.agent(&c.Options, row, part)
 	}
@@ -93,7 +93,7 @@ func (d *mode) NewErrand(c *hostabi.Errand) call.Call {
 	return e
 }
 
-func (d *mode) NewLoad(load *hostabi.Load) call.Call { return nested.Unchecked(d.scripts, load) }
+func (d *mode) NewLoad(load *hostabi.Load) call.Call { return nested.Unchecked(d.job.scripts, load) }
 
 func (*mode) Mark() error { return nil }
 

@@ -31,7 +31,7 @@ func nameOf(a hostabi.AgentView) name { return name{a.Kind, a.Phase, a.Label} }
 
 // precedent is an old result, with all that it has cost.
 type precedent struct {
-	*journal.Entry
+	entry *journal.Entry
 	spend hostabi.Spend
 }
 
@@ -43,7 +43,7 @@ type sample struct {
 
 func (s *sample) add(p *precedent) {
 	s.count, s.spend = s.count+1, plus(s.spend, p.spend)
-	if p.Wrote {
+	if p.entry.Wrote {
 		s.writers++
 	}
 }
@@ -108,7 +108,7 @@ func (p *past) readFeeds(runs store.Store, id string) map[string][]hostabi.Agent
 // namesake gives the first result with a call's name that is not taken, or nil.
 func (p *past) namesake(shown hostabi.AgentView, taken map[journal.ID]bool) *precedent {
 	named := p.byName[nameOf(shown)]
-	if at := slices.IndexFunc(named, func(old *precedent) bool { return !taken[old.ID] }); at >= 0 {
+	if at := slices.IndexFunc(named, func(old *precedent) bool { return !taken[old.entry.ID] }); at >= 0 {
 		return named[at]
 	}
 	return nil

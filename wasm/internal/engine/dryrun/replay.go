@@ -66,17 +66,17 @@ func (r *replay) of(row *roster.Row) *replayed {
 		c.old = r.past.namesake(row.Shown(), r.taken)
 	}
 	if c.old != nil {
-		r.taken[c.old.ID] = true
+		r.taken[c.old.entry.ID] = true
 	}
 	return c
 }
 
 // answer is the call's earlier result as JSON, or "".
 func (c *replayed) answer() string {
-	if c.old == nil || !c.old.Succeeded {
+	if c.old == nil || !c.old.entry.Succeeded {
 		return ""
 	}
-	value, _ := c.old.Value() // without it, the stand-in makes one up
+	value, _ := c.old.entry.Value() // without it, the stand-in makes one up
 	return value
 }
 
@@ -99,11 +99,11 @@ func (r *replay) errand(row *roster.Row, part StandIn) StandIn {
 	c := r.of(row)
 	old := c.old
 	// A command on which its run had failed is taken to be mended.
-	mended := old != nil && old.NonZero && !old.Settled && old.Position >= r.past.lastWrite
+	mended := old != nil && old.entry.NonZero && !old.entry.Settled && old.entry.Position >= r.past.lastWrite
 	if answer := c.answer(); answer != "" && part.Reply == nil && !mended {
 		part.Reply = json.RawMessage(answer)
 	}
-	return r.assume(c, part, old != nil && old.Wrote)
+	return r.assume(c, part, old != nil && old.entry.Wrote)
 }
 
 func (r *replay) assume(c *replayed, part StandIn, writes bool) StandIn {

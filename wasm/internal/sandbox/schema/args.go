@@ -122,7 +122,8 @@ func (a *Args) FitText(args string) (string, error) {
 func otherReading(args string) string {
 	plain := func(s string) bool { return kindOf([]byte(s))&(kindNumber|kindBoolean) != 0 && json.Valid([]byte(s)) }
 	content, _ := stringOf(json.RawMessage(args))
-	switch content = strings.TrimSpace(content); {
+	content = strings.TrimSpace(content)
+	switch {
 	case plain(content):
 		return content
 	case plain(args):

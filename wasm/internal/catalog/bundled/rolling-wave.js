@@ -9,7 +9,7 @@ export const meta = {
     required: ["goal"],
     properties: {
       goal: { pattern: "\\S", not: { enum: [null, []] }, description: "The change to make" },
-      testCmd: { type: "string", description: "A line for the shell that must exit 0 after each task, such as npm test" },
+      testCmd: { type: ["string", "array"], maxItems: 1, description: "A line for the shell that must exit 0 after each task, such as npm test" },
     },
   },
   phases: [
@@ -23,7 +23,7 @@ export const meta = {
 
 const input = typeof args === "string" ? { goal: args } : args
 const goal = String(input.goal).trim()
-const testCmd = input.testCmd?.trim() ?? ""
+const testCmd = String(input.testCmd ?? "").trim()
 
 // The disk decides whether work was done, not the agent's word for it.
 const verifyDiff = testCmd ? { check: testCmd } : true

@@ -25,8 +25,8 @@ function digests(dist) {
       .digest("hex")
   return Object.fromEntries(
     fs
-      .readdirSync(dist)
-      .filter((name) => name !== ".state")
+      .readdirSync(dist, { recursive: true })
+      .filter((name) => !name.startsWith(".state") && fs.statSync(`${dist}/${name}`).isFile())
       .map((name) => [name, digest(name)]),
   )
 }

@@ -6,7 +6,7 @@ import { isMainThread } from "node:worker_threads"
 import { type Child, processMap } from "../adapter/children.ts"
 import { type Location, logError } from "../adapter/location.ts"
 import { commandOf } from "../adapter/oneshot.ts"
-import type { Send, ToolContext } from "./api.ts"
+import type { Config, Send, ToolContext } from "./api.ts"
 
 /** The commands that dispose of nothing when they end. The TUI's server is a worker. */
 const SERVERS = ["serve", "web"]
@@ -51,6 +51,16 @@ async function disposeAgain(send: Send, tries: number): Promise<void> {
   await sleep(DISPOSAL_MS * tries)
 }
 
+/** A list of commands that was asked for just as the old instance went is made without the plugins' own, and kept. */
+async function hasLostCommands(send: Send): Promise<boolean> {
+  const lost = Promise.all([send<Config>("get", "/config"), send<{ name: string }[]>("get", "/command")]).then(
+    ([config, listed]) => !!config.command?.workflows && !listed.some(({ name }) => name === "workflows"),
+    () => true,
+  )
+  // The list waits for the MCP servers, so a slow one is no sign.
+  return Promise.race([lost, sleep(ANSWER_MS, false, { ref: false })])
+}
+
 /** Starts the next instance, and waits until it can serve, or cannot be made to. */
 async function revive(send: Send, directory: string): Promise<void> {
   await nextTurn() // for opencode to let go of the old services
@@ -58,7 +68,8 @@ async function revive(send: Send, directory: string): Promise<void> {
     const tries = (repairs.get(directory) ?? 0) + 1
     const answers = Promise.allSettled(SERVICES.map((service) => send("get", service)))
     const inTime = await Promise.race([answers, sleep(ANSWER_MS * tries, undefined, { ref: false })])
-    if (inTime?.every(({ status }) => status === "fulfilled")) return void repairs.delete(directory)
+    const serves = inTime?.every(({ status }) => status === "fulfilled")
+    if (serves && !(await hasLostCommands(send))) return void repairs.delete(directory)
     if (tries > MAX_REPAIRS) return void setTimeout(() => repairs.delete(directory), HOLD_MS).unref()
     repairs.set(directory, tries)
     await disposeAgain(send, tries)

@@ -55,6 +55,11 @@ type Spend struct {
 	Cost   float64 `json:"cost"`
 }
 
+// Plus gives the sum of the two.
+func (s Spend) Plus(other Spend) Spend {
+	return Spend{Tokens: s.Tokens + other.Tokens, Cost: s.Cost + other.Cost}
+}
+
 // RunView is a run without its agents.
 type RunView struct {
 	RunID           string      `json:"runId"`

@@ -70,10 +70,8 @@ func (k *checker) record(found *hostabi.Inspection, err error) {
 	var out strings.Builder
 	for _, p := range found.Problems {
 		// A problem with the whole file stands at its start.
-		d := diagnostic{"warning", max(p.Line, 1), max(p.Column, 1), p.Message}
-		if !p.Warning {
-			d.Severity, v.OK = "error", false
-		}
+		d := diagnostic{severityOf(p), max(p.Line, 1), max(p.Column, 1), p.Message}
+		v.OK = v.OK && p.Warning
 		if p.Fix != "" {
 			d.Message += "\nFix: " + p.Fix
 		}

@@ -44,7 +44,7 @@ type usage struct {
 }
 
 func noRun(problem string) *ending {
-	return &ending{Status: hostabi.RunFailed, Error: orNull(problem), Warnings: []string{}, Failures: []failure{}}
+	return &ending{Status: hostabi.RunFailed, Error: text.OrNull(problem), Warnings: []string{}, Failures: []failure{}}
 }
 
 func endingOf(dir store.Dir, run *store.Run, feed *store.Feed, result string) *ending {

@@ -51,15 +51,8 @@ type errand struct {
 	Cached  bool                `json:"cached"`
 }
 
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
 func newOutcome(status hostabi.RunStatus, problem string) *outcome {
-	return &outcome{Status: status, Error: orNull(problem), Logs: []string{}, Warnings: []string{}, Agents: []call{}, Errands: []errand{}}
+	return &outcome{Status: status, Error: text.OrNull(problem), Logs: []string{}, Warnings: []string{}, Agents: []call{}, Errands: []errand{}}
 }
 
 // loadOutcome reads back what the engine stored. Only JSON needs the agents' whole records.
@@ -94,9 +87,9 @@ func loadOutcome(ending dryrun.Ending, withRecords bool) (*outcome, error) {
 			return nil, err
 		}
 		if a.Kind == "" {
-			o.Agents = append(o.Agents, call{a.Index, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+			o.Agents = append(o.Agents, call{a.Index, a.Label, text.OrNull(a.Phase), a.Prompt, a.Status, a.Cached})
 		} else {
-			o.Errands = append(o.Errands, errand{a.Index, a.Kind, a.Label, orNull(a.Phase), a.Prompt, a.Status, a.Cached})
+			o.Errands = append(o.Errands, errand{a.Index, a.Kind, a.Label, text.OrNull(a.Phase), a.Prompt, a.Status, a.Cached})
 		}
 	}
 	return o, nil

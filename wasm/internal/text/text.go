@@ -198,3 +198,11 @@ func Depth[T string | []byte](json T) int {
 	}
 	return deepest
 }
+
+// OrNull gives a string for JSON in which an empty one is null.
+func OrNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

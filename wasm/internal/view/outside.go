@@ -42,7 +42,7 @@ func Earlier(agents []hostabi.AgentView) string {
 	count := 0
 	for i := range agents {
 		if earlier := agents[i].Earlier; earlier != (hostabi.Spend{}) {
-			count, spend = count+1, hostabi.Spend{Tokens: spend.Tokens + earlier.Tokens, Cost: spend.Cost + earlier.Cost}
+			count, spend = count+1, spend.Plus(earlier)
 		}
 	}
 	if count == 0 {

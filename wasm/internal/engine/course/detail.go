@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
 	"github.com/opencode-weft/weft/wasm/internal/journal"
 	"github.com/opencode-weft/weft/wasm/internal/store"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
@@ -48,26 +49,19 @@ func (c *Course) detailOf(result call.Result) string {
 	case call.Check:
 		d.Error.Output = &record.Output
 	case call.Setup:
-		d.Error.Output = orNull(record.Output)
+		d.Error.Output = text.OrNull(record.Output)
 	case call.Conflict:
 		d.Error.Files = append(d.Error.Files, c.last.Conflicts...)
 		fallthrough
 	default:
-		d.Error.Output = orNull(cmp.Or(view.Value(record.Attempt), record.LastText))
+		d.Error.Output = text.OrNull(cmp.Or(view.Value(record.Attempt), record.LastText))
 	}
 	return store.JSON(d)
 }
 
 func (c *Course) detail(model string, facts journal.Facts) detail {
 	return detail{
-		Index: c.Row.Place.Index, Model: orNull(model), Tokens: facts.Tokens, Cost: facts.Cost,
-		Changed: append([]string{}, facts.Changed...), Worktree: orNull(facts.Worktree),
+		Index: c.Row.Place.Index, Model: text.OrNull(model), Tokens: facts.Tokens, Cost: facts.Cost,
+		Changed: append([]string{}, facts.Changed...), Worktree: text.OrNull(facts.Worktree),
 	}
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/roster"
 	"github.com/opencode-weft/weft/wasm/internal/engine/run"
+	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
 // Forecast is what a resume would do. It is the field replay of the command's JSON.
@@ -86,7 +87,7 @@ func (p *past) guess(row *roster.Row, old *precedent) guess {
 	if cut := row.Place.CutOff; cut.GoesOn() && cut.Answer != "" {
 		g.spend, g.basis = hostabi.Spend{}, BasisCall
 	} else if cut.GoesOn() && !cut.FollowUp {
-		g.spend = rest(g.spend, plus(cut.Before, cut.Since))
+		g.spend = rest(g.spend, cut.Before.Plus(cut.Since))
 	}
 	return g
 }
@@ -123,8 +124,8 @@ func (f *Forecast) add(fate Fate) {
 func (r *replay) fateOf(row *roster.Row) Fate {
 	c, record, place := r.of(row), row.Record, row.Place
 	fate := Fate{
-		Index: record.Index, Kind: cmp.Or(string(record.Kind), "agent"), Label: record.Label, Action: Run, Reason: orNull(place.Rerun),
-		Files: append([]string{}, record.RerunFiles...), Certain: c.certain, Writes: c.writes, Stale: orNull(record.Stale), Consent: orNull(c.consent),
+		Index: record.Index, Kind: cmp.Or(string(record.Kind), "agent"), Label: record.Label, Action: Run, Reason: text.OrNull(place.Rerun),
+		Files: append([]string{}, record.RerunFiles...), Certain: c.certain, Writes: c.writes, Stale: text.OrNull(record.Stale), Consent: text.OrNull(c.consent),
 	}
 	g := c.guess
 	if place.Old != nil {
@@ -140,10 +141,3 @@ func (r *replay) fateOf(row *roster.Row) Fate {
 
 // dollars rounds to what a host can report.
 func dollars(cost float64) float64 { return math.Round(cost*1e9) / 1e9 }
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}

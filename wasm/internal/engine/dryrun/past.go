@@ -42,7 +42,7 @@ type sample struct {
 }
 
 func (s *sample) add(p *precedent) {
-	s.count, s.spend = s.count+1, plus(s.spend, p.spend)
+	s.count, s.spend = s.count+1, s.spend.Plus(p.spend)
 	if p.entry.Wrote {
 		s.writers++
 	}
@@ -50,10 +50,6 @@ func (s *sample) add(p *precedent) {
 
 func (s *sample) mean() hostabi.Spend {
 	return hostabi.Spend{Tokens: s.spend.Tokens / int64(s.count), Cost: s.spend.Cost / float64(s.count)}
-}
-
-func plus(a, b hostabi.Spend) hostabi.Spend {
-	return hostabi.Spend{Tokens: a.Tokens + b.Tokens, Cost: a.Cost + b.Cost}
 }
 
 // readPast takes labels and phases from the feeds. Without a run's feed, its calls are known by their keys alone.
@@ -69,7 +65,7 @@ func readPast(runs store.Store, from *resume.From) *past {
 			shown = views[entry.Index]
 		}
 		// A journal of format 1 has no costs.
-		old := &precedent{entry, plus(cmp.Or(hostabi.Spend{Tokens: entry.Facts.Tokens, Cost: entry.Facts.Cost}, shown.Spend), shown.Earlier)}
+		old := &precedent{entry, cmp.Or(hostabi.Spend{Tokens: entry.Facts.Tokens, Cost: entry.Facts.Cost}, shown.Spend).Plus(shown.Earlier)}
 		p.byID[entry.ID] = cmp.Or(p.byID[entry.ID], old)
 		if entry.Wrote {
 			p.lastWrite = entry.Position

@@ -11,9 +11,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 )
 
-// Globals lists every global that a script has.
-func Globals() []string { return NewSurroundings().Globals() }
-
 // Surroundings is what a script finds when it starts.
 type Surroundings struct{ global *goja.Object }
 

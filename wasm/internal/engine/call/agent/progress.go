@@ -106,7 +106,7 @@ func (a *attempt) recallWork(turn *hostabi.Turn) {
 	a.workspace.Recall(tools)
 	a.usedTool = true
 	a.course.WentOn()
-	spent := plus(past.Before, hostabi.Spend{Tokens: max(since.Tokens, past.Since.Tokens), Cost: max(since.Cost, past.Since.Cost)})
+	spent := past.Before.Plus(hostabi.Spend{Tokens: max(since.Tokens, past.Since.Tokens), Cost: max(since.Cost, past.Since.Cost)})
 	a.row.Record.Earlier, a.row.View(true).Earlier = spent, spent
 }
 
@@ -128,10 +128,6 @@ func (a *attempt) opened(reply hostabi.Reply) {
 func (a *attempt) spent() hostabi.Spend {
 	facts := a.row.Result(call.Outcome{}, call.Impact{}).Facts
 	return hostabi.Spend{Tokens: facts.Tokens, Cost: facts.Cost}
-}
-
-func plus(a, b hostabi.Spend) hostabi.Spend {
-	return hostabi.Spend{Tokens: a.Tokens + b.Tokens, Cost: a.Cost + b.Cost}
 }
 
 // noteProgress journals how far the attempt has come, if that has changed.
@@ -194,7 +190,7 @@ func (a *attempt) ending() journal.Progress {
 	a.workspace.Describe(&place)
 	p := journal.Progress{
 		Session: t.session, Handle: t.handle, Family: t.family, Fallback: a.fallback, Directory: place.Directory, Worktree: place.Worktree,
-		Before: plus(a.row.Record.Earlier, t.before), Since: hostabi.Spend{Tokens: spent.Tokens - t.before.Tokens, Cost: spent.Cost - t.before.Cost},
+		Before: a.row.Record.Earlier.Plus(t.before), Since: hostabi.Spend{Tokens: spent.Tokens - t.before.Tokens, Cost: spent.Cost - t.before.Cost},
 	}
 	p.Unhooked = p.Worktree != "" && !a.child.Reached.Hooked
 	if past := a.row.Place.CutOff; t.sessionless {

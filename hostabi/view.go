@@ -3,8 +3,8 @@ package hostabi
 // The view model travels as JSON: in RPC calls and events, in feed.jsonl and in
 // run.json. Its text is free of control characters and bidi overrides.
 
-//msgp:ignore RunView PhaseView AgentView Counts Spend LogView QuestionView Delta FeedLine
-//msgp:ignore ListInput ListOutput StatusInput StatusOutput ControlInput ControlOutput
+//msgp:ignore RunView PhaseView AgentView Counts Spend LogView QuestionView Forecast Delta FeedLine
+//msgp:ignore ListInput ListOutput StatusInput StatusOutput ControlInput ControlOutput ReadInput ReadOutput SheetLine
 
 // RunStatus is where a run stands.
 type RunStatus string
@@ -81,6 +81,17 @@ type RunView struct {
 
 	Errands   Counts         `json:"errands,omitzero"`    // which Agents leaves out
 	Questions []QuestionView `json:"questions,omitempty"` // those that wait for the user, oldest first
+	Forecast  *Forecast      `json:"forecast,omitempty"`
+	Result    string         `json:"result,omitempty"` // one clipped line
+}
+
+// Forecast is what a run's queued and running agents are likely to take yet. Calls that the script has yet to make are not in it.
+type Forecast struct {
+	Queued int    `json:"queued"`
+	Basis  int    `json:"basis"` // the completed agents that it goes by
+	Spend  Spend  `json:"spend"`
+	Ms     int64  `json:"ms,omitempty"` // unknown while the run is paused
+	Text   string `json:"text"`         // all of that in one line
 }
 
 // QuestionView is a question of the script's, or one about a call with the option once.
@@ -140,6 +151,11 @@ type AgentView struct {
 	Rerun   string `json:"rerun,omitempty"`  // in a resumed run, why it was not reused
 	Stale   string `json:"stale,omitempty"`  // why a reused result may be stale
 	Earlier Spend  `json:"earlier,omitzero"` // what its session had spent in earlier runs, which this one is not charged
+
+	ActiveAt int64    `json:"activeAt,omitempty"` // while it runs, its last sign of life, to about a second
+	WaitedMs int64    `json:"waitedMs,omitempty"` // how long it has been Waiting or Held since its start, up to ActiveAt
+	Changed  int      `json:"changed,omitempty"`  // the files that its edit tools have written, or that differ in its worktree
+	Files    []string `json:"files,omitempty"`    // the first few of those
 }
 
 // LogView is a line from log() or console.
@@ -215,3 +231,36 @@ type ControlOutput struct {
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 }
+
+// ReadInput asks the RPC, or a run's inbox, for a long text about the run or one of its calls.
+type ReadInput struct {
+	RunID string `json:"runId"`
+	Part  string `json:"part"`            // result or diff
+	Agent string `json:"agent,omitempty"` // an index or a label
+}
+
+// ReadOutput is that text, or why there is none.
+type ReadOutput struct {
+	OK      bool        `json:"ok"`
+	Message string      `json:"message,omitempty"`
+	Lines   []SheetLine `json:"lines,omitempty"`
+}
+
+// SheetLine is one line of it, of any length.
+type SheetLine struct {
+	Text  string    `json:"text"`
+	Style LineStyle `json:"style,omitempty"`
+}
+
+// LineStyle says what a line is.
+type LineStyle string
+
+// The styles of a line.
+const (
+	LinePlain   LineStyle = ""
+	LineHeading LineStyle = "heading"
+	LineNote    LineStyle = "note" // Weft's own remark
+	LineHunk    LineStyle = "hunk"
+	LineAdded   LineStyle = "added"
+	LineRemoved LineStyle = "removed"
+)

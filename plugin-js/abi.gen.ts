@@ -1218,6 +1218,21 @@ export interface RunView {
   errands?: Counts
   /** those that wait for the user, oldest first */
   questions?: QuestionView[]
+  forecast?: Forecast
+  /** one clipped line */
+  result?: string
+}
+
+/** Forecast is what a run's queued and running agents are likely to take yet. Calls that the script has yet to make are not in it. */
+export interface Forecast {
+  queued: number
+  /** the completed agents that it goes by */
+  basis: number
+  spend: Spend
+  /** unknown while the run is paused */
+  ms?: number
+  /** all of that in one line */
+  text: string
 }
 
 /** QuestionView is a question of the script's, or one about a call with the option once. */
@@ -1294,6 +1309,14 @@ export interface AgentView {
   stale?: string
   /** what its session had spent in earlier runs, which this one is not charged */
   earlier?: Spend
+  /** while it runs, its last sign of life, to about a second */
+  activeAt?: number
+  /** how long it has been Waiting or Held since its start, up to ActiveAt */
+  waitedMs?: number
+  /** the files that its edit tools have written, or that differ in its worktree */
+  changed?: number
+  /** the first few of those */
+  files?: string[]
 }
 
 /** LogView is a line from log() or console. */
@@ -1379,6 +1402,31 @@ export interface ControlOutput {
   ok: boolean
   message: string
 }
+
+/** ReadInput asks the RPC, or a run's inbox, for a long text about the run or one of its calls. */
+export interface ReadInput {
+  runId: string
+  /** result or diff */
+  part: string
+  /** an index or a label */
+  agent?: string
+}
+
+/** ReadOutput is that text, or why there is none. */
+export interface ReadOutput {
+  ok: boolean
+  message?: string
+  lines?: SheetLine[]
+}
+
+/** SheetLine is one line of it, of any length. */
+export interface SheetLine {
+  text: string
+  style?: LineStyle
+}
+
+/** LineStyle says what a line is. */
+export type LineStyle = "" | "heading" | "note" | "hunk" | "added" | "removed"
 
 /** The type of a value at run time. An array holds the shape of its elements; "strings" is a map. */
 export type Shape = "string" | "integer" | "boolean" | "bytes" | "strings" | [Shape] | { [field: string]: Shape }

@@ -17,6 +17,10 @@ export const RPC = {
       input: { type: "object", properties: { runId: name }, required: ["runId"] },
       output: object,
     },
+    read: {
+      input: { type: "object", properties: { runId: name, part: name, agent: name }, required: ["runId", "part"] },
+      output: object,
+    },
     control: {
       input: {
         type: "object",

@@ -3,8 +3,9 @@ import { createMemo, createSignal, Index, type JSX, onCleanup, Show } from "soli
 import { detailOf } from "./detail.ts"
 import { type Cell, fit, fitHints, type Tone } from "./fit.ts"
 import { questionLine } from "./glance.ts"
-import type { Key } from "./keys.ts"
+import { type Key, SHEET_HINTS } from "./keys.ts"
 import { draw } from "./rows.ts"
+import type { Sheet } from "./sheet.ts"
 import type { Tree } from "./tree.ts"
 
 /** A colour of the host's theme. */
@@ -30,6 +31,15 @@ export function Line(props: { cells: Cell[]; palette: Palette; wrap?: boolean })
         {(cell) => <span style={{ fg: props.palette()[cell().tone], bold: cell().bold === true }}>{cell().text}</span>}
       </Index>
     </text>
+  )
+}
+
+/** A line among opencode's own, which takes no room while there is nothing to say. */
+export function Aside(props: { line: Cell[] | undefined; palette: Palette }) {
+  return (
+    <box flexShrink={0} paddingLeft={2}>
+      <Show when={props.line}>{(cells) => <Line cells={cells()} palette={props.palette} wrap />}</Show>
+    </box>
   )
 }
 
@@ -76,12 +86,73 @@ interface ScreenProps {
 /** From this width the detail pane stands beside the tree, and below it under the tree. */
 const SIDE_BY_SIDE = 130
 
-/** A title, any open question, the tree, the selected row's detail and the key hints. */
+/** A title, any open question, the tree, the selected row's detail and the key hints; or a sheet in their place. */
 export function Screen(props: ScreenProps) {
-  return <Measured>{(width, height) => <Panes {...props} width={width() - 2} height={height()} />}</Measured>
+  const sheet = createMemo(() => {
+    props.pulse.now()
+    return props.tree.sheet
+  })
+  return (
+    <Measured>
+      {(width, height) => (
+        <box paddingLeft={1}>
+          <Show when={sheet()} fallback={<Panes {...props} width={width() - 2} height={height()} />}>
+            {(sheet) => <Reading {...props} sheet={sheet()} width={width() - 2} height={height()} />}
+          </Show>
+        </box>
+      )}
+    </Measured>
+  )
 }
 
-function Panes(props: ScreenProps & { width: number; height: number }) {
+type Sized = ScreenProps & { width: number; height: number }
+
+const wheel = (event: { scroll?: { direction: string } }) => (event.scroll?.direction === "up" ? -3 : 3)
+
+const heading = (title: string, findings: string, position: string, width: number): Cell[] =>
+  fit(
+    [
+      { text: title, tone: "text", bold: true, role: "label" },
+      { text: findings, tone: "info", role: "name" },
+    ],
+    [{ text: position, tone: "muted" }],
+    width,
+  )
+
+const hintLine = (hints: string[], width: number): Cell[] => [{ text: fitHints(hints, width), tone: "muted" }]
+
+function Reading(props: Sized & { sheet: Sheet }) {
+  const body = () => Math.max(1, props.height - 2)
+  const frame = createMemo(() => {
+    props.pulse.now()
+    const rows = props.sheet.window(props.width, body())
+    return { rows, title: heading(props.sheet.title, "", props.sheet.position, props.width) }
+  })
+  return (
+    <box>
+      <Line cells={frame().title} palette={props.palette} />
+      <box
+        height={body()}
+        overflow="hidden"
+        onMouseScroll={(event) => {
+          props.sheet.move(wheel(event))
+          props.pulse.changed()
+        }}
+      >
+        <Index each={frame().rows}>
+          {(row) => (
+            <box height={1} flexShrink={0}>
+              <Line cells={[row()]} palette={props.palette} wrap />
+            </box>
+          )}
+        </Index>
+      </box>
+      <Line cells={hintLine(SHEET_HINTS, props.width)} palette={props.palette} />
+    </box>
+  )
+}
+
+function Panes(props: Sized) {
   const banner = createMemo(() => {
     props.pulse.now()
     const [first, ...others] = props.tree.questions
@@ -100,28 +171,28 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
     const { tree } = props
     const now = props.pulse.now()
     const { width, height } = layout().tree
-    const detail: Cell[][] = tree.selected ? detailOf(tree.selected, now) : [[{ text: props.empty, tone: "muted" }]]
+    const rows = tree.window(height).map((row) => ({
+      row,
+      cells: draw(row, width - (layout().side ? 1 : 0), now),
+      selected: row === tree.selected,
+    }))
+    const notes = rows.map(({ row, cells }) => (row.kind === "note" ? cells[0]?.text : "")).join("\n")
+    const detail: Cell[][] = tree.selected
+      ? detailOf(tree.selected, now, notes)
+      : [[{ text: props.empty, tone: "muted" }]]
     return {
-      rows: tree.window(height).map((row) => ({
-        row,
-        cells: draw(row, width - (layout().side ? 1 : 0), now),
-        selected: row === tree.selected,
-      })),
+      rows,
       detail: tree.notice ? [[tree.notice], ...detail] : detail,
-      title: fit(
-        [{ text: props.title, tone: "text", bold: true, role: "name" }],
-        [{ text: tree.position, tone: "muted" }],
-        props.width,
-      ),
+      title: heading(props.title, tree.findings, tree.position, props.width),
+      hints: props.keys.flatMap(({ hint }) => (tree.sifted && hint === "esc close" ? "esc show all" : (hint ?? []))),
     }
   })
-  const hints = () => props.keys.flatMap((key) => key.hint ?? [])
   const act = (change: () => void) => {
     change()
     props.pulse.changed()
   }
   return (
-    <box paddingLeft={1}>
+    <box>
       <Line cells={frame().title} palette={props.palette} />
       <Show when={banner().length > 0}>
         <Line cells={banner()} palette={props.palette} />
@@ -131,7 +202,7 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
           width={layout().tree.width}
           height={frame().rows.length > 0 ? layout().tree.height : 0}
           overflow="hidden"
-          onMouseScroll={(event) => act(() => props.tree.move(event.scroll?.direction === "up" ? -3 : 3))}
+          onMouseScroll={(event) => act(() => props.tree.move(wheel(event)))}
         >
           <Index each={frame().rows}>
             {(line) => (
@@ -157,7 +228,7 @@ function Panes(props: ScreenProps & { width: number; height: number }) {
           <Index each={frame().detail}>{(cells) => <Line cells={cells()} palette={props.palette} wrap />}</Index>
         </box>
       </box>
-      <Line cells={[{ text: fitHints(hints(), props.width), tone: "muted" }]} palette={props.palette} />
+      <Line cells={hintLine(frame().hints, props.width)} palette={props.palette} />
     </box>
   )
 }
@@ -171,6 +242,7 @@ export const noticeOn = (tree: Tree, pulse: Pulse) => (text: string, tone: Tone)
 /** Runs a key and redraws. Whatever the key goes on to wait for, the next key is free to run. */
 export function press(key: Key, tree: Tree, pulse: Pulse): void {
   tree.notice = undefined
-  void key.run()
+  if (tree.sheet) key.onSheet?.(tree.sheet)
+  else void Promise.resolve(key.run()).then(pulse.changed)
   pulse.changed()
 }

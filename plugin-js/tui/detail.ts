@@ -1,17 +1,21 @@
 import type { AgentView, Counts, PhaseView, QuestionView, RunView } from "../abi.gen.ts"
 import { countsOf, NONE, questionOf } from "./errands.ts"
 import { type Cell, clean, type Tone } from "./fit.ts"
-import { agentName, elapsed, phaseName, spent, tally } from "./format.ts"
-import { awaitsPermission, lineage, notes, type Row, stateOf, toneOf } from "./rows.ts"
+import { agentName, duration, elapsed, phaseName, spent, tally } from "./format.ts"
+import { awaitsPermission, notes, type Row, stateOf, toneOf } from "./rows.ts"
 import { isActive, type Run } from "./runs.ts"
+import { silence, tags } from "./state.ts"
 
 const LOGS_SHOWN = 12
 
 type Field = [name: string, value: string | undefined, tone?: Tone]
 
-/** The paragraphs of the detail pane. What needs the user comes first, since a short pane shows only the top. */
-export function detailOf(row: Row, now: number): Cell[][] {
-  const [title, fields] = contentOf(row, now)
+/**
+ * The paragraphs of the detail pane. What needs the user comes first, since a short pane shows only the top.
+ * A note that the `tree` beside it shows whole is left out.
+ */
+export function detailOf(row: Row, now: number, tree = ""): Cell[][] {
+  const [title, fields] = contentOf(row, now, tree)
   const paragraphs: Cell[][] = [[{ text: clean(title), tone: "text", bold: true }]]
   for (const [name, value, tone = "text"] of fields)
     if (value)
@@ -22,7 +26,7 @@ export function detailOf(row: Row, now: number): Cell[][] {
   return paragraphs
 }
 
-function contentOf(row: Row, now: number): [title: string, Field[]] {
+function contentOf(row: Row, now: number, tree: string): [title: string, Field[]] {
   const { view } = row.run
   switch (row.kind) {
     case "agent": {
@@ -41,7 +45,7 @@ function contentOf(row: Row, now: number): [title: string, Field[]] {
     case "phase":
       return [phaseName(row.phase), phaseFields(row.phase)]
     default:
-      return [`${view.name} ${view.runId}`, runFields(row.run)]
+      return [`${view.name} ${view.runId}`, runFields(row.run, tree)]
   }
 }
 
@@ -66,7 +70,7 @@ const everyKind = (counts: Counts = NONE) =>
   tally(counts, "running", "queued", "completed", "cached", "failed", "stopped")
 
 function agentFields(view: RunView, agent: AgentView, now: number): Field[] {
-  const state = stateOf(agent)
+  const [state, quiet] = [stateOf(agent), silence(agent, now)]
   const usage = agent.startedAt && !agent.cached ? [!agent.kind && spent(agent.spend), elapsed(agent, now)] : []
   return [
     ["", [state, agent.model, ...usage].filter(Boolean).join(" · "), toneOf(state)],
@@ -76,11 +80,15 @@ function agentFields(view: RunView, agent: AgentView, now: number): Field[] {
     ["ran because", agent.rerun],
     ["possibly stale", agent.stale, "warning"],
     ["spent in earlier runs", agent.earlier && spent(agent.earlier)],
-    ["activity", isActive(agent) ? agent.activity : ""],
+    [
+      "last activity",
+      isActive(agent) ? [quiet > 0 && `${duration(quiet)} ago`, agent.activity].filter(Boolean).join(" · ") : "",
+    ],
     ["result", agent.result],
+    ["", tags(agent)],
+    ["files", agent.files && [...agent.files, ...(agent.files.length < (agent.changed ?? 0) ? ["…"] : [])].join(", ")],
     ["messages", agent.messages?.toString()],
     [agent.kind ? SUBJECTS[agent.kind] : "prompt", agent.prompt],
-    ["", lineage(agent)],
     ["tool calls", agent.toolCalls?.toString()],
     ["session", agent.sessionID],
   ]
@@ -94,17 +102,18 @@ const phaseFields = (phase: PhaseView): Field[] => [
   ["spent", spent(phase.spend)],
 ]
 
-function runFields(run: Run): Field[] {
+function runFields(run: Run, tree: string): Field[] {
   const { view } = run
+  const { warnings = [] } = view
   const logs = run.logs.length > 0 ? run.logs.slice(-LOGS_SHOWN).map((log) => log.text) : [view.lastLog]
   return [
-    ...notes(run).map(([text, tone]): Field => ["", text, tone]),
+    ...notes(run).flatMap(([text, tone]): Field[] => (tree.includes(text) ? [] : [["", text, tone]])),
     ["", view.description],
     ["agents", everyKind(view.agents)],
     ["errands", everyKind(view.errands)],
     ["spent", spent(view.spend)],
     ["resumed from", view.resumedFrom],
-    ...(view.warnings ?? []).slice(0, 5).map((text): Field => ["warning", text, "warning"]),
-    ...logs.map((text): Field => ["log", text]),
+    ...warnings.slice(0, 5).map((text): Field => ["warning", text, "warning"]),
+    ...logs.filter((text = "") => !warnings.includes(text)).map((text): Field => ["log", text]),
   ]
 }

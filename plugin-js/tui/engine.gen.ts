@@ -34,4 +34,18 @@ export const FIGURES = {
     { from: 60, size: 60, suffix: "m" },
     { from: 1, size: 1, suffix: "s" },
   ],
+  silentMs: 10000,
+  longSilentMs: 60000,
+  filters: [
+    "waiting",
+    "silent",
+    "failed",
+    "running",
+    "queued",
+    "stopped",
+    "completed",
+    "cached",
+    "ran again",
+    "changed files",
+  ],
 } as const

@@ -3,7 +3,7 @@ import stringWidth from "string-width"
 export type Tone = "text" | "muted" | "info" | "success" | "warning" | "error"
 
 /** A cell with no role is never dropped or shortened. */
-export type Role = "spare" | "model" | "steered" | "activity" | "trouble" | "name"
+export type Role = "spare" | "model" | "steered" | "activity" | "trouble" | "name" | "label"
 
 export interface Cell {
   text: string
@@ -31,31 +31,52 @@ function widthOf(text: string): number {
 
 const graphemes = new Intl.Segmenter()
 
+/** The first of these characters that fit in `room` columns. */
+function within(characters: Iterable<{ segment: string }>, room: number): string[] {
+  const kept: string[] = []
+  for (const { segment } of characters) {
+    room -= widthOf(segment)
+    if (room < 0) break
+    kept.push(segment)
+  }
+  return kept
+}
+
 /** Shortens text to at most `width` columns, never inside a character. */
 export function clip(text: string, width: number): string {
   if (widthOf(text) <= width) return text
-  let kept = ""
-  let room = width - 1
-  for (const { segment } of graphemes.segment(text)) {
-    room -= widthOf(segment)
-    if (room < 0) break
-    kept += segment
-  }
-  return width > 0 ? `${kept}…` : ""
+  return width > 0 ? `${within(graphemes.segment(text), width - 1).join("")}…` : ""
+}
+
+/** As `clip`, but cuts the middle. Most of the room goes to the end, where the paths of one folder differ. */
+export function clipMiddle(text: string, width: number): string {
+  if (widthOf(text) <= width || width < 1) return clip(text, width)
+  const characters = [...graphemes.segment(text)]
+  const head = within(characters, Math.floor(width / 3)).join("")
+  const tail = within(characters.reverse(), width - 1 - widthOf(head))
+  return `${head}…${tail.reverse().join("")}`
 }
 
 /** What these roles may claim before anything is dropped for them. They get any room that is left over. */
 const CLAIMS: [Role, number][] = [
   ["name", 40],
+  ["label", 30],
   ["trouble", 24],
   ["activity", 24],
 ]
 
-const drop = () => ""
-const shorten = (least: number) => (text: string, excess: number) => clip(text, Math.max(least, widthOf(text) - excess))
+/** Gives a cell's text anew, from what it is now, how many columns the row has too many, and what it was at first. */
+type Change = (text: string, excess: number, whole: string) => string
+
+const cutter = (role: Role) => (role === "label" ? clipMiddle : clip)
+const drop: Change = () => ""
+const shorten =
+  (least: number): Change =>
+  (text, excess) =>
+    clip(text, Math.max(least, widthOf(text) - excess))
 
 /** What a row gives up, in order, until it fits. */
-const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
+const SACRIFICES: [Role, Change][] = [
   ["spare", drop],
   ["model", (text) => text.replace(/^\S*\//, "")],
   ["model", (text) => text.replace(/#\S*$/, "")],
@@ -64,25 +85,31 @@ const SACRIFICES: [Role, (text: string, excess: number) => string][] = [
   ["activity", drop],
   ["model", shorten(8)],
   ["model", drop],
+  ["label", shortenLabel(20)],
   ["trouble", shorten(12)],
   ["trouble", drop],
   ["name", shorten(1)],
+  ["label", shortenLabel(1)],
 ]
+
+function shortenLabel(least: number): Change {
+  return (text, excess, whole) => clipMiddle(whole, Math.max(least, widthOf(text) - excess))
+}
 
 /** Lays cells out in at most `width` columns, a space apart, with the `right` ones at the right edge. */
 export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
   const cells = [...left, ...right].map((cell) => ({ ...cell, text: clean(cell.text) }))
   const whole = cells.map((cell) => cell.text)
   const excess = () => cells.reduce((sum, cell) => sum + (cell.text ? widthOf(cell.text) + 1 : 0), -1) - width
-  const change = (role: Role, to: (text: string, original: string) => string) => {
+  const change = (role: Role, to: Change) => {
     for (const [i, cell] of cells.entries())
-      if (cell.role === role && cell.text) cell.text = to(cell.text, whole[i] ?? "")
+      if (cell.role === role && cell.text) cell.text = to(cell.text, excess(), whole[i] ?? "")
   }
 
-  for (const [role, claim] of CLAIMS) change(role, (text) => clip(text, claim))
-  for (const [role, give] of SACRIFICES) if (excess() > 0) change(role, (text) => give(text, excess()))
+  for (const [role, claim] of CLAIMS) change(role, (text) => cutter(role)(text, claim))
+  for (const [role, give] of SACRIFICES) if (excess() > 0) change(role, give)
   for (const [role] of CLAIMS)
-    if (excess() < 0) change(role, (text, original) => clip(original, widthOf(text) - excess()))
+    if (excess() < 0) change(role, (text, excess, whole) => cutter(role)(whole, widthOf(text) - excess))
 
   const shown = (part: Cell[]) => part.filter((cell) => cell.text)
   const tail = shown(cells.slice(left.length))

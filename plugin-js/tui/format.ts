@@ -1,6 +1,7 @@
 // The TUIs' side of wasm/internal/view/figures.go, to which tests/tui/vectors.test.mjs holds it.
 import type { AgentView, Counts, PhaseView, Spend } from "../abi.gen.ts"
 import { FIGURES } from "./engine.gen.ts"
+import { clean, clipMiddle } from "./fit.ts"
 
 /** Rounds an exact half to the even digit, as Go does and `toFixed` does not. */
 function fixed(x: number, decimals: number): string {
@@ -22,14 +23,16 @@ export function cost(dollars: number): string {
 export const spent = (spend: Spend) => tokens(spend.tokens) + FIGURES.tokensThenCost + cost(spend.cost)
 
 /** Unlike the engine's text, a ticking clock shows no milliseconds. */
-export function elapsed(span: { startedAt?: number; endedAt?: number }, now: number): string {
-  if (!span.startedAt) return ""
-  const s = Math.max(0, Math.floor(((span.endedAt || now) - span.startedAt) / 1000))
+export function duration(ms: number): string {
+  const s = Math.max(0, Math.floor(ms / 1000))
   const [unit, next] = FIGURES.timeUnits.filter(({ from }) => s >= from)
   if (!unit || !next) return `${s}${FIGURES.timeUnits.at(-1)?.suffix}`
   const rest = String(Math.floor((s % unit.size) / next.size)).padStart(2, "0")
   return Math.floor(s / unit.size) + unit.suffix + rest + next.suffix
 }
+
+export const elapsed = (span: { startedAt?: number; endedAt?: number }, now: number): string =>
+  span.startedAt ? duration((span.endedAt || now) - span.startedAt) : ""
 
 /** Gives "2 running, 5 queued" for those of the kinds that occur. */
 export const tally = (counts: Counts, ...kinds: (keyof Counts)[]) =>
@@ -42,6 +45,9 @@ export const agentName = (agent: AgentView) =>
   agent.kind && agent.kind !== agent.label
     ? `#${agent.index} ${agent.kind} ${agent.label}`
     : `#${agent.index} ${agent.label}`
+
+/** Text for a sentence that has more to say. */
+export const short = (text: string) => clipMiddle(clean(text), 32)
 
 export const phaseName = (phase: PhaseView) => phase.title || FIGURES.noPhase
 

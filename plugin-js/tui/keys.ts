@@ -1,124 +1,99 @@
-import type { AgentView, ControlInput, ControlOutput, RunView } from "../abi.gen.ts"
-import { answer, dismiss } from "./answer.ts"
 import type { Desk } from "./desk.ts"
-import { questionOf } from "./errands.ts"
-import { clean, clip } from "./fit.ts"
-import { agentName, messageOf, phaseName } from "./format.ts"
+import { filter, read, search } from "./look.ts"
+import { answerFirst, messageRow, open, pause, restart, save, stop } from "./orders.ts"
 import type { Row } from "./rows.ts"
-import { isActive } from "./runs.ts"
+import { Sheet } from "./sheet.ts"
 import type { Tree } from "./tree.ts"
 
 export interface Key {
   binds: string[]
+  /** What it does, for the list of keys. */
+  about: string
   hint?: string
-  run(): void | Promise<void>
+  run(): unknown
+  /** What it does while a sheet is open, if anything. */
+  onSheet?(sheet: Sheet): void
 }
 
-/** The keys of both TUIs, in the order their hints should survive a narrow screen. */
-export function sharedKeys(tree: Tree, desk: Desk): Key[] {
-  const onRow = (act: (desk: Desk, row: Row) => void | Promise<void>) => () => tree.selected && act(desk, tree.selected)
-  return [
-    { binds: ["up", "k"], run: () => tree.move(-1) },
-    { binds: ["down", "j"], run: () => tree.move(1) },
-    { binds: ["pageup"], run: () => tree.page(-1) },
-    { binds: ["pagedown"], run: () => tree.page(1) },
-    { binds: ["home", "g"], run: () => tree.move(-Infinity) },
-    { binds: ["end", "shift+g"], run: () => tree.move(Infinity) },
-    { binds: ["space"], run: () => tree.fold() },
-    { binds: ["y"], run: () => answerFirst(desk, tree) },
-    { binds: ["return"], hint: "enter open", run: onRow(open) },
-    { binds: ["x"], hint: "x stop", run: onRow(stop) },
-    { binds: ["p"], hint: "p pause", run: onRow(pause) },
-    { binds: ["m"], hint: "m message", run: onRow(messageRow) },
-    { binds: ["shift+m"], run: onRow((desk, row) => messageRow(desk, row, true)) },
-    { binds: ["r"], hint: "r restart", run: onRow(restart) },
-    { binds: ["s"], hint: "s save", run: onRow((desk, row) => save(desk, row.run.view, "project")) },
-    { binds: ["shift+s"], run: onRow((desk, row) => save(desk, row.run.view, "personal")) },
-    { binds: ["n"], hint: "n next", run: () => tree.seek() },
+export const SHEET_HINTS = ["↑↓ scroll", "space page", "esc back"]
+
+/**
+ * The keys of both TUIs and then a host's `own`, in the order their hints should survive a narrow screen.
+ * `leave` closes the view.
+ */
+export function keysOf(tree: Tree, desk: Desk, own: Key[], leave: () => void): Key[] {
+  const onRow = (act: (desk: Desk, row: Row) => unknown) => () => tree.selected && act(desk, tree.selected)
+  const scroll = (binds: string[], about: string, go: (over: Tree | Sheet) => void): Key => ({
+    binds,
+    about,
+    run: () => go(tree),
+    onSheet: go,
+  })
+  const closeSheet = () => {
+    tree.sheet = undefined
+  }
+  const list = () => {
+    const lines = keys.map(({ binds, about }) => ({ text: `${binds.join(" ").padEnd(13)} ${about}` }))
+    tree.sheet = new Sheet("Keys", lines)
+  }
+  const keys: Key[] = [
+    scroll(["up", "k"], "Up", (over) => over.move(-1)),
+    scroll(["down", "j"], "Down", (over) => over.move(1)),
+    scroll(["pageup"], "A page up", (over) => over.page(-1)),
+    scroll(["pagedown"], "A page down", (over) => over.page(1)),
+    scroll(["home", "g"], "To the top", (over) => over.move(-Infinity)),
+    scroll(["end", "shift+g"], "To the end", (over) => over.move(Infinity)),
+    { binds: ["space"], about: "Fold or unfold", run: () => tree.fold(), onSheet: (sheet) => sheet.page(1) },
+    { binds: ["?"], about: "These keys", hint: "? keys", run: list, onSheet: closeSheet },
+    { binds: ["y"], about: "Answer a question", run: () => answerFirst(desk, tree) },
+    { binds: ["return"], about: "Open the agent's session", hint: "enter open", run: onRow(open) },
+    { binds: ["x"], about: "Stop the call, or the run", hint: "x stop", run: onRow(stop) },
+    { binds: ["/"], about: "Search", hint: "/ search", run: () => search(desk, tree) },
+    { binds: ["t"], about: "Show only one status", hint: "t status", run: () => filter(desk, tree) },
+    {
+      binds: ["o"],
+      about: "The result of the call, or the run",
+      hint: "o result",
+      run: () => read(desk, tree, "result"),
+      onSheet: closeSheet,
+    },
+    {
+      binds: ["d"],
+      about: "The diff of the call, or the run",
+      hint: "d diff",
+      run: () => read(desk, tree, "diff"),
+      onSheet: closeSheet,
+    },
+    {
+      binds: ["n"],
+      about: "The next call that needs a look, or matches",
+      hint: "n next",
+      run: () => tree.seek() || desk.tell(`No other call ${tree.sifted ? "matches" : "needs a look"}.`, "info"),
+    },
+    { binds: ["p"], about: "Pause or resume the run", hint: "p pause", run: onRow(pause) },
+    { binds: ["m"], about: "Message the agent, the phase or all", hint: "m message", run: onRow(messageRow) },
+    { binds: ["shift+m"], about: "The same, urgently", run: onRow((desk, row) => messageRow(desk, row, true)) },
+    { binds: ["r"], about: "Restart the agent", hint: "r restart", run: onRow(restart) },
+    {
+      binds: ["s"],
+      about: "Save the script for the project",
+      hint: "s save",
+      run: onRow((desk, row) => save(desk, row.run.view, "project")),
+    },
+    {
+      binds: ["shift+s"],
+      about: "Save it for yourself",
+      run: onRow((desk, row) => save(desk, row.run.view, "personal")),
+    },
+    ...own,
+    { binds: ["q"], about: "Close", run: leave, onSheet: closeSheet },
+    {
+      binds: ["escape"],
+      about: "End the search and the filter, or close",
+      hint: "esc close",
+      run: () => (tree.sifted ? tree.sift({}) : leave()),
+      onSheet: closeSheet,
+    },
   ]
-}
-
-const short = (text: string) => clip(clean(text), 32)
-
-const ask = (desk: Desk, input: ControlInput): Promise<ControlOutput> =>
-  desk.control(input).catch((error) => ({ ok: false, message: messageOf(error) }))
-
-const report = (desk: Desk, output: ControlOutput) => desk.tell(clean(output.message), output.ok ? "success" : "error")
-
-const send = async (desk: Desk, input?: ControlInput) => input && report(desk, await ask(desk, input))
-
-async function answerFirst(desk: Desk, tree: Tree): Promise<void> {
-  const [first] = tree.questions
-  if (!first) return desk.tell("No question is open.", "info")
-  const call = first.run.agents.get(first.question.index)
-  if (call) tree.reveal(call)
-  await send(desk, await answer(desk, first.run.view, first.question))
-}
-
-async function open(desk: Desk, row: Row): Promise<void> {
-  const question = row.kind === "agent" && questionOf(row.run.view, row.agent)
-  if (question) return send(desk, await answer(desk, row.run.view, question))
-  // A child's permission prompt shows in its parent's session.
-  const sessionID = row.kind === "agent" && !row.agent.waiting ? row.agent.sessionID : row.run.view.parentSessionID
-  if (sessionID) desk.openSession(sessionID)
-  else desk.tell(`This ${row.kind === "agent" && row.agent.kind ? "errand" : "agent"} has no session to open.`, "info")
-}
-
-const STOPPED_ERRAND = "A command gives the script no exit code. Any other call rejects."
-
-async function stop(desk: Desk, row: Row): Promise<void> {
-  const { runId, name } = row.run.view
-  if (row.kind === "agent") {
-    const { agent } = row
-    const question = questionOf(row.run.view, agent)
-    if (question) return send(desk, await dismiss(desk, row.run.view, question))
-    const [noun, effect] = agent.kind
-      ? ["errand", STOPPED_ERRAND]
-      : ["agent", "The script gets null for it and goes on."]
-    if (await desk.confirm(`Stop ${noun} ${short(agentName(agent))}?`, effect))
-      await send(desk, { action: "stop_agent", runId, agent: String(agent.index) })
-  } else if (
-    await desk.confirm(`Stop the run ${short(name)}?`, "All its agents stop. A resume reuses those that finished.")
-  )
-    await send(desk, { action: "stop", runId })
-}
-
-const pause = (desk: Desk, { run: { view } }: Row) =>
-  send(desk, { action: view.status === "paused" ? "resume" : "pause", runId: view.runId })
-
-async function restart(desk: Desk, row: Row): Promise<void> {
-  if (row.kind !== "agent" || row.agent.kind || !isActive(row.agent))
-    return desk.tell("Select a running agent to restart.", "info")
-  if (await desk.confirm(`Restart agent ${short(agentName(row.agent))}?`, "It starts again from its prompt."))
-    await send(desk, { action: "restart_agent", runId: row.agent.runId, agent: String(row.agent.index) })
-}
-
-type Target = [agent: string, name: string]
-
-export const agentTarget = (agent: AgentView): Target => [String(agent.index), agentName(agent)]
-
-function targetOf(row: Row): Target {
-  if (row.kind === "agent") return agentTarget(row.agent)
-  return row.kind === "phase" ? [`@${phaseName(row.phase)}`, `phase ${phaseName(row.phase)}`] : ["*", "every agent"]
-}
-
-async function messageRow(desk: Desk, row: Row, urgent = false): Promise<void> {
-  if (row.kind === "batch" || (row.kind === "agent" && row.agent.kind))
-    desk.tell("Only an agent can take a message.", "info")
-  else await message(desk, row.run.view, targetOf(row), urgent)
-}
-
-export async function message(desk: Desk, { runId }: RunView, [agent, name]: Target, urgent = false): Promise<void> {
-  const text = await desk.prompt(`${urgent ? "Urgent message" : "Message"} to ${short(name)}`)
-  if (text?.trim()) await send(desk, { action: "message", runId, agent, text, urgent })
-}
-
-async function save(desk: Desk, run: RunView, scope: string): Promise<void> {
-  const name = (await desk.prompt(`Save as a ${scope} workflow`, clean(run.name)))?.trim()
-  if (!name) return
-  const input = { action: "save", runId: run.runId, name, scope }
-  const output = await ask(desk, input)
-  if (output.ok || !/\boverwrite\b/.test(output.message)) report(desk, output)
-  else if (await desk.confirm(`Replace ${short(name)}?`, `A ${scope} workflow of that name exists.`))
-    await send(desk, { ...input, overwrite: true })
+  return keys
 }

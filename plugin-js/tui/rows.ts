@@ -12,8 +12,9 @@ import {
   type Work,
 } from "./errands.ts"
 import { type Cell, fit, type Tone } from "./fit.ts"
-import { agentName, cost, elapsed, phaseName, tally, tokens } from "./format.ts"
+import { agentName, cost, elapsed, phaseName, short, tally, tokens } from "./format.ts"
 import { ended, isActive, type Run } from "./runs.ts"
+import { silent, tags, takes } from "./state.ts"
 
 export type Row = { key: string; run: Run } & (
   | { kind: "run"; open: boolean }
@@ -30,30 +31,32 @@ export const agentKey = (agent: Pick<AgentView, "runId" | "index">) => `${agent.
 /** Says whether a run, phase or batch shows what it holds. */
 type IsOpen = (key: string, byDefault: boolean) => boolean
 
-/** Flattens runs into rows. */
-export function rowsOf(runs: Run[], isOpen: IsOpen): Row[] {
+/** Flattens runs into rows. With `wanted` there are only those calls, none of them in a batch, and the phases that hold them. */
+export function rowsOf(runs: Run[], isOpen: IsOpen, wanted?: (call: AgentView) => boolean): Row[] {
   const rows: Row[] = []
   for (const run of runs) {
     const { runId, phases } = run.view
-    const open = isOpen(runId, isActive(run.view) || run === runs[0])
+    const calls = wanted && inOrder(run).filter(wanted)
+    const open = isOpen(runId, calls ? calls.length > 0 : isActive(run.view) || run === runs[0])
     rows.push({ kind: "run", key: runId, run, open })
     if (!open) continue
     for (const [text, tone] of notes(run)) rows.push({ kind: "note", key: `${runId}/!${text}`, run, text, tone })
     const members = new Map<string, AgentView[]>(phases.map((phase) => [phase.title, []]))
-    for (const agent of inOrder(run)) members.get(agent.phase)?.push(agent)
+    for (const agent of calls ?? inOrder(run)) members.get(agent.phase)?.push(agent)
     for (const phase of phases) {
       const key = phaseKey(runId, phase.title)
-      const open = isOpen(key, true)
+      const [open, own = []] = [isOpen(key, true), members.get(phase.title)]
+      if (wanted && own.length === 0) continue
       rows.push({ kind: "phase", key, run, phase, open })
-      if (open) addCalls(rows, run, members.get(phase.title) ?? [], isOpen)
+      if (open) addCalls(rows, run, wanted ? own : batched(own), isOpen)
     }
   }
   return rows
 }
 
-function addCalls(rows: Row[], run: Run, calls: AgentView[], isOpen: IsOpen): void {
+function addCalls(rows: Row[], run: Run, items: (AgentView | Batch)[], isOpen: IsOpen): void {
   const add = (agent: AgentView, batch?: Batch) => rows.push({ kind: "agent", key: agentKey(agent), run, agent, batch })
-  for (const item of batched(calls)) {
+  for (const item of items) {
     if (!("members" in item)) {
       add(item)
       continue
@@ -67,16 +70,21 @@ function addCalls(rows: Row[], run: Run, calls: AgentView[], isOpen: IsOpen): vo
 
 export const inOrder = (run: Run) => [...run.agents.values()].sort((a, b) => a.index - b.index)
 
-/** What holds a run up, or ended it. */
+/** What holds a run up and what is left of it, or how it ended. */
 export function notes({ view, agents }: Run): [string, Tone][] {
   const all: [string, Tone][] = []
   const status = view.reason?.startsWith(view.status) ? "" : `${view.status}: `
   if (view.reason) all.push([status + view.reason, RUN_MARKS[view.status][1]])
+  if (view.result) all.push([`result: ${view.result}`, "text"])
   if (!isActive(view)) return all
   if (view.throttled) all.push([`throttled: ${view.throttled}`, "warning"])
   const waiting = together(view).waiting > 0 ? [...agents.values()].filter((call) => awaitsPermission(view, call)) : []
   if (waiting.length > 0)
-    all.push([`${waiting.length} waiting for permission: ${waiting.slice(0, 5).map(agentName).join(", ")}`, "warning"])
+    all.push([
+      `${waiting.length} waiting for permission: ${waiting.slice(0, 5).map(agentName).map(short).join(", ")}`,
+      "warning",
+    ])
+  if (view.forecast) all.push([view.forecast.text, "muted"])
   return all
 }
 
@@ -156,28 +164,20 @@ function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, wid
   return [column(tokens(of.spend.tokens), 6), column(cost(of.spend.cost), 7), column(elapsed(of, now), 6)]
 }
 
-/** An agent's place in a conversation, its attempt after the first, and its round of repair. */
-export const lineage = ({ thread, fork, retries, repairs }: AgentView) =>
-  [
-    thread && `thread ${thread}`,
-    fork && `fork of ${fork}`,
-    retries && `attempt ${retries + 1}`,
-    repairs && `repair ${repairs}`,
-  ]
-    .filter(Boolean)
-    .join(", ")
-
-function agentCells(agent: AgentView, indent: string): Cell[] {
+function agentCells(agent: AgentView, indent: string, now: number): Cell[] {
   const state = stateOf(agent)
+  const tone = state === "queued" ? "muted" : "text"
   const plain = state === "running" || state === "completed" || state === "unsuccessful"
   const activity = isActive(agent) ? agent.activity : agent.result
   const trouble = isActive(agent) ? agent.waiting || agent.held : state === "unsuccessful" ? agent.result : agent.error
   return [
     mark(indent, state),
-    { text: agentName(agent), tone: state === "queued" ? "muted" : "text", role: "name" },
+    { text: agent.kind && agent.kind !== agent.label ? `#${agent.index} ${agent.kind}` : `#${agent.index}`, tone },
+    { text: agent.label, tone, role: "label" },
     { text: plain ? "" : state, tone: toneOf(state) },
+    { text: silent(agent, now), tone: takes("silent", agent, now) ? "warning" : "muted" },
     muted(agent.model, "model"),
-    muted(lineage(agent), "steered"),
+    muted(tags(agent), "steered"),
     { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
     trouble ? { text: trouble, tone: toneOf(state), role: "trouble" } : muted(activity && `· ${activity}`, "activity"),
   ]
@@ -218,7 +218,7 @@ export function draw(row: Row, width: number, now: number): Cell[] {
     case "agent": {
       const { agent } = row
       const right = agent.startedAt && !agent.cached ? figures(agent, width, now) : []
-      return fit(agentCells(agent, row.batch ? "      " : "    "), agent.kind ? right.slice(-1) : right, width)
+      return fit(agentCells(agent, row.batch ? "      " : "    ", now), agent.kind ? right.slice(-1) : right, width)
     }
   }
 }

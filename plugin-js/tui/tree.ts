@@ -3,17 +3,35 @@ import { questionOf, questionsOf, troubled } from "./errands.ts"
 import type { Cell } from "./fit.ts"
 import { agentKey, batchKey, inOrder, phaseKey, type Row, rowsOf } from "./rows.ts"
 import type { Run } from "./runs.ts"
+import type { Sheet } from "./sheet.ts"
+import { isSet, passes, type Sieve } from "./sieve.ts"
+import { takes } from "./state.ts"
 
-/** The cursor, folds and scroll position. The cursor follows its row as others come and go. */
+/** What `n` goes to, the neediest first. */
+const NEEDS: ((call: AgentView, now: number) => unknown)[] = [
+  (call) => call.waiting,
+  (call, now) => takes("silent", call, now),
+  troubled,
+  (call) => call.status === "running",
+]
+
+/** The cursor, folds, search and scroll position. The cursor follows its row as others come and go. */
 export class Tree {
   rows: Row[] = []
   /** The answer to the last key. It is not a toast, which v2 draws over the tree and v1 not at all on this route. */
   notice?: Cell
+  /** While there is one, it has the screen and the keys. */
+  sheet?: Sheet
+  #sieve: Sieve = {}
   #runs: Run[] = []
   #at = 0
   #top = 0
   #height = 1
-  readonly #folds = new Map<string, boolean>()
+  readonly #plainFolds = new Map<string, boolean>()
+  /** Each sieve begins with folds of its own, so that none hides a match. */
+  #folds = this.#plainFolds
+  /** The keys that `seek` has gone to in a row. */
+  #sought: string[] = []
 
   get selected(): Row | undefined {
     return this.rows[this.#at]
@@ -23,7 +41,10 @@ export class Tree {
   update(runs = this.#runs, key = this.selected?.key): void {
     const runId = this.selected?.run.view.runId
     this.#runs = runs
-    this.rows = rowsOf(runs, (key, byDefault) => this.#folds.get(key) ?? byDefault)
+    const now = Date.now()
+    // A call that ceases to match stays while the cursor is on it.
+    const wanted = (call: AgentView) => passes(this.#sieve, call, now) || agentKey(call) === key
+    this.rows = rowsOf(runs, (key, byDefault) => this.#folds.get(key) ?? byDefault, this.sifted ? wanted : undefined)
     const find = (key?: string) => this.rows.findIndex((row) => row.key === key)
     const at = find(key)
     this.#at = at >= 0 ? at : Math.max(0, find(runId))
@@ -60,15 +81,52 @@ export class Tree {
     this.update(this.#runs, key)
   }
 
-  /** Goes to the run's next call that waits for the user, else the next that went wrong or runs. */
-  seek(): void {
+  get sieve(): Sieve {
+    return this.#sieve
+  }
+
+  get sifted(): boolean {
+    return isSet(this.#sieve)
+  }
+
+  /** Shows only the calls that pass, with the cursor on the first. With an empty sieve, the cursor stays on its call. */
+  sift(sieve: Sieve): void {
     const row = this.selected
-    if (!row) return
-    const agents = inOrder(row.run)
-    const waiting = agents.filter((agent) => agent.waiting)
-    const wanted = waiting.length > 0 ? waiting : agents.filter((call) => troubled(call) || call.status === "running")
-    const next = wanted.find((agent) => row.kind === "agent" && agent.index > row.agent.index) ?? wanted[0]
-    if (next) this.reveal(next)
+    this.#sieve = sieve
+    this.#folds = this.sifted ? new Map() : this.#plainFolds
+    const [call] = this.sifted ? this.#calls(sieve) : row?.kind === "agent" ? [row.agent] : []
+    if (call) this.reveal(call)
+    else this.update(this.#runs, row?.run.view.runId)
+  }
+
+  #calls(sieve: Sieve): AgentView[] {
+    const now = Date.now()
+    return this.#runs.flatMap((run) => inOrder(run).filter((call) => passes(sieve, call, now)))
+  }
+
+  count(sieve: Sieve): number {
+    return this.#calls(sieve).length
+  }
+
+  /**
+   * Goes to the neediest call of the run that it has not been to yet, or under a sieve to the next match.
+   * Reports whether there is any but the selected one.
+   */
+  seek(): boolean {
+    const row = this.selected
+    if (!row) return false
+    const now = Date.now()
+    const calls = this.sifted ? this.#calls(this.#sieve) : inOrder(row.run)
+    const at = row.kind === "agent" ? calls.indexOf(row.agent) : -1
+    const others = [...calls.slice(at + 1), ...calls.slice(0, Math.max(0, at))]
+    const wanted = this.sifted ? others : NEEDS.flatMap((needs) => others.filter((call) => needs(call, now)))
+    if (this.#sought.at(-1) !== row.key) this.#sought = [row.key]
+    const fresh = wanted.find((call) => !this.#sought.includes(agentKey(call)))
+    const next = fresh ?? wanted[0]
+    if (!next) return false
+    this.#sought = [...(fresh ? this.#sought : []), agentKey(next)]
+    this.reveal(next)
+    return true
   }
 
   /** Puts the cursor on a call, and opens whatever hides it. */
@@ -97,6 +155,14 @@ export class Tree {
     const top = Math.min(this.#top, this.#at, this.rows.length - height)
     this.#top = Math.max(0, top, this.#at - height + 1)
     return this.rows.slice(this.#top, this.#top + height)
+  }
+
+  /** What the sieve is, and how many calls pass it. */
+  get findings(): string {
+    const { text, filter } = this.#sieve
+    if (!this.sifted) return ""
+    const all = this.#runs.reduce((sum, run) => sum + run.agents.size, 0)
+    return [`${this.count(this.#sieve)} of ${all}`, filter, text && `"${text}"`].filter(Boolean).join(" · ")
   }
 
   /** Where the cursor is, when not all rows are in view. */

@@ -12,7 +12,7 @@ import (
 var rows = []struct {
 	series      string
 	first, last int
-}{{"P", 1, 6}, {"P", 10, 16}, {"P", 20, 37}, {"P", 40, 44}, {"P", 50, 63}, {"P", 70, 79}, {"X", 1, 21}, {"D", 1, 15}, {"W", 1, 44}, {"W", 46, 49}}
+}{{"P", 1, 6}, {"P", 10, 16}, {"P", 20, 37}, {"P", 40, 44}, {"P", 50, 63}, {"P", 70, 79}, {"X", 1, 21}, {"D", 1, 15}, {"W", 1, 49}}
 
 // testNames finds the row that a test's name starts with, by the kind of file.
 var testNames = map[string]*regexp.Regexp{

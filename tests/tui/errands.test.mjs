@@ -3,7 +3,7 @@ import { test } from "node:test"
 import stringWidth from "string-width"
 import { agent, counts, load, phase, run, textOf } from "./support.mjs"
 
-const { Runs, Tree, draw, detailOf, footer, sidebarLine, questionLine, questionNotice, sharedKeys } = await load(
+const { Runs, Tree, draw, detailOf, footer, sidebarLine, questionLine, questionNotice, keysOf } = await load(
   ..."runs tree rows detail glance keys".split(" "),
 )
 
@@ -33,7 +33,7 @@ async function press(tree, binds, ...replies) {
     return { ok: true, message: "" }
   }
   const tell = (text) => text && heard.push(text)
-  const keys = sharedKeys(tree, { control, confirm: dialog, prompt: dialog, select: dialog, tell })
+  const keys = keysOf(tree, { control, confirm: dialog, prompt: dialog, select: dialog, tell }, [])
   for (const bind of binds.split(" ")) await keys.find((key) => key.binds.includes(bind)).run()
   return heard
 }

@@ -3,7 +3,7 @@ import { test } from "node:test"
 import stringWidth from "string-width"
 import { agent, counts, load, phase, run, textOf } from "./support.mjs"
 
-const { Runs, Tree, draw, detailOf, fitHints, footer, sharedKeys } = await load(
+const { Runs, Tree, draw, detailOf, fitHints, footer, keysOf } = await load(
   "runs",
   "tree",
   "rows",
@@ -42,7 +42,7 @@ test("X19 an agent's row gives up its parts in order", () => {
     60: "review auth gpt-5.4-mini",
     48: "review auth gpt-5.4-…",
     40: "review auth",
-    34: "review…",
+    34: "re…auth",
   }
   for (const [width, middle] of Object.entries(expected))
     assert.equal(words(row, Number(width)), `● #0 ${middle} 12.3k $0.42 1m05s`)
@@ -127,15 +127,19 @@ test("X15 messages go to the selected row, and nothing is stopped or replaced un
   const { tree } = treeOf(run(), [agent(0)])
   const sent = []
   let agreed = false
-  const keys = sharedKeys(tree, {
-    control: async (input) => {
-      sent.push([input.action, input.agent, input.urgent || input.overwrite].filter(Boolean).join(" "))
-      return { ok: false, message: "It exists; pass overwrite." }
+  const keys = keysOf(
+    tree,
+    {
+      control: async (input) => {
+        sent.push([input.action, input.agent, input.urgent || input.overwrite].filter(Boolean).join(" "))
+        return { ok: false, message: "It exists; pass overwrite." }
+      },
+      confirm: async () => agreed,
+      prompt: async () => "text",
+      tell() {},
     },
-    confirm: async () => agreed,
-    prompt: async () => "text",
-    tell() {},
-  })
+    [],
+  )
   const press = async (binds) => {
     for (const bind of binds.split(" ")) await keys.find((key) => key.binds.includes(bind)).run()
   }

@@ -6,12 +6,8 @@ import path from "node:path"
 import { test } from "node:test"
 import { load } from "./support.mjs"
 
-const { Archive, tokens, cost, spent, elapsed, isActive, ended, unsuccessful } = await load(
-  "v1/archive",
-  "errands",
-  "format",
-  "runs",
-)
+const { Archive, tokens, cost, spent, elapsed, isActive, ended, unsuccessful, silent, tags, takes, FIGURES } =
+  await load("engine.gen", "state", "v1/archive", "errands", "format", "runs")
 
 const lines = fs.readFileSync(new URL("testdata/vectors.jsonl", import.meta.url), "utf8").trim()
 const vectors = lines.split("\n").map((line) => JSON.parse(line))
@@ -31,7 +27,12 @@ async function showsRunning(session, file, record) {
   }
 }
 
-const functions = { tokens, cost, spent, elapsed, isActive, ended, unsuccessful, showsRunning }
+function filtersOf(call, now) {
+  const names = FIGURES.filters.filter((name) => takes(name, call, now))
+  return names.length > 0 ? names : null
+}
+
+const functions = { silent, tags, filtersOf, tokens, cost, spent, elapsed, isActive, ended, unsuccessful, showsRunning }
 
 test("each function has vectors, and each vector a function", () => {
   assert.deepEqual(new Set(vectors.map(([name]) => name)), new Set(Object.keys(functions)))
@@ -40,7 +41,7 @@ test("each function has vectors, and each vector a function", () => {
 for (const [name, call] of Object.entries(functions)) {
   test(`${name} answers as Go does`, async () => {
     for (const [, args, want] of vectors.filter((vector) => vector[0] === name))
-      assert.equal(await call(...args), want, JSON.stringify(args))
+      assert.deepEqual(await call(...args), want, JSON.stringify(args))
   })
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto"
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import type { ControlInput, ControlOutput, FeedLine, RunView } from "../../abi.gen.ts"
+import type { ControlInput, ControlOutput, FeedLine, ReadInput, ReadOutput, RunView } from "../../abi.gen.ts"
 import { STORE } from "../engine.gen.ts"
 import { isActive, Runs } from "../runs.ts"
 import { Feed, parse } from "./feed.ts"
@@ -32,7 +32,7 @@ function alive(pid: number): boolean {
   }
 }
 
-/** A project's runs as the data directory holds them. Only `control` may be called while another call is pending. */
+/** A project's runs as the data directory holds them. Only `order` may be called while another call is pending. */
 export class Archive {
   readonly runs = new Runs()
   /** Why some run is not shown. */
@@ -103,7 +103,7 @@ export class Archive {
   }
 
   /** Leaves a command in the run's inbox, tells the engine that the run has orders, and waits for the answer. */
-  async control(input: ControlInput, patienceMs = REPLY_MS): Promise<ControlOutput> {
+  async order(input: ControlInput | ReadInput, patienceMs = REPLY_MS): Promise<ControlOutput & ReadOutput> {
     const source = this.#sources.get(input.runId)
     if (!source) return { ok: false, message: `Run ${input.runId} was not found.` }
     const inbox = join(source.folder, STORE.inboxDir)

@@ -1,5 +1,6 @@
 // The slice of opencode v1's TUI API that the viewer uses.
 import type { JSX } from "solid-js"
+import type { Prompt } from "../asker.ts"
 import type { Color } from "../Screen.tsx"
 
 export interface Route {
@@ -20,6 +21,7 @@ export interface Api {
   state: {
     config: { agent?: Record<string, { options?: { dataDir?: string } } | undefined> }
     path: { directory: string; worktree: string }
+    session: { get(id: string): { parentID?: string } | undefined; permission(id: string): Prompt[] }
   }
   theme: { current: Record<Colors, Color> }
   keymap: { registerLayer(layer: Layer): () => void }
@@ -28,7 +30,7 @@ export interface Api {
     register(plugin: {
       order: number
       slots: Record<
-        "sidebar_content" | "session_prompt_right",
+        "app_bottom" | "sidebar_content" | "session_prompt_right",
         (context: unknown, props: { session_id: string }) => JSX.Element
       >
     }): void

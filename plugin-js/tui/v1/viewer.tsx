@@ -1,13 +1,14 @@
 // biome-ignore-all lint/a11y/noStaticElementInteractions: these are terminal boxes, which have no roles
 import { createMemo, Index, type JSX, onCleanup, Show } from "solid-js"
-import type { RunView } from "../../abi.gen.ts"
+import type { ControlInput, ReadInput, RunView } from "../../abi.gen.ts"
+import { askerLine } from "../asker.ts"
 import { VIEWER_AGENT } from "../contract.ts"
 import type { Desk } from "../desk.ts"
 import { questionsOf } from "../errands.ts"
 import { foremost, promptLine, questionLine, questionNotice, sidebarLine } from "../glance.ts"
-import { type Key, sharedKeys } from "../keys.ts"
+import { keysOf } from "../keys.ts"
 import type { Run } from "../runs.ts"
-import { createPulse, Line, Measured, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
+import { Aside, createPulse, Line, Measured, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
 import { Archive } from "./archive.ts"
 import type { Api, Route } from "./host.ts"
@@ -128,8 +129,11 @@ class Plugin {
           () => answer(undefined),
         )
       })
+    const order = async (input: ControlInput | ReadInput) =>
+      (await this.archive?.order(input)) ?? { ok: false, message: "Weft is not loaded." }
     return {
-      control: async (input) => (await this.archive?.control(input)) ?? { ok: false, message: "Weft is not loaded." },
+      control: order,
+      read: order,
       confirm: (title, message) =>
         new Promise((answer) =>
           ui.dialog.replace(
@@ -182,12 +186,12 @@ function Viewer(props: { plugin: Plugin }) {
     "",
     { equals: false },
   )
-  const keys: Key[] = [
-    ...sharedKeys(tree, plugin.desk(noticeOn(tree, pulse))),
-    { binds: ["left", "h"], hint: "←→ run", run: () => plugin.switchRun(-1) },
-    { binds: ["right", "l"], run: () => plugin.switchRun(1) },
-    { binds: ["q", "escape"], hint: "q quit", run: () => api.route.navigate(plugin.origin.name, plugin.origin.params) },
+  const own = [
+    { binds: ["left", "h"], about: "A newer run", hint: "←→ run", run: () => plugin.switchRun(-1) },
+    { binds: ["right", "l"], about: "An older run", run: () => plugin.switchRun(1) },
   ]
+  const leave = () => api.route.navigate(plugin.origin.name, plugin.origin.params)
+  const keys = keysOf(tree, plugin.desk(noticeOn(tree, pulse)), own, leave)
   const bindings = keys.flatMap((key) => key.binds.map((bind) => ({ key: bind, cmd: () => press(key, tree, pulse) })))
   onCleanup(api.keymap.registerLayer({ mode: "base", priority: 1, bindings }))
   return (
@@ -240,12 +244,29 @@ function Sidebar(props: { plugin: Plugin; sessionID: string }) {
   )
 }
 
+/** v1 shows the prompts of a session and its children in the order of the sessions' IDs. */
+function Asker(props: { plugin: Plugin }) {
+  const line = createMemo(() => {
+    const { api, pulse, archive } = props.plugin
+    pulse.now()
+    const sessionID = api.route.current.params?.sessionID
+    if (!sessionID || !archive) return undefined
+    const runs = archive.runs.active(sessionID)
+    const waiting = runs.flatMap((run) => [...run.agents.values()].filter((agent) => agent.waiting))
+    const sessions = [sessionID, ...waiting.flatMap((agent) => agent.sessionID ?? [])]
+    const nested = sessions.filter((id) => id === sessionID || api.state.session.get(id)?.parentID === sessionID)
+    return askerLine(runs, nested.sort().flatMap(api.state.session.permission))
+  })
+  return <Aside line={line()} palette={props.plugin.palette} />
+}
+
 export async function tui(api: Api): Promise<void> {
   const plugin = new Plugin(api)
   api.route.register([{ name: ROUTE, render: () => <Viewer plugin={plugin} /> }])
   api.slots.register({
     order: 50,
     slots: {
+      app_bottom: () => <Asker plugin={plugin} />,
       sidebar_content: (_, props) => <Sidebar plugin={plugin} sessionID={props.session_id} />,
       session_prompt_right: (_, props) => (
         <Line cells={promptLine(plugin.active(props.session_id))} palette={plugin.palette} />

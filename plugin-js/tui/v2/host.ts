@@ -6,10 +6,13 @@ import type {
   Delta,
   ListInput,
   ListOutput,
+  ReadInput,
+  ReadOutput,
   RunView,
   StatusInput,
   StatusOutput,
 } from "../../abi.gen.ts"
+import type { Prompt } from "../asker.ts"
 import type { Color } from "../Screen.tsx"
 
 export interface Location {
@@ -21,6 +24,7 @@ type Method<Input, Output> = (input: Input, options: { location: Location }) => 
 export interface Client {
   list: Method<ListInput, ListOutput>
   status: Method<StatusInput, StatusOutput>
+  read: Method<ReadInput, ReadOutput>
   control: Method<ControlInput, ControlOutput>
   events: {
     on(name: "delta", handler: (event: { data: Delta; location?: Location }) => void): () => void
@@ -50,6 +54,7 @@ interface Command {
 interface Slots {
   "home.footer.status": object
   "prompt.footer.status": { sessionID?: string }
+  "session.composer.top": { sessionID: string }
   "session.panel": PanelInput
 }
 
@@ -66,6 +71,8 @@ export interface Context {
     }
     session: {
       get(id: string): { location: Location; parentID?: string; metadata?: Record<string, unknown> } | undefined
+      family(id: string): string[]
+      permission: { list(id: string): Prompt[] | undefined }
       form: { invalidate(id: string): void; sync(id: string): Promise<void> }
     }
   }

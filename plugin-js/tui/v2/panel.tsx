@@ -2,13 +2,15 @@
 import { createEffect, createMemo, Show } from "solid-js"
 import type { RunView } from "../../abi.gen.ts"
 import { RPC } from "../../adapter/rpc.ts"
+import { askerLine } from "../asker.ts"
 import type { Desk } from "../desk.ts"
 import { clean } from "../fit.ts"
 import { agentName } from "../format.ts"
 import { finishNotice, footer, homeLine } from "../glance.ts"
-import { agentTarget, type Key, message, sharedKeys } from "../keys.ts"
+import { keysOf } from "../keys.ts"
+import { agentTarget, message } from "../orders.ts"
 import { inOrder } from "../rows.ts"
-import { createPulse, Line, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
+import { Aside, createPulse, Line, noticeOn, type Palette, press, Screen } from "../Screen.tsx"
 import { Tree } from "../tree.ts"
 import type { Client, Context, PanelInput } from "./host.ts"
 import { Mirror } from "./mirror.ts"
@@ -73,6 +75,7 @@ class Plugin {
     const { ui } = this.ctx
     return {
       control: (input) => this.rpc.control(input, { location: { directory: scope().directory } }),
+      read: (input) => this.rpc.read(input, { location: { directory: scope().directory } }),
       confirm: (title, message) => ui.dialog.confirm({ title, message }),
       prompt: (title, value) => ui.dialog.prompt({ title, value }),
       select: (title, choices) =>
@@ -134,19 +137,19 @@ function Panel(props: { plugin: Plugin; input: PanelInput }) {
   createEffect(() => {
     const { mirror, sessionID } = scope()
     if (sessionID) void mirror.include(sessionID)
-    for (const row of tree.rows) if (row.kind === "run" && row.open) void mirror.load(row.run)
+    for (const row of tree.rows) if (row.kind === "run" && (row.open || tree.sifted)) void mirror.load(row.run)
   })
   const toggleAll = () => {
     all = !all
   }
-  const keys: Key[] = [
-    ...sharedKeys(tree, { ...plugin.desk(scope), tell: noticeOn(tree, pulse) }),
-    { binds: ["left", "h"], hint: "←→ fold", run: () => tree.fold(false) },
-    { binds: ["right", "l"], run: () => tree.fold(true) },
-    { binds: ["a"], hint: "a all", run: toggleAll },
-    { binds: ["f"], hint: "f full", run: () => props.input.toggleFullscreen() },
-    { binds: ["escape", "q"], hint: "esc close", run: () => props.input.close() },
+  const fullscreen = () => props.input.toggleFullscreen()
+  const own = [
+    { binds: ["left", "h"], about: "Fold", hint: "←→ fold", run: () => tree.fold(false) },
+    { binds: ["right", "l"], about: "Unfold", run: () => tree.fold(true) },
+    { binds: ["a"], about: "This session's runs, or all", hint: "a all", run: toggleAll },
+    { binds: ["f"], about: "Full screen", hint: "f full", run: fullscreen, onSheet: fullscreen },
   ]
+  const keys = keysOf(tree, { ...plugin.desk(scope), tell: noticeOn(tree, pulse) }, own, () => props.input.close())
   plugin.ctx.keymap.layer(() => ({
     enabled: () => props.input.focused,
     commands: keys.flatMap((key) => key.binds.map((bind) => ({ bind, run: () => press(key, tree, pulse) }))),
@@ -185,6 +188,20 @@ function Footer(props: { plugin: Plugin; sessionID?: string; home?: boolean }) {
       </box>
     </Show>
   )
+}
+
+/** v2 shows a session's own prompts first, and then its children's. */
+function Asker(props: { plugin: Plugin; sessionID: string }) {
+  const line = createMemo(() => {
+    const { plugin, sessionID } = props
+    const { session } = plugin.ctx.data
+    plugin.pulse.now()
+    if (session.get(sessionID)?.parentID) return undefined
+    const sessions = [...new Set([sessionID, ...session.family(sessionID)])]
+    const prompts = sessions.flatMap((id) => session.permission.list(id) ?? [])
+    return prompts.length > 0 ? askerLine(plugin.scope(sessionID).mirror.runs.active(sessionID), prompts) : undefined
+  })
+  return <Aside line={line()} palette={props.plugin.palette} />
 }
 
 export function setup(ctx: Context): () => void {
@@ -226,6 +243,10 @@ export function setup(ctx: Context): () => void {
   ctx.ui.slot({
     append: "prompt.footer.status",
     render: (input) => <Footer plugin={plugin} sessionID={input.sessionID} />,
+  })
+  ctx.ui.slot({
+    append: "session.composer.top",
+    render: (input) => <Asker plugin={plugin} sessionID={input.sessionID} />,
   })
   ctx.ui.slot({
     append: "session.panel",

@@ -89,23 +89,14 @@ func (c *Command) amended(r amend.Result) {
 	c.exit(code)
 }
 
+var patchColours = map[hostabi.LineStyle]string{
+	hostabi.LinePlain: plain, hostabi.LineHeading: bold, hostabi.LineHunk: dim, hostabi.LineAdded: green, hostabi.LineRemoved: red,
+}
+
 func (c *Command) paintPatch(patch []byte) string {
 	var out strings.Builder
-	header := false
 	for _, line := range view.PatchLines(patch) {
-		header = strings.HasPrefix(line, "diff --git ") || header && !strings.HasPrefix(line, "@@")
-		colour := plain
-		switch {
-		case header:
-			colour = bold
-		case strings.HasPrefix(line, "@@"):
-			colour = dim
-		case strings.HasPrefix(line, "+"):
-			colour = green
-		case strings.HasPrefix(line, "-"):
-			colour = red
-		}
-		out.WriteString(c.out.paint(colour, line) + "\n")
+		out.WriteString(c.out.paint(patchColours[line.Style], line.Text) + "\n")
 	}
 	return out.String()
 }

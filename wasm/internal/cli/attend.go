@@ -125,9 +125,9 @@ func (a *attendance) take(state terminal.State) {
 	}
 }
 
-func (a *attendance) runDir() store.Dir {
-	return store.Store{Disk: a.disk, Root: a.state.DataDir}.Dir(a.session, a.state.RunID)
-}
+func (a *attendance) runs() store.Store { return store.Store{Disk: a.disk, Root: a.state.DataDir} }
+
+func (a *attendance) runDir() store.Dir { return a.runs().Dir(a.session, a.state.RunID) }
 
 // signalled stops the run the first time, and the second does not wait for that.
 func (a *attendance) signalled(hostabi.Reply) {

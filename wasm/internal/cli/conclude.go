@@ -109,7 +109,7 @@ func (a *attendance) conclude(end *terminal.End) {
 	}
 	code := a.verdict(end)
 	if a.request.report != "" {
-		if err := a.writeReport(dir, run, a.request.report); err != nil {
+		if err := a.writeReport(a.runs(), dir, run, a.request.report); err != nil {
 			a.display.add(red, "weft: "+err.Error())
 			code = cmp.Or(code, exitFailed)
 		}

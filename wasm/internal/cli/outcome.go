@@ -97,17 +97,8 @@ func loadOutcome(ending dryrun.Ending, withRecords bool) (*outcome, error) {
 
 // tallied turns the throws that a script swallowed into warnings. They are what a dry run is most likely to find.
 func tallied(noun string, tally store.Tally) (warnings []string) {
-	counts := map[string]int{}
-	for _, message := range tally.Messages {
-		counts[message]++
-	}
-	for _, message := range tally.Messages {
-		if count := counts[message]; count == 1 {
-			warnings = append(warnings, noun+": "+message)
-		} else if count > 1 {
-			warnings = append(warnings, fmt.Sprintf("%s: %s, %d times", noun, message, count))
-		}
-		delete(counts, message)
+	for _, cause := range view.Causes(tally) {
+		warnings = append(warnings, noun+": "+cause.String())
 	}
 	if rest := tally.Count - len(tally.Messages); rest > 0 {
 		warnings = append(warnings, "and "+text.Count(rest, "more "+noun))
@@ -148,7 +139,7 @@ func (o *outcome) render(p palette) string {
 		out.WriteString(" · " + view.Duration(run.EndedAt-run.StartedAt) + " of virtual time")
 	}
 	out.WriteString("\n" + p.paint(dim, "Dry run "+run.RunID+". No model was called.") + "\n")
-	if resumption := view.Resumption(run); resumption != "" && o.Replay == nil {
+	if resumption := view.Resumption(run, o.views); resumption != "" && o.Replay == nil {
 		out.WriteString(p.paint(plain, resumption) + "\n")
 	}
 	section := out.section

@@ -30,18 +30,18 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if *output == "" && c.term.StdoutTTY {
 			*output = found.ID + ".html"
 		}
-		return c.deliver(found, *output)
+		return c.deliver(s, found, *output)
 	}
 }
 
-func (c *Command) deliver(found store.Entry, file string) error {
+func (c *Command) deliver(s store.Store, found store.Entry, file string) error {
 	if file == "" || file == "-" {
-		page, err := report.Page(found.Dir, found.Run, c.now)
+		page, err := report.Page(s, found.Dir, found.Run, c.now)
 		if err != nil {
 			return err
 		}
 		c.print(string(page))
-	} else if err := c.writeReport(found.Dir, found.Run, file); err != nil {
+	} else if err := c.writeReport(s, found.Dir, found.Run, file); err != nil {
 		return err
 	} else {
 		c.print(c.out.paint(plain, "Wrote "+file+"\n"))
@@ -50,8 +50,8 @@ func (c *Command) deliver(found store.Entry, file string) error {
 	return nil
 }
 
-func (c *Command) writeReport(dir store.Dir, run *store.Run, file string) error {
-	page, err := report.Page(dir, run, c.now)
+func (c *Command) writeReport(s store.Store, dir store.Dir, run *store.Run, file string) error {
+	page, err := report.Page(s, dir, run, c.now)
 	if err != nil {
 		return err
 	}

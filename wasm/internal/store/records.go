@@ -32,14 +32,23 @@ type Run struct {
 
 	Terminal *Terminal `json:"terminal,omitempty"` // set if `weft run` launched it, so that no model waits for it
 
-	Error  string         `json:"error,omitempty"`
-	Usage  Usage          `json:"usage"`
-	Reruns map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
+	Error     string         `json:"error,omitempty"`
+	ErrorLine int            `json:"errorLine,omitempty"` // where its own script threw that
+	Pauses    []Pause        `json:"pauses,omitempty"`    // the first hundred
+	Usage     Usage          `json:"usage"`
+	Reruns    map[string]int `json:"reruns,omitempty"` // in a resumed run, how many calls ran for each reason
 	// RerunFiles are the first of the changed files for which calls ran again.
 	RerunFiles    []string `json:"rerunFiles,omitempty"`
 	PossiblyStale int      `json:"possiblyStale,omitempty"` // reused results
 	Refused       Tally    `json:"refused,omitzero"`
 	Dropped       Tally    `json:"dropped,omitzero"`
+}
+
+// Pause is a time in which a run was paused. To is 0 if it was not resumed.
+type Pause struct {
+	From   int64  `json:"from"`
+	To     int64  `json:"to,omitempty"`
+	Reason string `json:"reason"`
 }
 
 // Terminal is what `weft run` was told to run on. Each is "" for opencode's default.
@@ -141,6 +150,8 @@ type Agent struct {
 	RerunFiles []string      `json:"rerunFiles,omitempty"` // the changed files for which it was not reused
 	Stale      string        `json:"stale,omitempty"`      // why a reused result may be stale
 	Earlier    hostabi.Spend `json:"earlier,omitzero"`     // as in hostabi.AgentView
+	WaitedMs   int64         `json:"waitedMs,omitempty"`   // likewise
+	Changed    []string      `json:"changed,omitempty"`    // all of that view's Files
 }
 
 // Output is the Result of a shell() call. ExitCode is nil for a command that did not end by itself.

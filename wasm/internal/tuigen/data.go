@@ -37,6 +37,9 @@ func typeScript() []byte {
 		{"smallCostDecimals", literal(view.SmallCostDecimals)},
 		{"tokensThenCost", literal(view.TokensThenCost)},
 		{"timeUnits", units(view.TimeUnits)},
+		{"silentMs", literal(view.SilentMs)},
+		{"longSilentMs", literal(view.LongSilentMs)},
+		{"filters", filters()},
 	})
 	return out.Bytes()
 }
@@ -50,6 +53,14 @@ func declare(out *bytes.Buffer, name, from string, properties []property) {
 }
 
 func literal(value any) string { return strings.TrimSpace(string(store.Encode(value))) }
+
+func filters() string {
+	source := "[\n"
+	for _, filter := range view.Filters {
+		source += "    " + literal(filter.Name) + ",\n"
+	}
+	return source + "  ]"
+}
 
 func units(all []view.Unit) string {
 	source := "[\n"

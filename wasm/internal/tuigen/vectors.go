@@ -21,6 +21,7 @@ func vectors() []byte {
 	t.addTimes()
 	t.addStatuses()
 	t.addErrands()
+	t.addStates()
 	t.addRuns()
 	return t
 }
@@ -88,6 +89,32 @@ func (t *table) addErrands() {
 		view.Describe(&a, &r)
 		view.Conclude(&a, &r)
 		t.add("unsuccessful", view.Unsuccessful(&a), map[string]any{"kind": a.Kind, "status": a.Status, "result": a.Result})
+	}
+}
+
+func (t *table) addStates() {
+	const now = 100_000
+	running := func(a hostabi.AgentView, silence int64) hostabi.AgentView {
+		a.Status, a.StartedAt, a.ActiveAt = hostabi.AgentRunning, 1, now-silence
+		return a
+	}
+	for _, a := range []hostabi.AgentView{
+		running(hostabi.AgentView{Thread: "t", Retries: 1}, view.SilentMs-1),
+		running(hostabi.AgentView{Fork: "f", Repairs: 2, Changed: 1}, view.SilentMs),
+		running(hostabi.AgentView{Rerun: "why", Changed: 2}, view.LongSilentMs),
+		running(hostabi.AgentView{Waiting: "shell"}, view.LongSilentMs),
+		running(hostabi.AgentView{Held: "rate limited"}, view.LongSilentMs),
+		running(hostabi.AgentView{Kind: hostabi.ErrandShell}, view.LongSilentMs),
+		running(hostabi.AgentView{}, now),
+		{Status: hostabi.AgentQueued, Held: "its turn", Rerun: "why"},
+		{Status: hostabi.AgentFailed, Rerun: "why"},
+		{Status: hostabi.AgentStopped, Rerun: "why"},
+		{Status: hostabi.AgentCompleted, Cached: true, StartedAt: 1},
+		{Status: hostabi.AgentCompleted, Kind: hostabi.ErrandShell, Result: "exit 1"},
+	} {
+		t.add("silent", view.Silent(&a, now), a, now)
+		t.add("tags", view.Tags(&a), a)
+		t.add("filtersOf", view.FiltersOf(&a, now), a, now)
 	}
 }
 

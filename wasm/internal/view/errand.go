@@ -84,14 +84,12 @@ func gist(r *store.Agent) string {
 	switch {
 	case r.Kind == hostabi.ErrandReadFile && null:
 		return "no such file"
-	case r.Kind == hostabi.ErrandReadFile:
-		return preview(Value(opening(r.Result)))
 	case r.Kind == hostabi.ErrandWriteFile && null:
 		return "written"
 	case r.Kind == hostabi.ErrandAsk && null:
 		return "no answer"
 	}
-	return preview(Value(string(r.Result)))
+	return Gist(string(r.Result))
 }
 
 func pathsOf(r *store.Agent) (paths []string, ok bool) {
@@ -102,7 +100,7 @@ func pathsOf(r *store.Agent) (paths []string, ok bool) {
 // opening shortens a JSON string to enough for a preview, so that a large file is not decoded for one.
 func opening(value []byte) string {
 	const enough, longestEscape = 6 * previewLength, len(`\u0000`)
-	for end := enough; end < len(value) && end > enough-longestEscape; end-- {
+	for end := enough; end < len(value) && value[0] == '"' && end > enough-longestEscape; end-- {
 		if cut := append(value[:end:end], `…"`...); json.Valid(cut) {
 			return string(cut)
 		}
@@ -126,7 +124,7 @@ func End(a *hostabi.AgentView) string {
 
 // Title is a call's label, after an errand's kind unless they are the same.
 func Title(a *hostabi.AgentView, width int) string {
-	if label := text.Line(a.Label, width); label != string(a.Kind) {
+	if label := text.Middle(a.Label, width); label != string(a.Kind) {
 		return joinSome(" ", string(a.Kind), label)
 	}
 	return string(a.Kind)
@@ -156,7 +154,7 @@ func Returned(r *store.Agent, show func(jsonText string) string) [][2]string {
 		if c.Truncated {
 			end += "; the middle of its output was left out"
 		}
-		return [][2]string{{"Result", end}, {"Standard output", Uncoloured(c.Stdout)}, {"Standard error", Uncoloured(c.Stderr)}}
+		return [][2]string{{"Result", end}, {"Standard output", c.Stdout}, {"Standard error", c.Stderr}}
 	}
 	if paths, ok := pathsOf(r); ok && len(paths) > 0 {
 		return [][2]string{{"Result", strings.Join(paths, "\n")}}

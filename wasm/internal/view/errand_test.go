@@ -93,8 +93,8 @@ func TestErrandsAreNotAgents(t *testing.T) {
 	expect(t, Status(feed, "", ForModel, 0), "· exit 2\n", "!no rule", "!no such file", "PermissionError")
 	expect(t, must(Results(e.Dir, e.Run, "", 0)), "#0 \"review\" completed: ok\n#3 writeFile \".env\" failed: PermissionError: denied\n#1 shell")
 
-	e.Run.ResumedFrom, e.Run.Agents.Cached, e.Run.Errands.Cached = "wf_0", 1, 2
-	expect(t, Resumption(e.Run), "3 reused, 1 ran. Errands among them: 2 reused, 1 ran.")
+	e.Run.ResumedFrom, e.Agents[0].Cached, e.Agents[1].Cached, e.Agents[2].Cached = "wf_0", true, true, true
+	expect(t, Resumption(e.Run, e.Agents), "3 reused, 1 ran. Errands among them: 2 reused, 1 ran.")
 }
 
 func TestAWholeRecord(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAWholeRecord(t *testing.T) {
 	expect(t, results("1"), "copy of the file that it replaced: /copy", "Path:\na.txt")
 	expect(t, results("2"), "thread: judge\nfork of: reader", "attempt 1 failed: empty\nattempt 2 failed: down")
 	expect(t, results("3"), "Result:\na\nb\n\nPattern:\n*")
-	expect(t, Status(must(Load(e.Dir, e.Run)), "", ForModel, 0), "thread judge · fork of reader · attempt 3")
+	expect(t, Status(must(Load(e.Dir, e.Run)), "", ForModel, 0), "thread judge, fork of reader, attempt 3")
 }
 
 func TestGroupsAreOfAgents(t *testing.T) {

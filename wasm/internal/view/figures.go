@@ -54,6 +54,17 @@ func Cost(dollars float64) string {
 	return Currency + fixed(dollars, CostDecimals)
 }
 
+// CostsAlike gives what writes the costs of a table of these calls, all with the decimals that the smallest needs for two digits.
+func CostsAlike(calls []hostabi.AgentView) func(dollars float64) string {
+	decimals := CostDecimals
+	for i := range calls {
+		if cost := calls[i].Spend.Cost; cost > 0 && cost < 10*SmallCost {
+			decimals = SmallCostDecimals
+		}
+	}
+	return func(dollars float64) string { return Currency + fixed(dollars, decimals) }
+}
+
 // Spent gives "12.3k tokens · $0.42".
 func Spent(s hostabi.Spend) string { return Tokens(s.Tokens) + TokensThenCost + Cost(s.Cost) }
 

@@ -3,7 +3,6 @@ package view
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,23 +43,34 @@ func counts(c hostabi.Counts, noun, waiting string) string {
 	return out + around(" (", detail, ")")
 }
 
-// Resumption says what a resumed run reused, what it ran and why. It is "" for a fresh run.
-func Resumption(run *store.Run) string {
-	if run.ResumedFrom == "" {
-		return ""
+// Cause is a message of a tally, and how often it came.
+type Cause struct {
+	Message string
+	Count   int
+}
+
+func (c Cause) String() string {
+	if c.Count == 1 {
+		return c.Message
 	}
-	var reasons []string
-	for _, reason := range slices.Sorted(maps.Keys(run.Reruns)) {
-		reasons = append(reasons, some(run.Reruns[reason], "× "+reason))
+	return fmt.Sprintf("%s, %d times", c.Message, c.Count)
+}
+
+// Causes gives each message of a tally once. Those that were only counted are not among them.
+func Causes(tally store.Tally) (causes []Cause) {
+	places := map[string]int{}
+	for _, message := range tally.Messages {
+		if _, known := places[message]; !known {
+			places[message], causes = len(causes), append(causes, Cause{Message: message})
+		}
+		causes[places[message]].Count++
 	}
-	errands := run.Errands
-	reused := run.Agents.Cached + errands.Cached
-	out := fmt.Sprintf("Resumed from %s: %d reused, %d ran%s.", run.ResumedFrom, reused,
-		run.Agents.Total+errands.Total-reused, around(" (", joinSome("; ", reasons...), ")"))
-	if errands.Total > 0 {
-		out += fmt.Sprintf(" Errands among them: %d reused, %d ran.", errands.Cached, errands.Total-errands.Cached)
-	}
-	return out
+	return causes
+}
+
+// Logs are a run's log, without the lines that are shown as warnings.
+func Logs(feed *store.Feed) []hostabi.LogView {
+	return slices.DeleteFunc(slices.Clone(feed.Logs), func(log hostabi.LogView) bool { return slices.Contains(feed.Run.Warnings, log.Text) })
 }
 
 func some(n int, what string) string {
@@ -101,7 +111,7 @@ func more(n int, what string) string {
 
 // name is how every text refers to an agent or an errand.
 func name(a *hostabi.AgentView, width int) string {
-	return fmt.Sprintf(`#%d %s"%s"`, a.Index, around("", text.Line(string(a.Kind), 20), " "), text.Line(a.Label, width))
+	return fmt.Sprintf(`#%d %s"%s"`, a.Index, around("", text.Line(string(a.Kind), 20), " "), text.Middle(a.Label, width))
 }
 
 func noun(a *hostabi.AgentView) string {

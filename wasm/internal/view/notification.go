@@ -108,7 +108,7 @@ func (e Ending) usage() string {
 		errands = fmt.Sprint("errand_count: ", run.Errands.Total)
 	}
 	return joinSome("\n", fmt.Sprintf("agent_count: %d\ntokens: %d\nduration_ms: %d\ncost_usd: %.4f",
-		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), errands, Resumption(run), Outside(run), Earlier(e.Agents))
+		run.Agents.Total, run.Spend.Tokens, e.duration(), run.Spend.Cost), errands, Resumption(run, e.Agents), Outside(run), Earlier(e.Agents))
 }
 
 func (e Ending) diagnostics() string {
@@ -206,8 +206,18 @@ func (l *lines) addTally(tally store.Tally, noun, what string, width int) {
 	if tally.Count == 0 {
 		return
 	}
-	shown := tally.Messages[:min(3, len(tally.Messages))]
 	l.add("", text.Count(tally.Count, noun)+" "+what+":")
-	l.addAll("- ", firstOf(shown, len(shown), width))
-	l.add("", more(tally.Count-len(shown), ""))
+	l.addAll("", causeLines(tally, 3, width))
+}
+
+// causeLines lists the first causes of a tally, and counts what they leave.
+func causeLines(tally store.Tally, listed, width int) (out lines) {
+	causes, unlisted := Causes(tally), tally.Count
+	for _, cause := range causes[:min(listed, len(causes))] {
+		cause.Message = text.Line(cause.Message, width)
+		out.add("- ", cause.String())
+		unlisted -= cause.Count
+	}
+	out.add("", more(unlisted, ""))
+	return out
 }

@@ -2,6 +2,8 @@ package view
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -18,6 +20,52 @@ func namesOf(files []string, most int) string {
 		names = append(names, text.Middle(file, 120))
 	}
 	return strings.Join(names, ", ") + around(" and ", some(len(files)-len(names), "more"), "")
+}
+
+// Resumption says what a resumed run reused, what it ran and why, and what it did not come to. It is "" for a fresh run.
+func Resumption(run *store.Run, calls []hostabi.AgentView) string {
+	if run.ResumedFrom == "" {
+		return ""
+	}
+	var all, errands fates
+	why := map[string]int{}
+	for i := range calls {
+		a := &calls[i]
+		all.add(a)
+		if a.Kind != "" {
+			errands.add(a)
+		}
+		if reason, _, _ := strings.Cut(a.Rerun, ": "); reason != "" && Ran(a) { // files may follow the colon
+			why[reason]++
+		}
+	}
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(why)) {
+		reasons = append(reasons, some(why[reason], "× "+reason))
+	}
+	out := "Resumed from " + run.ResumedFrom + ": " + all.worded(joinSome("; ", reasons...))
+	if errands != (fates{}) {
+		out += " Errands among them: " + errands.worded("")
+	}
+	return out
+}
+
+// fates counts what has become of a resumed run's calls.
+type fates struct{ reused, ran, unstarted int }
+
+func (f *fates) add(a *hostabi.AgentView) {
+	switch {
+	case a.Cached:
+		f.reused++
+	case Ran(a):
+		f.ran++
+	default:
+		f.unstarted++
+	}
+}
+
+func (f fates) worded(why string) string {
+	return fmt.Sprintf("%d reused, %d ran%s%s.", f.reused, f.ran, around(" (", why, ")"), around(", ", some(f.unstarted, "not started"), ""))
 }
 
 // Outside says what the changes from outside have done to a resumed run, or is "".

@@ -70,7 +70,7 @@ func rows(feed *store.Feed, run *store.Run, offset int) (string, error) {
 		return "", fmt.Errorf("offset %d is past the end: the run has %s", offset, text.Count(total, "row"))
 	}
 	out := lines{fmt.Sprintf("%s %s · %s · %s", run.RunID, text.Line(run.Name, 80), run.Status, Progress(feed.Run.Agents, feed.Run.Errands))}
-	out.add("", Resumption(run))
+	out.add("", Resumption(run, feed.Agents))
 	end := min(total, offset+rowsPerPage)
 	agents := byNeed(feed.Agents)
 	for _, a := range append(agents, Errands(feed.Agents)...)[offset:end] {
@@ -88,56 +88,17 @@ func rows(feed *store.Feed, run *store.Run, offset int) (string, error) {
 	return escape(out.String()), nil
 }
 
-// Facts lists the short fields of a record that have a value, as pairs of name and value.
-func Facts(r *store.Agent) (facts [][2]string) {
-	add := func(name, value string) {
-		if value != "" {
-			facts = append(facts, [2]string{name, value})
-		}
-	}
-	add("phase", r.Phase)
-	add("workflow", r.Workflow)
-	add("thread", r.Thread)
-	add("fork of", r.Fork)
-	add("model", r.Model)
-	add("session", r.SessionID)
-	if r.Cached {
-		add("cached from", cmp.Or(r.CachedFrom, "an earlier run"))
-	}
-	add("ran because", r.Rerun)
-	add("possibly stale", r.Stale)
-	add("spent in earlier runs", spentBefore(r.Earlier))
-	if u := r.Usage; u != (store.Usage{}) {
-		add("usage", fmt.Sprintf("%s (input %d, output %d, reasoning %d, cache read %d, cache write %d)",
-			Spent(u.Spend()), u.Input, u.Output, u.Reasoning, u.CacheRead, u.CacheWrite))
-	}
-	add("duration", Elapsed(r.StartedAt, r.EndedAt, r.StartedAt))
-	add("worktree kept", r.Worktree)
-	if r.Kind == hostabi.ErrandWriteFile {
-		add("copy of the file that it replaced", r.Replaced)
-	} else {
-		add("files that its merge replaced", r.Replaced)
-	}
-	for i, failure := range r.Failed {
-		add(fmt.Sprintf("attempt %d failed", i+1), text.Middle(failure, errorLength))
-	}
-	for _, warning := range r.Warnings {
-		add("warning", warning)
-	}
-	for _, m := range r.Messages {
-		add("message", fmt.Sprintf("from %s, %s: %s", m.From, m.Status, m.Text))
-	}
-	return facts
-}
-
 // whole puts the value before the prompt, so that a long prompt cannot push it off the first page.
 func whole(r *store.Agent) string {
 	out := lines{name(&hostabi.AgentView{Index: r.Index, Kind: r.Kind, Label: r.Label}, 200) + " " + string(r.Status)}
-	for _, fact := range Facts(r) {
-		out.add(fact[0]+": ", fact[1])
+	for _, fact := range Facts(r, Cost) {
+		out.add(fact.Name+": ", fact.Ours+fact.Own)
 	}
 	out.add("\nError:\n", r.Error)
 	for _, part := range Returned(r, Value) {
+		if r.Kind == hostabi.ErrandShell {
+			part[1] = Uncoloured(part[1])
+		}
 		out.add("\n"+part[0]+":\n", part[1])
 	}
 	out.add("\nLast attempt, which its schema refused:\n", r.Attempt)

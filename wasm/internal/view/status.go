@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -48,7 +47,7 @@ func List(runs []hostabi.RunView, who Audience, now int64) string {
 			}
 		}
 		out := overview(run, 3, who, now)
-		if run.Status.Active() {
+		if run.Status.Active() && !slices.Contains(run.Warnings, run.LastLog) {
 			out.add("  log: ", preview(run.LastLog))
 		}
 		blocks = append(blocks, out.String())
@@ -69,7 +68,8 @@ func Status(feed *store.Feed, result string, who Audience, now int64) string {
 	}
 	agents.add("  ", more(omitted.Total, ": "+joinSome(", ", some(omitted.Running, "running"), some(omitted.Queued, "queued"),
 		some(omitted.Completed, "completed"), some(omitted.Failed, "failed"), some(omitted.Stopped, "stopped"))))
-	for _, log := range feed.Logs[max(0, len(feed.Logs)-logsListed):] {
+	logged := Logs(feed)
+	for _, log := range logged[max(0, len(logged)-logsListed):] {
 		logs.add("  ", preview(log.Text))
 	}
 	if who == ForModel {
@@ -93,6 +93,7 @@ func overview(run *hostabi.RunView, warnings int, who Audience, now int64) lines
 	out.add("  reason: ", text.Line(run.Reason, 600))
 	out.addQuestions(run, who)
 	out.add("  throttled: ", preview(run.Throttled))
+	out.add("  ", Outlook(run))
 	out.add("  resumed from ", run.ResumedFrom)
 	for _, p := range run.Phases[:min(phasesListed, len(run.Phases))] {
 		title := cmp.Or(text.Line(p.Title, 80), NoPhase) + around(" [", text.Line(cmp.Or(p.Model, p.AgentModel), 80), "]")
@@ -128,16 +129,7 @@ func errandLines(feed *store.Feed, who Audience, now int64) (out lines) {
 }
 
 func (l *lines) addAgent(run *hostabi.RunView, a *hostabi.AgentView, who Audience, now int64) {
-	facts := []string{
-		name(a, 80) + " " + state(a), around("phase ", text.Line(a.Phase, 80), ""),
-		around("thread ", text.Line(a.Thread, 80), ""), around("fork of ", text.Line(a.Fork, 80), ""),
-	}
-	if a.Retries > 0 {
-		facts = append(facts, "attempt "+strconv.Itoa(a.Retries+1))
-	}
-	if a.Repairs > 0 {
-		facts = append(facts, text.Count(a.Repairs, "repair"))
-	}
+	facts := []string{name(a, 80) + " " + state(a), around("phase ", text.Line(a.Phase, 80), ""), Tags(a), Silent(a, now)}
 	if !a.Cached && a.StartedAt != 0 {
 		facts = append(facts, Spent(a.Spend), Elapsed(a.StartedAt, a.EndedAt, now))
 	}

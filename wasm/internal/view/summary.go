@@ -4,13 +4,14 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
-// Summarize recomputes a run's counts, spend and phases from its agents and errands.
+// Summarize recomputes a run's counts, spend, phases and forecast from its agents and errands.
 // run.Phases brings the declared and entered phases, and is replaced, not
 // written to. Calls outside every phase form a last group with no title.
 // Once the run has ended, phases without calls are dropped.
@@ -54,7 +55,7 @@ func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
 	if !run.Status.Active() {
 		phases = slices.DeleteFunc(phases, func(p hostabi.PhaseView) bool { return !begun(p) })
 	}
-	run.Phases = phases
+	run.Phases, run.Forecast = phases, forecast(run, agents)
 }
 
 func begun(p hostabi.PhaseView) bool { return p.Agents.Total+p.Errands.Total > 0 }
@@ -116,7 +117,7 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 		return feed, nil
 	}
 	feed.Run = run.RunView
-	feed.Run.Questions = Questions(&run.RunView)
+	feed.Run.Questions, feed.Run.Forecast = Questions(&run.RunView), nil
 	if run.Status.Active() || feed.Ended && len(feed.Agents) == run.Agents.Total+run.Errands.Total && run.Status != hostabi.RunInterrupted {
 		return feed, nil
 	}
@@ -132,6 +133,7 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 const (
 	previewLength = 200
 	errorLength   = 500
+	filesShown    = 5
 	mostAgents    = 10_000 // the highest maxAgents
 	mostCalls     = mostAgents + hostabi.MaxErrands
 )
@@ -167,7 +169,7 @@ func recoverAgents(dir store.Dir, feed *store.Feed) {
 // Describe fills in what is known of an agent from its call on.
 func Describe(a *hostabi.AgentView, record *store.Agent) {
 	a.Index, a.Status, a.QueuedAt = record.Index, record.Status, record.QueuedAt
-	a.Label, a.Phase, a.Prompt = preview(record.Label), preview(record.Phase), preview(record.Prompt)
+	a.Label, a.Phase, a.Prompt = text.Middle(record.Label, previewLength), preview(record.Phase), preview(record.Prompt)
 	a.Kind, a.Thread, a.Fork = record.Kind, preview(record.Thread), preview(record.Fork)
 	a.Rerun = preview(record.Rerun)
 }
@@ -176,9 +178,31 @@ func Describe(a *hostabi.AgentView, record *store.Agent) {
 func Conclude(a *hostabi.AgentView, record *store.Agent) {
 	a.Status, a.Cached, a.SessionID, a.Model = record.Status, record.Cached, record.SessionID, preview(record.Model)
 	a.Spend, a.StartedAt, a.EndedAt = record.Usage.Spend(), record.StartedAt, record.EndedAt
-	a.Result, a.Error = gist(record), text.Middle(text.FirstLine(record.Error), errorLength)
+	a.Result, a.Error = gist(record), opener(record.Error)
 	a.Activity, a.Waiting, a.Held, a.Retries = "", "", "", max(a.Retries, len(record.Failed))
 	a.Repairs, a.Stale, a.Earlier = len(record.Repaired), preview(record.Stale), record.Earlier
+	a.ActiveAt, a.WaitedMs = 0, record.WaitedMs
+	ListChanged(a, record)
+}
+
+// ListChanged fills in the files that an agent has changed.
+func ListChanged(a *hostabi.AgentView, record *store.Agent) {
+	a.Changed, a.Files = len(record.Changed), nil
+	for _, file := range record.Changed[:min(filesShown, len(record.Changed))] {
+		a.Files = append(a.Files, text.Middle(file, previewLength))
+	}
+}
+
+// Gist is a result, which is JSON, in one clipped line.
+func Gist(result string) string { return preview(Uncoloured(Value(opening([]byte(result))))) }
+
+// opener is an error's first line, marked if there are more.
+func opener(message string) string {
+	first := text.FirstLine(message)
+	if first != strings.TrimSpace(message) {
+		first += " …"
+	}
+	return text.Middle(first, errorLength)
 }
 
 func preview(s string) string { return text.Line(s, previewLength) }
@@ -198,7 +222,7 @@ func closeAgents(feed *store.Feed) {
 	}
 	for i := range feed.Agents {
 		a := &feed.Agents[i]
-		a.Activity, a.Waiting, a.Held = "", "", ""
+		a.Activity, a.Waiting, a.Held, a.ActiveAt = "", "", "", 0
 		if a.Status.Active() {
 			a.Status, a.EndedAt, a.Error = hostabi.AgentStopped, feed.Run.EndedAt, "the run ended before this "+noun(a)+" did"
 		}

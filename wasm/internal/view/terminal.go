@@ -23,12 +23,13 @@ func Tree(feed *store.Feed, height int, now int64) []string {
 	height, working := max(2, height), map[string][]string{}
 	for i := range feed.Agents {
 		if a := &feed.Agents[i]; a.Status == hostabi.AgentRunning {
-			doing := cmp.Or(around("waiting for ", a.Waiting, ""), a.Held, a.Activity)
-			working[a.Phase] = append(working[a.Phase], "    "+joinSome(" · ", name(a, 60), Elapsed(a.StartedAt, 0, now), preview(doing)))
+			working[a.Phase] = append(working[a.Phase], "    "+joinSome(" · ", name(a, 60), Elapsed(a.StartedAt, 0, now), Tags(a), Doing(run, a, now)))
 		}
 	}
 	draw := func(shows func(hostabi.PhaseView) bool) []string {
 		out := lines{Headline(run, now)}
+		out.add("  throttled: ", preview(run.Throttled))
+		out.add("  ", Outlook(run))
 		for _, p := range run.Phases {
 			if shows(p) {
 				out.add("  ", cmp.Or(text.Line(p.Title, 80), NoPhase)+": "+Progress(p.Agents, p.Errands))
@@ -53,7 +54,7 @@ func Passed(a *hostabi.AgentView) string {
 	if a.Kind == "" {
 		spent = Spent(a.Spend)
 	}
-	return joinSome(" · ", name(a, 80)+" "+state(a), text.Line(a.Phase, 80), Elapsed(a.StartedAt, a.EndedAt, a.StartedAt), spent,
+	return joinSome(" · ", name(a, 80)+" "+state(a), text.Line(a.Phase, 80), Elapsed(a.StartedAt, a.EndedAt, a.StartedAt), spent, Tags(a),
 		around("ran because: ", preview(a.Rerun), ""), text.Line(a.Error, errorLength))
 }
 
@@ -61,7 +62,7 @@ func Passed(a *hostabi.AgentView) string {
 func Closing(e Ending, spell func(verb, runID string) string) string {
 	run, changed := e.Run, e.Changed
 	var out lines
-	out.add("", Resumption(run))
+	out.add("", Resumption(run, e.Agents))
 	out.add("", Outside(run))
 	out.add("", Earlier(e.Agents))
 	if run.Status == hostabi.RunStopped { // its agents were stopped with it

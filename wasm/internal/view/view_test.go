@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,8 +132,14 @@ func TestNotification(t *testing.T) {
 		"interrupted": {func(e *Ending) { e.Run.Interrupt() }, []string{"<status>stopped</status>", "the process that ran it ended", "To resume"}},
 		"final":       {func(e *Ending) { e.Run.Status, e.Resumable = "stopped", false }, []string{"!resumeFromRunId"}},
 		"resumed": {func(e *Ending) {
-			e.Run.ResumedFrom, e.Run.Agents, e.Run.Reruns = "wf_0", hostabi.Counts{Total: 5, Cached: 2}, map[string]int{"new": 1, "failed before": 2}
-		}, []string{"Resumed from wf_0: 2 reused, 3 ran (2 × failed before; 1 × new)."}},
+			e.Run.ResumedFrom, e.Agents = "wf_0", []hostabi.AgentView{
+				{Cached: true}, {Cached: true}, {StartedAt: 1, Rerun: "new"}, {StartedAt: 1, Rerun: "read a file: a.go"}, {Status: "failed", Rerun: "read a file: b.go"},
+				{Status: "stopped", Rerun: "new"},
+			}
+		}, []string{"Resumed from wf_0: 2 reused, 3 ran (1 × new; 2 × read a file), 1 not started."}},
+		"dropped alike": {func(e *Ending) {
+			e.Run.Dropped = store.Tally{Count: 305, Messages: append(slices.Repeat([]string{"boom"}, 300), "bang")}
+		}, []string{"305 items dropped", ":\n- boom, 300 times\n- bang\n… and 4 more<"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := ending(t, "completed", nil)

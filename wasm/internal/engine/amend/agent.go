@@ -29,7 +29,7 @@ func (a *agent) made(step changes.Step) bool {
 }
 
 func (j *job) findAgent() (*agent, error) {
-	feed, err := view.Load(j.Run.Dir, j.Run.Record)
+	feed, err := j.Draw()
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 // The verbs.
@@ -33,6 +34,8 @@ type Request struct {
 	Verb  string
 	Run   changes.Run
 	Agent string // an index or a label
+	// Draw gives the run with its calls, among which Agent is found.
+	Draw func() (*store.Feed, error)
 	// Spell gives the command, as the user would type it here, for a verb, a run and maybe an agent.
 	Spell func(verb, runID, agent string) string
 	// Reconcile corrects the record of a run that this process holds, or should.
@@ -73,6 +76,7 @@ func Start(through hostabi.Host, boot *hostabi.Boot, now int64, runs store.Store
 	handle(hostabi.Batch{Now: now, Events: []hostabi.Event{{Boot: boot}}})
 	at := process.Open(0, &hostabi.Open{Directory: request.Run.Record.Directory})
 	at.Store = runs
+	request.Draw = func() (*store.Feed, error) { return view.Load(request.Run.Dir, request.Run.Record) }
 	request.Reconcile = func(record *store.Run) { record.Disown(process.Owner) }
 	Do(at, request, done)
 	handle(hostabi.Batch{Now: now})

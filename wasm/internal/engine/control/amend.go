@@ -28,13 +28,7 @@ func (c *Control) amend(f found, o order, show func(string, error)) {
 			return
 		}
 	}
-	request := amend.Request{
-		Verb: o.Action, Run: changes.Run{Dir: f.dir, Record: f.record}, Agent: o.Agent, Reconcile: c.runs.Reconcile,
-		Spell: func(verb, runID, agent string) string {
-			return strings.TrimSpace("/workflows " + verb + " " + runID + " " + agent)
-		},
-	}
-	amend.Do(c.at, request, func(r amend.Result) {
+	amend.Do(c.at, c.amendment(f, o.Action, o.Agent), func(r amend.Result) {
 		answer := r.Summary
 		if len(r.Patch) > 0 {
 			answer = shownPatch(r)
@@ -47,13 +41,30 @@ func (c *Control) amend(f found, o order, show func(string, error)) {
 	})
 }
 
+func (c *Control) amendment(f found, verb, agent string) amend.Request {
+	return amend.Request{
+		Verb: verb, Run: changes.Run{Dir: f.dir, Record: f.record}, Agent: agent, Draw: f.draw, Reconcile: c.runs.Reconcile,
+		Spell: func(verb, runID, agent string) string {
+			return strings.TrimSpace("/workflows " + verb + " " + runID + " " + agent)
+		},
+	}
+}
+
+// wholeDiff is the command that gives all of a patch.
+func wholeDiff(r amend.Result) string {
+	if r.Agent != nil {
+		return fmt.Sprint("weft diff ", r.RunID, " --agent ", *r.Agent)
+	}
+	return "weft diff " + r.RunID
+}
+
 func shownPatch(r amend.Result) string {
 	lines, size, cut := view.PatchLines(r.Patch), 0, false
 	var shown []string
 	for _, line := range lines {
-		short := text.Clip(line, maxLineShown)
+		short := text.Clip(line.Text, maxLineShown)
 		size += len(short) + 1
-		cut = cut || short != line || size > maxPatchShown
+		cut = cut || short != line.Text || size > maxPatchShown
 		if size > maxPatchShown {
 			break
 		}
@@ -63,11 +74,7 @@ func shownPatch(r amend.Result) string {
 	if !cut {
 		return out
 	}
-	whole := "weft diff " + r.RunID
-	if r.Agent != nil {
-		whole += fmt.Sprint(" --agent ", *r.Agent)
-	}
-	return out + fmt.Sprintf("\n[Cut: this is %d of %d lines, each up to %d characters. In a terminal, `%s` gives the whole patch.]", len(shown), len(lines), maxLineShown, whole)
+	return out + fmt.Sprintf("\n[Cut: this is %d of %d lines, each up to %d characters. In a terminal, `%s` gives the whole patch.]", len(shown), len(lines), maxLineShown, wholeDiff(r))
 }
 
 // parseAgent reads the agent of diff and apply, which may be written as for the weft command.

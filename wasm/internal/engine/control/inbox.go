@@ -21,10 +21,15 @@ func (c *Control) PollInbox() {
 		}
 		for _, left := range c.at.Store.TakeOrders(f.dir, id) {
 			in := input.Read(left.Input)
+			// A viewer that gets no reply says so itself.
+			reply := func(output any) { _ = c.at.Disk.Replace(left.ReplyFile, store.Encode(output)) }
+			if in.Word("part") != "" {
+				c.read(in, id, func(output hostabi.ReadOutput) { reply(output) })
+				continue
+			}
 			o := readOrder(in, userActions, "user", "inbox")
 			o.RunID = id
-			// A viewer that gets no reply says so itself.
-			c.remoteControl(in, o, func(output hostabi.ControlOutput) { _ = c.at.Disk.Replace(left.ReplyFile, store.Encode(output)) })
+			c.remoteControl(in, o, func(output hostabi.ControlOutput) { reply(output) })
 		}
 	}
 	wait := int64(inboxIdleMs)

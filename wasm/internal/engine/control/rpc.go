@@ -21,6 +21,8 @@ func (c *Control) RPC(request *host.Request, asked *hostabi.RPCCall) {
 		reply(c.rpcList(in))
 	case "status":
 		reply(c.rpcStatus(in))
+	case "read":
+		c.read(in, in.Word("runId"), func(output hostabi.ReadOutput) { reply(output) })
 	case "control":
 		c.remoteControl(in, readOrder(in, userActions, "user", "rpc"), func(output hostabi.ControlOutput) { reply(output) })
 	default:

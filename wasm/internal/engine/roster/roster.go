@@ -57,8 +57,12 @@ func (r *Roster) Admit(c *hostabi.Call, place call.Place) (*Row, *hostabi.Throw)
 // AdmitErrand gives an errand its row. subject is its command, path, pattern or question.
 func (r *Roster) AdmitErrand(e *hostabi.Errand, subject string, place call.Place) *Row {
 	label := cmp.Or(e.Label, text.Line(subject, 60), string(e.Kind))
-	if e.Kind == hostabi.ErrandMerge && e.Label == "" && subject != "" { // the paths of a run's worktrees all begin alike
+	switch {
+	case e.Label != "" || subject == "":
+	case e.Kind == hostabi.ErrandMerge: // the paths of a run's worktrees all begin alike
 		label = text.Line(path.Base(subject), 60)
+	case e.Kind != hostabi.ErrandAsk:
+		label = text.Middle(subject, 60)
 	}
 	return r.add(place, &store.Agent{Kind: e.Kind, Prompt: subject, Workflow: e.Workflow, Label: label, Phase: e.Phase})
 }
@@ -92,6 +96,16 @@ func (r *Roster) Save() {
 	r.unsaved = nil
 }
 
+// Unstored gives the record of a call that has yet to end, or else nil.
+func (r *Roster) Unstored(index int) *store.Agent {
+	if row := r.rows[index]; row != nil {
+		record := *row.Record
+		record.Status, record.Usage = row.shown().Status, store.UsageOf(row.meter.Total())
+		return &record
+	}
+	return nil
+}
+
 // Abandon shows the agents that have still not ended as stopped, for a run that waits no longer.
 func (r *Roster) Abandon() {
 	for _, row := range r.rows {
@@ -99,7 +113,7 @@ func (r *Roster) Abandon() {
 			continue
 		}
 		shown := row.View(true)
-		shown.Status, shown.EndedAt = hostabi.AgentStopped, r.loop.Now()
+		shown.Status, shown.EndedAt, shown.ActiveAt = hostabi.AgentStopped, r.loop.Now(), 0
 		if row.Worktree != "" {
 			row.Warn("it was still stopping; changes of its that were not merged are kept in the worktree " + row.Worktree)
 		}
@@ -111,5 +125,5 @@ func (r *Roster) Steering() []string { return r.steering }
 
 // Name is how messages refer to an agent.
 func Name(agent *hostabi.AgentView) string {
-	return "#" + strconv.Itoa(agent.Index) + " " + strconv.Quote(text.Clip(agent.Label, 60))
+	return "#" + strconv.Itoa(agent.Index) + " " + strconv.Quote(text.Middle(agent.Label, 60))
 }

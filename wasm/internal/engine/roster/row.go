@@ -26,7 +26,39 @@ type Row struct {
 }
 
 // View returns the agent's view for changing. A major change reaches the feed without delay.
-func (r *Row) View(major bool) *hostabi.AgentView { return r.roster.feed.Agent(r.Place.Index, major) }
+// Any change is a sign of life, and ends a stretch in which the agent either waited or did not.
+func (r *Row) View(major bool) *hostabi.AgentView {
+	shown := r.roster.feed.Agent(r.Place.Index, major)
+	if shown.Status == hostabi.AgentRunning {
+		now := r.roster.loop.Now()
+		if shown.Waiting != "" || shown.Held != "" {
+			shown.WaitedMs += max(0, now-shown.ActiveAt)
+		}
+		shown.ActiveAt, r.Record.WaitedMs = now, shown.WaitedMs
+	}
+	return shown
+}
+
+// stirEveryMs keeps signs of life that change nothing else from filling the feed.
+const stirEveryMs = 1000
+
+// Stir notes such a sign.
+func (r *Row) Stir() {
+	if shown := r.shown(); shown.Status == hostabi.AgentRunning && r.roster.loop.Now()-shown.ActiveAt >= stirEveryMs {
+		r.View(false)
+	}
+}
+
+// KeepMessages takes the steering so far, which is no sign of the agent's life.
+func (r *Row) KeepMessages(messages []store.Message) {
+	r.Record.Messages, r.roster.feed.Agent(r.Place.Index, true).Messages = slices.Clone(messages), len(messages)
+}
+
+// ShowChanged takes all the files that the agent is known to have changed.
+func (r *Row) ShowChanged(files []string) {
+	r.Record.Changed = slices.Compact(slices.Sorted(slices.Values(files)))
+	view.ListChanged(r.View(true), r.Record)
+}
 
 func (r *Row) shown() *hostabi.AgentView { return &r.roster.feed.Agents()[r.Place.Index] }
 
@@ -52,8 +84,10 @@ func (r *Row) Warn(warning string) {
 
 // WarnShared adds a warning that other agents may have too, which the run shows once.
 func (r *Row) WarnShared(warning string) {
-	r.Record.Warnings = append(r.Record.Warnings, warning)
-	r.roster.feed.Warn(warning)
+	if !slices.Contains(r.Record.Warnings, warning) {
+		r.Record.Warnings = append(r.Record.Warnings, warning)
+		r.roster.feed.Warn(warning)
+	}
 }
 
 // Begin records that the agent has got its slot.
@@ -61,7 +95,7 @@ func (r *Row) Begin() {
 	r.countRerun()
 	r.Record.StartedAt = r.roster.loop.Now()
 	shown := r.View(true)
-	shown.Status, shown.StartedAt = hostabi.AgentRunning, r.Record.StartedAt
+	shown.Status, shown.StartedAt, shown.ActiveAt = hostabi.AgentRunning, r.Record.StartedAt, r.Record.StartedAt
 }
 
 // Refuse is Finish for an agent that could never have run.

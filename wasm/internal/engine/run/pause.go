@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/question"
 	"github.com/opencode-weft/weft/wasm/internal/engine/spending"
+	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 )
 
@@ -36,7 +37,15 @@ func (r *Run) Resume(maxCost float64, byUser bool) error {
 }
 
 func (r *Run) setStatus(status hostabi.RunStatus, reason string) {
-	r.Record.Status, r.Record.Reason = status, text.Line(reason, text.ReasonWidth)
+	const maxPauses = 100
+	record, now := r.Record, r.at.Loop.Now()
+	record.Status, record.Reason = status, text.Line(reason, text.ReasonWidth)
+	if last := len(record.Pauses) - 1; last >= 0 && record.Pauses[last].To == 0 {
+		record.Pauses[last].To = now
+	}
+	if status == hostabi.RunPaused && len(record.Pauses) < maxPauses {
+		record.Pauses = append(record.Pauses, store.Pause{From: now, Reason: record.Reason})
+	}
 	r.Save()
 	r.Feed.Touch()
 }

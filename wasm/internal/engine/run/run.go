@@ -67,6 +67,7 @@ type Run struct {
 	observe   func(*hostabi.Note)
 	sandbox   *loop.Sandbox
 	sequencer *sequencer.Sequencer
+	file      string // of its script, as problems name it
 	result    string // JSON
 	grace     *loop.Timer
 	continues bool // it only sends a message to an agent that had ended
@@ -105,7 +106,7 @@ func Launch(at *host.Location, plan *launch.Plan, setting Setting, newMode func(
 func newRun(at *host.Location, plan *launch.Plan, setting Setting) *Run {
 	record := newRecord(at, plan)
 	record.DryRun = setting.DryRun
-	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox, continues: plan.Continues != nil, observe: setting.Observe}
+	r := &Run{at: at, Dir: at.Store.Dir(plan.Session, record.RunID), Record: record, sandbox: plan.Sandbox, file: plan.Source.File, continues: plan.Continues != nil, observe: setting.Observe}
 	account, overruled := spending.Open(spending.Limits{
 		Budget: record.Budget, MaxCost: plan.MaxCost, Option: at.Options.MaxCost, Granted: plan.Granted, UsedUp: setting.UsedUp,
 		ConfirmAbove: at.Options.ConfirmAboveAgents,

@@ -8,6 +8,7 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/call/timer"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
+	"github.com/opencode-weft/weft/wasm/internal/view"
 )
 
 const maxTallied = 1000
@@ -44,9 +45,12 @@ func (s script) Note(note *hostabi.Note) {
 		tally(&r.Record.Dropped, note.Dropped)
 	case r.continues && (note.Returned != nil || note.Failed != nil): // the script's end is a resume's to reach
 	case note.Returned != nil:
-		r.result = note.Returned.Value
+		r.result, r.Record.Result = note.Returned.Value, view.Gist(note.Returned.Value)
 		r.end(hostabi.RunCompleted, "")
 	case note.Failed != nil:
+		if !r.over && note.Failed.File == r.file {
+			r.Record.ErrorLine = note.Failed.Line
+		}
 		r.Fail(text.Problem(*note.Failed))
 	}
 }

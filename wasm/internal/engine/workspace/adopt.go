@@ -94,6 +94,7 @@ func (a *Adoption) Land(check string, result call.Outcome, done func(Ending)) {
 	t, row := a.tree, a.row
 	t.queue.approved[check] = true
 	row.Facts.Changed = a.Changed
+	row.ShowChanged(a.Changed)
 	a.queued = &change{
 		row: row, worktree: a.worktree, work: a.work, check: check, landed: func() { t.threads.noteLanded(a.work.Tree) },
 		intend: func() error { return row.Place.Journal.Intend(row.Result(result, call.Impact{})) },

@@ -90,7 +90,7 @@ func (w *Workspace) Recall(tools []hostabi.ToolUse) {
 	if w.reopened() {
 		w.tree.repo.site.Occupy(w.tree.lineage, past.Worktree)
 	}
-	w.list(past.Changed...)
+	w.listOwn(past.Changed...)
 	// Its last command may have written, and nothing tells that from what has changed since.
 	wrote := past.Wrote || ran && (past.Fingerprint == "" || past.Fingerprint != w.before)
 	w.earlier = call.Impact{Edited: w.earlier.Edited || edited, Wrote: w.earlier.Wrote || wrote || edited}

@@ -21,8 +21,14 @@ func (w *Workspace) noteEdit(tool, input string) {
 		if rest, ok := strings.CutPrefix(file, "~/"); ok {
 			file = at.Process.Boot.Home + "/" + rest
 		}
-		w.list(relative(at.Disk.Follow(at.Directory), at.Disk.Follow(disk.Resolve(at.Directory, file))))
+		w.listOwn(relative(at.Disk.Follow(at.Directory), at.Disk.Follow(disk.Resolve(at.Directory, file))))
 	}
+}
+
+// listOwn is list for paths that this agent is sure to have written, which the views show.
+func (w *Workspace) listOwn(paths ...string) {
+	w.list(paths...)
+	w.row.ShowChanged(slices.Concat(w.row.Record.Changed, paths))
 }
 
 func (w *Workspace) list(paths ...string) {

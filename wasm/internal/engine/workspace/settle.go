@@ -106,6 +106,7 @@ func (w *Workspace) dispose(s *settlement, o call.Outcome) {
 	if w.past != nil && w.past.Edited {
 		w.row.Facts.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.row.Facts.Changed, w.past.Changed))))
 	}
+	w.row.ShowChanged(w.row.Facts.Changed)
 	switch {
 	case !s.unmerged():
 		w.leave(s, o, false)

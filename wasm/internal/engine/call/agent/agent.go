@@ -89,7 +89,7 @@ func (a *Agent) Scheduled() {
 	a.current = a.newAttempt(earlierState(a.course.Row.Place.CutOff))
 	if len(a.current.child.Messages) > 0 {
 		a.current.trail.noted.messages = len(a.current.child.Messages)
-		a.current.keepMessages()
+		a.course.Row.KeepMessages(a.current.child.Messages)
 	}
 	if past := a.course.Row.Place.CutOff; past.GoesOn() {
 		a.current.trail.earlier = past

@@ -19,6 +19,9 @@ import (
 func (a *attempt) step(event child.Event) {
 	clock := a.run.At.Loop
 	at := child.Moment{Now: clock.Now(), Awake: clock.Awake(), DeletedAt: a.run.Sessions.deletedAt, Held: a.ticket.Held()}
+	if _, alive := event.(child.Observed); alive && a.done != nil {
+		a.row.Stir()
+	}
 	g, first := a.group, len(a.group.effects)
 	a.child, g.effects = child.Step(a.child, at, event, g.effects)
 	a.noteProgress()
@@ -85,7 +88,7 @@ func (a *attempt) record(effect child.Effect) bool {
 		a.runsOn(a.choice.Model)
 		row.Place.Journal.Started(e.Session, func() { a.step(child.Journaled{Follows: a.ticket.Follow()}) })
 	case child.Accepted:
-		a.keepMessages()
+		row.KeepMessages(a.child.Messages)
 		row.Place.Journal.Note(journal.TypeMessage, e.Text)
 	case child.Used:
 		row.Used(e.Usage)

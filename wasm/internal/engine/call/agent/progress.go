@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/call"
@@ -211,9 +210,4 @@ func (a *attempt) noteEnd(o call.Outcome) {
 	default:
 		a.journal(a.setback())
 	}
-}
-
-// keepMessages has the record show the steering so far.
-func (a *attempt) keepMessages() {
-	a.row.Record.Messages, a.row.View(true).Messages = slices.Clone(a.child.Messages), len(a.child.Messages)
 }

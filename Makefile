@@ -31,7 +31,7 @@ test-e2e: dist $(HOSTS)
 	$(NODE_TEST) --test-concurrency=1 tests/parity/*.e2e.mjs
 
 # Needs chromium on the PATH, or in $CHROMIUM.
-test-report: dist
+test-report: dist $(HOSTS)
 	$(NODE_TEST) tests/report/*.test.mjs
 
 test-release: dist $(HOSTS)

@@ -3,7 +3,7 @@ import stringWidth from "string-width"
 export type Tone = "text" | "muted" | "info" | "success" | "warning" | "error"
 
 /** A cell with no role is never dropped or shortened. */
-export type Role = "spare" | "model" | "steered" | "activity" | "trouble" | "name" | "label"
+export type Role = "spare" | "model" | "steered" | "tags" | "activity" | "trouble" | "name" | "label"
 
 export interface Cell {
   text: string
@@ -82,6 +82,7 @@ const SACRIFICES: [Role, Change][] = [
   ["model", (text) => text.replace(/#\S*$/, "")],
   ["steered", drop],
   ["activity", shorten(12)],
+  ["tags", drop],
   ["activity", drop],
   ["model", shorten(8)],
   ["model", drop],
@@ -108,8 +109,10 @@ export function fit(left: Cell[], right: Cell[], width: number): Cell[] {
 
   for (const [role, claim] of CLAIMS) change(role, (text) => cutter(role)(text, claim))
   for (const [role, give] of SACRIFICES) if (excess() > 0) change(role, give)
-  for (const [role] of CLAIMS)
-    if (excess() < 0) change(role, (text, excess, whole) => cutter(role)(whole, widthOf(text) - excess))
+  const grow = (role: Role, most: number) =>
+    excess() < 0 && change(role, (text, excess, whole) => cutter(role)(whole, Math.min(most, widthOf(text) - excess)))
+  for (const [role, claim] of CLAIMS) grow(role, claim)
+  for (const [role] of CLAIMS) grow(role, Infinity)
 
   const shown = (part: Cell[]) => part.filter((cell) => cell.text)
   const tail = shown(cells.slice(left.length))

@@ -177,7 +177,7 @@ function agentCells(agent: AgentView, indent: string, now: number): Cell[] {
     { text: plain ? "" : state, tone: toneOf(state) },
     { text: silent(agent, now), tone: takes("silent", agent, now) ? "warning" : "muted" },
     muted(agent.model, "model"),
-    muted(tags(agent), "steered"),
+    muted(tags(agent), "tags"),
     { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
     trouble ? { text: trouble, tone: toneOf(state), role: "trouble" } : muted(activity && `· ${activity}`, "activity"),
   ]

@@ -12,6 +12,7 @@ import { medians, repeat } from "./figures.mjs"
 import { forks } from "./forks.mjs"
 import { furnishingRows } from "./furnishing.mjs"
 import { launch, overhead } from "./hosted.mjs"
+import { report } from "./report.mjs"
 import { terminal } from "./terminal.mjs"
 
 const BUN = { ...process.env, BUN_BE_BUN: "1" }
@@ -59,6 +60,14 @@ const groups = {
       const { bareMs, weftMs, cpuRatio } = await overhead(version, 3)
       const detail = `${ms(weftMs)} against ${ms(bareMs)}; ${times(cpuRatio)} the CPU`
       row(`200 agents, 16 at once, against bare opencode ${version}`, times, weftMs / bareMs, 1.1, detail)
+    }
+  },
+
+  async report() {
+    const [small, large] = await report(folder)
+    for (const [act, what] of Object.entries({ open: "opening", filter: "filtering" })) {
+      const detail = `${ms(large[act])} against ${ms(small[act])}`
+      row(`The report of 10,000 agents against 1,000: ${what}`, times, large[act] / small[act], 12, detail)
     }
   },
 

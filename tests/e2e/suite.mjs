@@ -25,13 +25,14 @@ async function serve(version) {
 after(() => Promise.all([...hosts.values()].map(async (host) => (await host).stop())))
 
 /**
- * Runs `scenario(host)` on each version at once. `skip` maps a version to the
+ * Runs `scenario(host, t)` on each version at once. `skip` maps a version to the
  * reason that it cannot run there, which docs/compatibility.md must also give.
  * `hosts` is for a scenario that starts the other version itself.
  */
 export function test(name, scenario, { skip = {}, hosts: versions = VERSIONS, timeout = TIMEOUT_MS } = {}) {
   nodeTest(name, { concurrency: true, timeout }, async (t) => {
-    const run = (version) => t.test(version, { skip: skip[version] }, async () => scenario(await sharedHost(version)))
+    const run = (version) =>
+      t.test(version, { skip: skip[version] }, async (t) => scenario(await sharedHost(version), t))
     await Promise.all(versions.filter((version) => VERSIONS.includes(version)).map(run))
   })
 }

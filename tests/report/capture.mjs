@@ -1,13 +1,11 @@
 // Makes docs/images from one run on real opencode v2, with the scripted model: node tests/report/capture.mjs
-import { execFileSync } from "node:child_process"
-import path from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import { fileURLToPath, pathToFileURL } from "node:url"
+import { fileURLToPath } from "node:url"
 import { script } from "../e2e/chat.mjs"
 import { createHost } from "../e2e/rig.mjs"
 import { gate } from "../e2e/wait.mjs"
 import { Terminal } from "../tui/terminal.mjs"
-import { CLI, launch } from "./support.mjs"
+import { launch, writeReport } from "./support.mjs"
 
 const image = (name) => fileURLToPath(new URL(`../../docs/images/${name}.png`, import.meta.url))
 
@@ -75,9 +73,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1000, height: 400 } })
   await page.evaluate(paint, cells)
   await page.locator("body").screenshot({ path: image("tree") })
-  const file = path.join(host.root, "report.html")
-  execFileSync(process.execPath, [CLI, "report", runId, "-o", file], { env: host.env })
-  await page.goto(pathToFileURL(file).href)
+  await page.goto(writeReport(host.root, runId, host.env))
   await page.screenshot({ path: image("timeline"), fullPage: true })
 } finally {
   await browser.close()

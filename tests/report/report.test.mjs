@@ -1,44 +1,9 @@
 // weft report in headless Chromium, on runs that weft dry-run makes.
 import assert from "node:assert/strict"
-import { execFileSync, spawnSync } from "node:child_process"
 import fs from "node:fs"
-import os from "node:os"
 import path from "node:path"
-import { after, test } from "node:test"
-import { pathToFileURL } from "node:url"
-import { CLI, launch } from "./support.mjs"
-
-const browser = await launch()
-const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "weft-report-"))
-after(async () => {
-  await browser.close()
-  fs.rmSync(scratch, { recursive: true })
-})
-
-function dryRun(body, { meta, mock = [], flags = [] } = {}) {
-  const header = `export const meta = ${JSON.stringify({ name: "test", description: "A test", ...meta })}\n`
-  fs.writeFileSync(path.join(scratch, "script.js"), header + body)
-  fs.writeFileSync(path.join(scratch, "mock.json"), JSON.stringify(mock))
-  const args = [CLI, "dry-run", "script.js", "--mock", "mock.json", "--data-dir", "data", "--json", ...flags]
-  return JSON.parse(spawnSync(process.execPath, args, { cwd: scratch, maxBuffer: 1 << 26 }).stdout).runId
-}
-
-/** Opens a run's report. The test fails if the page makes a request, logs an error or opens a dialog. */
-async function open(t, runId, options) {
-  const file = path.join(scratch, `${runId}.html`)
-  execFileSync(process.execPath, [CLI, "report", runId, "--data-dir", "data", "-o", file], { cwd: scratch })
-  const page = await browser.newPage(options)
-  const url = pathToFileURL(file).href
-  const trouble = []
-  page.on("request", (request) => request.url() === url || trouble.push(request.url()))
-  for (const event of ["console", "pageerror", "dialog"]) page.on(event, (what) => trouble.push(what))
-  t.after(async () => {
-    await page.close()
-    assert.deepEqual(trouble, [])
-  })
-  await page.goto(url)
-  return page
-}
+import { test } from "node:test"
+import { dryRun, open, scratch } from "./pages.mjs"
 
 const TWO_PHASES = `phase("Find")
   await parallel(["first", "second"].map((label) => () => agent("Do the " + label, { label })))

@@ -43,17 +43,14 @@ func (p *page) timeline() {
 
 func (p *page) tools() {
 	p.printf(`<div class="tools"><h2>Timeline</h2>
-<span class="legend"><i class="bar queued"></i>queued <i class="bar completed"></i>ran <i class="bar failed"></i>failed <i class="bar stopped"></i>stopped <i class="bar cached"></i>cached</span>
-<output id="shown"></output><input id="search" type="search" placeholder="Search, or #index (/)" aria-label="Search the rows">
-<select id="status" aria-label="Status"><option value="">all</option>`)
-	counts := map[string]int{}
-	for i := range p.feed.Agents {
-		for _, name := range view.FiltersOf(&p.feed.Agents[i], p.end) {
-			counts[name]++
-		}
+<span class="legend">`)
+	for _, status := range []string{"queued", "completed", "failed", "stopped", "cached"} {
+		p.printf(`<span><i class="bar %s"></i>%[1]s</span> `, status)
 	}
+	p.printf(`</span><output id="shown"></output><input id="search" type="search" placeholder="Search, or #index" aria-label="Search the rows">
+<select id="status" aria-label="Status"><option value="">all</option>`)
 	for _, filter := range view.Filters {
-		if counts[filter.Name] > 0 {
+		if slices.ContainsFunc(p.feed.Agents, func(a hostabi.AgentView) bool { return filter.Takes(&a, p.end) }) {
 			p.printf("<option>%s</option>", filter.Name)
 		}
 	}

@@ -78,15 +78,17 @@ func forecast(run *hostabi.RunView, agents []hostabi.AgentView) *hostabi.Forecas
 	if len(queued) == 0 || basis == 0 {
 		return nil
 	}
-	// The first to complete are the quickest, so those that have outlasted the mean count too, as far as they have come.
-	var late []*hostabi.AgentView
+	// The first to complete are the quickest, so those that have outlasted the mean count too. They can only raise it.
+	late := map[*sample][]effort{}
 	for _, a := range running {
-		if effortOf(a, now).ms > known.of(a).mean().ms {
-			late = append(late, a)
+		if own, mean := effortOf(a, now), known.of(a).mean(); own.ms > mean.ms {
+			late[known.of(a)] = append(late[known.of(a)], mean.plus(own.beyond(mean)))
 		}
 	}
-	for _, a := range late {
-		known.of(a).add(effortOf(a, now))
+	for s, efforts := range late {
+		for _, e := range efforts {
+			s.add(e)
+		}
 	}
 	var left effort
 	longest := 0.0

@@ -90,7 +90,7 @@ type Forecast struct {
 	Queued int    `json:"queued"`
 	Basis  int    `json:"basis"` // the completed agents that it goes by
 	Spend  Spend  `json:"spend"`
-	Ms     int64  `json:"ms,omitempty"` // unknown while the run is paused
+	Ms     int64  `json:"ms,omitempty"` // unknown while the run is paused, or no agent is at work
 	Text   string `json:"text"`         // all of that in one line
 }
 

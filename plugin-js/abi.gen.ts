@@ -1229,7 +1229,7 @@ export interface Forecast {
   /** the completed agents that it goes by */
   basis: number
   spend: Spend
-  /** unknown while the run is paused */
+  /** unknown while the run is paused, or no agent is at work */
   ms?: number
   /** all of that in one line */
   text: string

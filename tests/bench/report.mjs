@@ -2,7 +2,10 @@
 import { dryRunIn, launch, writeReport } from "../report/support.mjs"
 import { medians, repeat } from "./figures.mjs"
 
-const MOCK = [{ match: "99.", fail: "no" }, { reply: "It reads well. ".repeat(60), delayMs: 1000, tokens: 1500 }]
+const MOCK = [
+  { match: "99.", fail: "no" },
+  { reply: "It reads well. ".repeat(60), delayMs: 1000, tokens: 1500 },
+]
 
 function pageOf(folder, count) {
   const body = `for (let from = 0; from < ${count}; from += 500)

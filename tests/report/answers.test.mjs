@@ -31,6 +31,9 @@ test("W45 a filter's count agrees with its rows, and the folds come back afterwa
   await page.fill("#search", "")
   assert.deepEqual(await rowsOf(page), [])
   assert.match(await page.innerText("#failures li"), /^10 agents \(#99 .* and 5 more\): no$/)
+  await page.click("#failures a:last-of-type")
+  await page.locator("#agent-499[open] > summary:focus").waitFor()
+  await page.waitForFunction(() => Math.abs(document.activeElement.getBoundingClientRect().y - 100) < 80)
 })
 
 test("W45 a phase shows its working time, and calls its span a span", async (t) => {
@@ -55,7 +58,7 @@ test("W45 a phone shows both ends of each label, and an axis that can be read", 
 
 for (const width of [390, 1200])
   test(`W45 the row that has the focus is in sight, at ${width} px`, async (t) => {
-    const page = await open(t, dryRun(fanOut(80, "{}")), { viewport: { width, height: 400 } })
+    const page = await open(t, dryRun(fanOut(300, "{}")), { viewport: { width, height: 400 } })
     await page.focus("#agent-79 summary")
     for (let i = 78; i > 30; i--) {
       await page.keyboard.press("Shift+Tab")

@@ -9,18 +9,15 @@ import { launch, writeReport } from "./support.mjs"
 
 const image = (name) => fileURLToPath(new URL(`../../docs/images/${name}.png`, import.meta.url))
 
-const FILES = ["auth", "billing", "cache", "db", "http", "jobs", "mail", "search"].map((name) => `src/${name}.ts`)
+const NAMES = ["auth", "billing", "cache", "db", "http", "jobs", "mail", "search", "users"]
+const FILES = NAMES.map((name) => `src/${name}.ts`)
 
 const SCRIPT = script(
-  `const found = await pipeline(args,
+  `const fixed = await pipeline(args,
     (file) => agent("Review " + file, { label: file, phase: "Review" }),
-    (finding, file) => finding && agent("Refute: " + finding, { label: "check " + file, phase: "Verify" }))
-  return agent("Summarise " + found.filter(Boolean).length + " findings", { label: "summary", phase: "Report" })`,
-  {
-    name: "audit",
-    description: "Review each file, then try to refute each finding",
-    phases: ["Review", "Verify", "Report"],
-  },
+    (finding, file) => finding?.includes("error") && agent("Mend " + file, { label: "fix " + file, phase: "Fix" }))
+  return agent("Summarise " + fixed.filter(Boolean).length + " fixes", { label: "summary", phase: "Report" })`,
+  { name: "audit", description: "Review each file, and fix what is found", phases: ["Review", "Fix", "Report"] },
 )
 
 /** Runs in the page: draws a terminal's cells on a grid. */
@@ -46,31 +43,37 @@ function cellsOf({ xterm }) {
 }
 
 const host = await (await createHost("v2")).serve()
-const project = host.project({ options: { maxConcurrentAgents: 4 } })
+const files = Object.fromEntries(FILES.map((file) => [file, "save()\n"]))
+const project = host.project({ files, options: { maxConcurrentAgents: 3 } })
 const chat = await project.chat()
-const tui = new Terminal(project, chat.id, 112, 30)
+const tui = new Terminal(project, chat.id, 112, 26)
 const browser = await launch()
 try {
   const pictured = gate()
-  for (const [i, file] of FILES.entries())
-    host.model.on(`Review ${file}`, () => ({
-      text: `Line ${12 + 17 * i} ignores an error.`,
-      hold: sleep(1500 + ((i * 1700) % 4000)),
-    }))
+  for (const [i, file] of FILES.entries()) {
+    const usage = { input: 40_000 + ((i * 37_000) % 90_000) }
+    const text = i % 4 === 0 ? `Line ${12 + 17 * i} ignores an error.` : "Nothing found."
+    const hold = () => (file === "src/cache.ts" ? pictured : sleep(4000 + ((i * 1700) % 4000)))
+    host.model.on(`Review ${file}`, () => ({ text, usage, hold: hold() }))
+    host.model.on(`Mend ${file}`, ({ step }) =>
+      step === 0 ? host.write(file, "await save()\n") : { text: "It now awaits the call.", usage, hold: sleep(3000) },
+    )
+  }
   host.model.on("Review src/db.ts", { status: 400, error: { message: "The request was refused" } })
-  host.model.on("Refute", () => ({ text: "Confirmed: no caller checks it.", hold: sleep(2000).then(() => pictured) }))
-  host.model.on("Summarise", () => ({ text: "Seven findings were confirmed.", hold: sleep(2500) }))
+  host.model.on("Summarise", () => ({ text: "Three files ignored an error, and are fixed.", hold: sleep(2500) }))
   await tui.sees("ctrl+p")
   const { runId } = await chat.launch({ script: SCRIPT, args: FILES })
   await tui.press("ctrl+x", "o")
   await tui.sees("x stop")
   await tui.press("f")
-  await tui.sees(/Review .*8\/8/, /(Confirmed.*){4}/s)
+  await tui.sees("Session failed")
+  await tui.loses("Session failed")
+  await tui.sees(/silent 1\ds/, /queued: about/)
   const cells = cellsOf(tui)
   pictured.open()
   await chat.notified(runId)
 
-  const page = await browser.newPage({ viewport: { width: 1000, height: 400 } })
+  const page = await browser.newPage({ viewport: { width: 1100, height: 400 } })
   await page.evaluate(paint, cells)
   await page.locator("body").screenshot({ path: image("tree") })
   await page.goto(writeReport(host.root, runId, host.env))

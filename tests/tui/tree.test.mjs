@@ -3,8 +3,9 @@ import { test } from "node:test"
 import stringWidth from "string-width"
 import { agent, counts, load, phase, run, textOf } from "./support.mjs"
 
-const { Runs, Tree, draw, detailOf, fitHints, footer, keysOf } = await load(
+const { Runs, Sheet, Tree, draw, detailOf, fitHints, footer, keysOf } = await load(
   "runs",
+  "sheet",
   "tree",
   "rows",
   "detail",
@@ -121,6 +122,76 @@ test("X15 the cursor keeps its row, skips notes and finds who waits", () => {
   tree.fold(false)
   tree.fold(false)
   assert.deepEqual([tree.selected.key, tree.rows.length], ["wf_1", 3])
+})
+
+test("W45 twenty paths in one folder differ at any width that has room for a file's name", () => {
+  const label = (i) => `packages/storefront/src/components/checkout/检查/Form${i}.tsx`
+  const busy = { model: "openai/gpt-5.4-mini", activity: "read src/auth/log.ts", activeAt: 1000 }
+  const { rows } = treeOf(
+    run(),
+    Array.from({ length: 20 }, (_, i) => agent(i, { label: label(i), ...busy })),
+  ).tree
+  for (let width = 62; width <= 160; width++)
+    for (const row of rows.slice(2))
+      assert.match(line(row, width), new RegExp(`#${row.agent.index} pack.*Form${row.agent.index}\\.tsx silent 1m05s`))
+})
+
+test("W45 n goes through all that need a look, the neediest first, and says when there is no other", () => {
+  const states = [{}, { status: "failed" }, { activeAt: 1 }, { waiting: "shell" }, { status: "completed" }]
+  const { tree, runs } = treeOf(
+    run(),
+    states.map((state, i) => agent(i, state)),
+  )
+  const next = () => tree.seek() && tree.selected.agent.index
+  assert.deepEqual([next(), next(), next(), next(), next(), next()], [3, 2, 1, 0, 3, 2])
+  for (const index of [0, 1, 3]) runs.putAgent(agent(index, { status: "completed" }))
+  tree.update()
+  assert.equal(next(), false)
+})
+
+test("W45 a search and a filter show matches through folds and batches, which come back afterwards", () => {
+  const reads = Array.from({ length: 20 }, (_, i) =>
+    agent(i + 2, { kind: "readFile", label: `f${i}`, status: "completed" }),
+  )
+  const { tree, runs } = treeOf(run(), [agent(0, { files: ["src/F7.ts"] }), agent(1), ...reads])
+  const shown = () => tree.rows.flatMap((row) => row.agent?.index ?? [])
+  tree.move(1)
+  tree.fold()
+  tree.sift({ text: "f7" })
+  assert.deepEqual([shown(), tree.findings], [[0, 9], '2 of 22 · "f7"'])
+  for (const text of ["running", "tokens", "agent-0 find"]) assert.equal(tree.count({ text }), 0)
+  tree.sift({ filter: "running" })
+  runs.putAgent(agent(0, { status: "completed" }))
+  tree.update()
+  assert.deepEqual(shown(), [0, 1], "the row under the cursor stays")
+  tree.move(1)
+  tree.update()
+  assert.deepEqual(shown(), [1])
+  tree.move(-Infinity)
+  tree.sift({})
+  assert.deepEqual(shown(), [])
+})
+
+test("W45 no warning shows twice", () => {
+  const view = run({ warnings: ["Large workflow"], lastLog: "Large workflow", throttled: "acme: 2 at once" })
+  const [row, note] = treeOf(view, []).tree.rows
+  const detail = (width) => detailOf(row, 0, line(note, width)).map(textOf).join()
+  assert.equal(detail(80).match(/Large workflow|throttled/g).length, 1)
+  assert.match(detail(20), /throttled: acme: 2 at once/)
+})
+
+test("W45 a sheet scrolls through a line of any length, and holds nothing that a terminal acts on", () => {
+  const text = `${"检查 word\x1b[2J ".repeat(500)}${"x".repeat(300)}\tend`
+  const sheet = new Sheet("Result", [{ text }])
+  for (const width of [7, 78]) {
+    const rows = sheet.window(width, Infinity).map((row) => row.text)
+    assert.ok(rows.every((row) => stringWidth(row) <= width))
+    assert.equal(rows.join(""), text.replaceAll("\x1b", "").replace("\t", "    "))
+  }
+  sheet.window(78, 10)
+  sheet.move(Infinity)
+  assert.match(sheet.window(78, 10).at(-1).text, /end$/)
+  assert.match(sheet.position, /^\d+-(\d+)\/\1$/)
 })
 
 test("X15 messages go to the selected row, and nothing is stopped or replaced unconfirmed", async () => {

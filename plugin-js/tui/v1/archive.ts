@@ -81,7 +81,7 @@ export class Archive {
       await source.feed.read((line) => this.#apply(id, line)).catch(() => {})
       if (isActive(run.view) && orphaned) {
         const endedAt = [...run.agents.values()].reduce(
-          (last, a) => Math.max(last, a.endedAt ?? a.startedAt ?? 0),
+          (last, a) => Math.max(last, a.endedAt ?? a.activeAt ?? a.startedAt ?? 0),
           run.view.startedAt,
         )
         this.runs.put({ ...run.view, status: "interrupted", reason: STORE.interruptedReason, endedAt })

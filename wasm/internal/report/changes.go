@@ -98,7 +98,10 @@ func (p *page) diff(a *hostabi.AgentView, r *store.Agent) {
 		patch, notes = p.edits.history.Sketch(steps)
 	default:
 		patch, _ = p.dir.Disk.Read(p.dir.KeptPatch(a.Index), diffBudget) // the command finds what is not here
-		notes = append(notes, "None of this has reached your files. `"+command+"` shows its worktree as it is now.")
+		notes = append(notes, "No change to your files is on record for this call. `"+command+"` looks at its worktree too.")
+		if len(patch) > 0 {
+			notes = append(notes, "This is what that held when it was kept.")
+		}
 	}
 	p.printf(`<h3>Changes</h3><pre class="diff">`)
 	for _, line := range view.PatchSheet(patch, notes).Lines(command) {

@@ -29,7 +29,7 @@ func Page(runs store.Store, dir store.Dir, run *store.Run, now int64) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	view.Summarize(&feed.Run, feed.Agents) // the view of a run in progress may lag behind its agents
+	view.Summarize(&feed.Run, feed.Agents, now) // the view of a run in progress may lag behind its agents
 	p := &page{
 		dir: dir, run: run, feed: feed, start: feed.Run.StartedAt, end: cmp.Or(feed.Run.EndedAt, now), cost: view.CostsAlike(feed.Agents),
 		room: textBudget, errandRoom: errandBudget, diffRoom: diffBudget, folded: mostFolded,

@@ -1,5 +1,6 @@
 const search = document.getElementById("search")
 const status = document.getElementById("status")
+const timeline = document.getElementById("timeline")
 const rows = [...document.querySelectorAll(".agent")]
 const groups = [...document.querySelectorAll(".phase, .errands")]
 let texts
@@ -26,6 +27,7 @@ function filter() {
     shown++
     holding.add(row.parentElement).add(row.parentElement.parentElement)
   })
+  timeline.classList.toggle("long", shown > timeline.dataset.long)
   if (filtering) folds ??= groups.map((group) => group.open)
   groups.forEach((group, i) => {
     group.hidden = filtering && !holding.has(group)

@@ -20,8 +20,11 @@ const (
 	mostFolded  = 2000
 )
 
+// Of more rows than this, a browser lays out only those in view.
+const longTimeline = 200
+
 func (p *page) timeline() {
-	p.printf(`<section id="timeline">`)
+	p.printf(`<section id="timeline" data-long="%d"%s>`, longTimeline, when(len(p.feed.Agents) > longTimeline, ` class="long"`))
 	p.tools()
 	p.axis()
 	p.load()
@@ -47,7 +50,7 @@ func (p *page) tools() {
 	for _, status := range []string{"queued", "completed", "failed", "stopped", "cached"} {
 		p.printf(`<span><i class="bar %s"></i>%[1]s</span> `, status)
 	}
-	p.printf(`</span><output id="shown"></output><input id="search" type="search" placeholder="Search, or #index" aria-label="Search the rows">
+	p.printf(`</span><output id="shown"></output><input id="search" type="search" placeholder="Search or #index" aria-label="Search the rows">
 <select id="status" aria-label="Status"><option value="">all</option>`)
 	for _, filter := range view.Filters {
 		if slices.ContainsFunc(p.feed.Agents, func(a hostabi.AgentView) bool { return filter.Takes(&a, p.end) }) {
@@ -73,8 +76,9 @@ func (p *page) axis() {
 		}
 	}
 	p.printf(`<div class="row axis"><span></span><span class="track">`)
-	for tick := int64(0); tick == 0 || p.at(p.start+tick) < 88 && tick < span; tick += step {
-		p.printf(`<b style="left:%.2f%%">%s</b>`, p.at(p.start+tick), view.Duration(tick))
+	for tick := int64(0); tick == 0 || p.at(p.start+tick) < 85 && tick < span; tick += step {
+		label := strings.TrimSuffix(strings.TrimSuffix(view.Duration(tick), "00s"), "00m")
+		p.printf(`<b style="left:%.2f%%">%s</b>`, p.at(p.start+tick), label)
 	}
 	p.printf(`</span><span>queued</span><span title="Time at work, without waits. A phase has the sum of its rows.">worked</span><span>tokens</span><span>cost</span></div>` + "\n")
 }

@@ -159,7 +159,7 @@ func TestTheMostErrandsDrownNoAgent(t *testing.T) {
 	}
 	all[777].Kind, all[777].Result = "shell", "exit 3"
 	feed := &store.Feed{Agents: all}
-	Summarize(&feed.Run, all)
+	Summarize(&feed.Run, all, 0)
 	status := Status(feed, "", ForUser, 2000)
 	expect(t, status, "60/60 agents · 100000/100000 errands", "#100049", "and 10 more: 10 completed", "exit 3", "and 99980 more: 99980 readFile")
 	expect(t, must(rows(feed, &store.Run{}, 0)), "#100000", "!readFile", "The errands follow the agents", "offset:60")

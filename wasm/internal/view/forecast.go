@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/text"
@@ -51,12 +52,12 @@ func (s *samples) of(a *hostabi.AgentView) *sample {
 }
 
 // forecast says what an active run's queued and running agents will take. It is nil unless some are queued and one
-// has completed. It has no clock: its moment is the last at which a running agent did something.
-func forecast(run *hostabi.RunView, agents []hostabi.AgentView) *hostabi.Forecast {
+// has completed.
+func forecast(run *hostabi.RunView, agents []hostabi.AgentView, now int64) *hostabi.Forecast {
 	if !run.Status.Active() || run.Agents.Queued == 0 || run.Agents.Completed == run.Agents.Cached {
 		return nil
 	}
-	known, now := samples{phases: map[string]*sample{}}, int64(0)
+	known := samples{phases: map[string]*sample{}}
 	var queued, running []*hostabi.AgentView
 	for i := range agents {
 		switch a := &agents[i]; {
@@ -64,14 +65,13 @@ func forecast(run *hostabi.RunView, agents []hostabi.AgentView) *hostabi.Forecas
 		case a.Status == hostabi.AgentQueued && (run.ResumedFrom == "" || a.Rerun != ""): // any other is about to be reused
 			queued = append(queued, a)
 		case a.Status == hostabi.AgentRunning:
-			running, now = append(running, a), max(now, a.ActiveAt)
+			running = append(running, a)
 		case a.Status == hostabi.AgentCompleted && a.Earlier == (hostabi.Spend{}):
 			if known.phases[a.Phase] == nil {
 				known.phases[a.Phase] = &sample{}
 			}
 			known.phases[a.Phase].add(effortOf(a, 0))
 			known.run.add(effortOf(a, 0))
-			now = max(now, a.EndedAt)
 		}
 	}
 	basis := known.run.count
@@ -97,8 +97,9 @@ func forecast(run *hostabi.RunView, agents []hostabi.AgentView) *hostabi.Forecas
 		left, longest = left.plus(own), max(longest, own.ms)
 	}
 	f := &hostabi.Forecast{Queued: len(queued), Basis: basis, Spend: hostabi.Spend{Tokens: int64(math.Round(left.tokens)), Cost: left.cost}}
-	if run.Status == hostabi.RunRunning && len(running) > 0 { // while some are queued, those that run fill all the room that there is
-		f.Ms = int64(max(longest, left.ms/float64(len(running))))
+	// While some are queued, those at work fill all the room that there is.
+	if working := len(slices.DeleteFunc(running, waits)); working > 0 && run.Status == hostabi.RunRunning {
+		f.Ms = int64(max(longest, left.ms/float64(working)))
 	}
 	f.Text = worded(f, run.Spend)
 	return f

@@ -21,7 +21,8 @@ func TestForecast(t *testing.T) {
 	}
 	waited, cached := done("", 600, 1), done("", 0, 0)
 	waited.WaitedMs, cached.Cached = 540_000, true
-	fresh := running(60, 60, 0)
+	fresh, held := running(60, 60, 0), running(60, 60, 0)
+	held.Held = "waiting for its provider"
 	for name, c := range map[string]struct {
 		run    hostabi.RunView
 		agents []hostabi.AgentView
@@ -42,6 +43,7 @@ func TestForecast(t *testing.T) {
 			agents: append(queued("", 1), done("", 10, 1), running(0, 110, 0)), want: "1 queued: about $2.00 and 1m00s more, $3.00 in all, going by 1 agent",
 		},
 		"a wait is no work": {agents: append(queued("", 1), waited, running(600, 600, 0)), want: "1 queued: about $2.00 and 2m00s more, $3.00 in all, going by 1 agent"},
+		"an outage has no time": {agents: append(queued("", 1), done("", 60, 1), held), want: "1 queued: about $2.00 more, $3.00 in all, going by 1 agent"},
 		"paused": {
 			run: hostabi.RunView{Status: "paused"}, agents: append(queued("", 1), done("", 60, 1), fresh), want: "1 queued: about $2.00 more, $3.00 in all, going by 1 agent",
 		},
@@ -54,7 +56,7 @@ func TestForecast(t *testing.T) {
 		if c.run.Status == "" {
 			c.run.Status = hostabi.RunRunning
 		}
-		if Summarize(&c.run, c.agents); Outlook(&c.run) != c.want {
+		if Summarize(&c.run, c.agents, c.agents[len(c.agents)-1].ActiveAt); Outlook(&c.run) != c.want {
 			t.Errorf("%s: got %q, want %q", name, Outlook(&c.run), c.want)
 		}
 	}

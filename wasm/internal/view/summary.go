@@ -15,7 +15,7 @@ import (
 // run.Phases brings the declared and entered phases, and is replaced, not
 // written to. Calls outside every phase form a last group with no title.
 // Once the run has ended, phases without calls are dropped.
-func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
+func Summarize(run *hostabi.RunView, agents []hostabi.AgentView, now int64) {
 	phases, place := make([]hostabi.PhaseView, 0, len(run.Phases)+1), map[string]int{}
 	add := func(p hostabi.PhaseView) {
 		if _, known := place[p.Title]; !known && p.Title != "" {
@@ -55,7 +55,7 @@ func Summarize(run *hostabi.RunView, agents []hostabi.AgentView) {
 	if !run.Status.Active() {
 		phases = slices.DeleteFunc(phases, func(p hostabi.PhaseView) bool { return !begun(p) })
 	}
-	run.Phases, run.Forecast = phases, forecast(run, agents)
+	run.Phases, run.Forecast = phases, forecast(run, agents, now)
 }
 
 func begun(p hostabi.PhaseView) bool { return p.Agents.Total+p.Errands.Total > 0 }
@@ -112,6 +112,9 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 	if err != nil {
 		return nil, err
 	}
+	if run.Format < 2 && run.ResumedFrom != "" {
+		recoverReruns(dir, feed)
+	}
 	fed := feed.Run
 	if run.Status.Active() && fed.RunID != "" {
 		return feed, nil
@@ -126,7 +129,7 @@ func Load(dir store.Dir, run *store.Run) (*store.Feed, error) {
 	}
 	recoverAgents(dir, feed)
 	closeAgents(feed)
-	Summarize(&feed.Run, feed.Agents)
+	Summarize(&feed.Run, feed.Agents, feed.Run.EndedAt)
 	return feed, nil
 }
 
@@ -163,6 +166,15 @@ func recoverAgents(dir store.Dir, feed *store.Feed) {
 			}
 		}
 		next = a.Kind
+	}
+}
+
+// recoverReruns reads why calls ran again, which format 1 has only in their records.
+func recoverReruns(dir store.Dir, feed *store.Feed) {
+	for i := range feed.Agents {
+		if record, err := dir.Agent(i); err == nil {
+			feed.Agents[i].Rerun = preview(record.Rerun)
+		}
 	}
 }
 
@@ -213,7 +225,7 @@ func closeAgents(feed *store.Feed) {
 		last := feed.Run.StartedAt
 		for i := range feed.Agents {
 			a := &feed.Agents[i]
-			last = max(last, a.QueuedAt, a.StartedAt, a.EndedAt)
+			last = max(last, a.QueuedAt, a.StartedAt, a.ActiveAt, a.EndedAt)
 		}
 		for _, log := range feed.Logs {
 			last = max(last, log.At)
@@ -222,6 +234,9 @@ func closeAgents(feed *store.Feed) {
 	}
 	for i := range feed.Agents {
 		a := &feed.Agents[i]
+		if waits(a) && a.ActiveAt != 0 {
+			a.WaitedMs += max(0, feed.Run.EndedAt-a.ActiveAt)
+		}
 		a.Activity, a.Waiting, a.Held, a.ActiveAt = "", "", "", 0
 		if a.Status.Active() {
 			a.Status, a.EndedAt, a.Error = hostabi.AgentStopped, feed.Run.EndedAt, "the run ended before this "+noun(a)+" did"

@@ -45,7 +45,7 @@ func agents(n int, status hostabi.AgentStatus) []hostabi.AgentView {
 func ending(t *testing.T, status hostabi.RunStatus, all []hostabi.AgentView) Ending {
 	dir := store.Dir{Disk: machine.File, Path: t.TempDir()}
 	run := &store.Run{TaskID: "task_1", RunView: hostabi.RunView{RunID: "wf_1", Name: "audit", Status: status, StartedAt: 1000, EndedAt: 66_000}}
-	Summarize(&run.RunView, all)
+	Summarize(&run.RunView, all, 0)
 	var feed []byte
 	for i := range all {
 		feed = append(feed, store.Encode(hostabi.FeedLine{Type: "agent", Agent: &all[i]})...)
@@ -73,14 +73,14 @@ func TestSummarize(t *testing.T) {
 		{Agents: hostabi.Counts{Total: 1, Queued: 1}},
 	}
 	for range 2 {
-		if Summarize(&run, all); !reflect.DeepEqual(run.Phases, want) || run.Spend.Tokens != 200 || run.Agents.Total != 6 {
+		if Summarize(&run, all, 0); !reflect.DeepEqual(run.Phases, want) || run.Spend.Tokens != 200 || run.Agents.Total != 6 {
 			t.Fatalf("got %+v", run)
 		}
 	}
 	expect(t, List([]hostabi.RunView{run}, ForUser, 5010), "Unused: not started", "Find [fast]: 2/2 agents (1 cached) · 100 tokens · $0.50 · 30ms",
 		"1 waiting for permission", "· 5s", "(no phase): 0/1 agent (1 queued)")
 	run.Status = "completed"
-	if Summarize(&run, all); !reflect.DeepEqual(run.Phases, want[1:]) {
+	if Summarize(&run, all, 0); !reflect.DeepEqual(run.Phases, want[1:]) {
 		t.Errorf("an ended run kept its empty phase: %+v", run.Phases)
 	}
 }
@@ -197,7 +197,7 @@ func TestStatusOfAHugeRun(t *testing.T) {
 		}
 	}
 	feed.Agents[9999].Status, feed.Agents[9999].Waiting = "running", "shell rm"
-	Summarize(&feed.Run, feed.Agents)
+	Summarize(&feed.Run, feed.Agents, 0)
 	status := Status(feed, "", ForUser, 2000)
 	expect(t, status, "waiting for permission: shell rm", "and 9900 more: 9900 completed", "and 9970 more phases")
 	if len(status) > 20_000 || strings.Count(status, "boom") != 100 {

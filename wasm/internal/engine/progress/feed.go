@@ -13,6 +13,7 @@ import (
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
+	"github.com/opencode-weft/weft/wasm/internal/loop"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/text"
 	"github.com/opencode-weft/weft/wasm/internal/view"
@@ -43,6 +44,7 @@ type Feed struct {
 	unwritten map[int][]byte // those views, since the last write
 	lines     []byte         // logs, likewise
 	writtenAt int64
+	outdated  *loop.Timer // for the forecast
 }
 
 // Outlet decides when an open feed's changes are written and shown.
@@ -115,7 +117,7 @@ func (f *Feed) Agents() []hostabi.AgentView { return f.agents }
 func (f *Feed) Logs() []hostabi.LogView { return f.logs }
 
 // Summarize brings the counts of the run and its phases up to date.
-func (f *Feed) Summarize() { view.Summarize(f.run, f.agents) }
+func (f *Feed) Summarize() { view.Summarize(f.run, f.agents, f.process.Loop.Now()) }
 
 // Log adds a line to the log.
 func (f *Feed) Log(message string) {

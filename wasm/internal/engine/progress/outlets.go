@@ -13,6 +13,8 @@ const (
 	publishEveryMs = 250
 	// Streamed text changes a view many times a second, and the file keeps every line for good.
 	minorWriteEveryMs = 2000
+	// Agents that are silent change no view, and yet lengthen the forecast.
+	forecastLastsMs = 15_000
 )
 
 // Publisher is the Outlet of a location's runs. It coalesces their changes into deltas.
@@ -78,6 +80,10 @@ func (p *Publisher) publish(closing *Feed) {
 		if f.changed {
 			views = append(views, f.collect()...)
 			delta.Runs = append(delta.Runs, *f.run)
+			f.outdated.Stop()
+			if forecast := f.run.Forecast; forecast != nil && forecast.Ms > 0 {
+				f.outdated = p.at.Loop.After(forecastLastsMs, f.Touch)
+			}
 		}
 		if f != closing && (f.major || len(f.unwritten) > 0 && now-f.writtenAt >= minorWriteEveryMs) {
 			f.write(store.FeedRun)

@@ -2,7 +2,8 @@ import type { AgentView, Counts, PhaseView, QuestionView, RunView } from "../abi
 import { countsOf, NONE, questionOf } from "./errands.ts"
 import { type Cell, clean, type Tone } from "./fit.ts"
 import { agentName, duration, elapsed, phaseName, spent, tally } from "./format.ts"
-import { awaitsPermission, notes, type Row, stateOf, toneOf } from "./rows.ts"
+import { stateOf, toneOf } from "./marks.ts"
+import { awaitsPermission, notes, type Row } from "./rows.ts"
 import { isActive, type Run } from "./runs.ts"
 import { silence, tags } from "./state.ts"
 

@@ -1,9 +1,9 @@
 // The lines that show runs outside the tree.
 import type { QuestionView, RunView } from "../abi.gen.ts"
+import { alerts, ratio } from "./draw.ts"
 import { leading, questionsOf } from "./errands.ts"
 import { type Cell, clean, clip, fit } from "./fit.ts"
 import { cost, elapsed, spent, tally, tokens } from "./format.ts"
-import { alerts, ratio } from "./rows.ts"
 
 const progress = (view: RunView) => ratio(leading(view)[0])
 

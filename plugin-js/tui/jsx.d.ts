@@ -2,7 +2,7 @@
 declare module "@opentui/solid/jsx-runtime" {
   export namespace JSX {
     type Element = import("solid-js").JSX.Element
-    type Color = import("./Screen.tsx").Color
+    type Color = import("./parts.tsx").Color
     interface ElementChildrenAttribute {
       children: unknown
     }

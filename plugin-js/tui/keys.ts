@@ -90,7 +90,9 @@ export function keysOf(tree: Tree, desk: Desk, own: Key[], leave: () => void): K
     {
       binds: ["escape"],
       about: "End the search and the filter, or close",
-      hint: "esc close",
+      get hint() {
+        return tree.sifted ? "esc show all" : "esc close"
+      },
       run: () => (tree.sifted ? tree.sift({}) : leave()),
       onSheet: closeSheet,
     },

@@ -1,20 +1,9 @@
-import type { AgentView, Counts, PhaseView, RunStatus, RunView, Spend } from "../abi.gen.ts"
-import {
-  type Batch,
-  batched,
-  countsOf,
-  leading,
-  questionOf,
-  questionsOf,
-  together,
-  unsuccessful,
-  urgent,
-  type Work,
-} from "./errands.ts"
-import { type Cell, fit, type Tone } from "./fit.ts"
-import { agentName, cost, elapsed, phaseName, short, tally, tokens } from "./format.ts"
-import { ended, isActive, type Run } from "./runs.ts"
-import { silent, tags, takes } from "./state.ts"
+import type { AgentView, PhaseView, RunView } from "../abi.gen.ts"
+import { type Batch, batched, questionOf, together, urgent } from "./errands.ts"
+import type { Tone } from "./fit.ts"
+import { agentName, short } from "./format.ts"
+import { toneOf } from "./marks.ts"
+import { isActive, type Run } from "./runs.ts"
 
 export type Row = { key: string; run: Run } & (
   | { kind: "run"; open: boolean }
@@ -74,7 +63,7 @@ export const inOrder = (run: Run) => [...run.agents.values()].sort((a, b) => a.i
 export function notes({ view, agents }: Run): [string, Tone][] {
   const all: [string, Tone][] = []
   const status = view.reason?.startsWith(view.status) ? "" : `${view.status}: `
-  if (view.reason) all.push([status + view.reason, RUN_MARKS[view.status][1]])
+  if (view.reason) all.push([status + view.reason, toneOf(view.status)])
   if (view.result) all.push([`result: ${view.result}`, "text"])
   if (!isActive(view)) return all
   if (view.throttled) all.push([`throttled: ${view.throttled}`, "warning"])
@@ -90,145 +79,3 @@ export function notes({ view, agents }: Run): [string, Tone][] {
 
 export const awaitsPermission = (view: RunView, call: AgentView) =>
   Boolean(call.waiting) && call.kind !== "ask" && !questionOf(view, call)
-
-type Mark = [glyph: string, tone: Tone]
-
-const RUN_MARKS: Record<RunStatus, Mark> = {
-  running: ["●", "info"],
-  paused: ["‖", "warning"],
-  completed: ["✓", "success"],
-  failed: ["✗", "error"],
-  stopped: ["■", "muted"],
-  interrupted: ["■", "warning"],
-}
-
-const MARKS = {
-  ...RUN_MARKS,
-  pending: ["·", "muted"],
-  queued: ["○", "muted"],
-  cached: ["↺", "success"],
-  waiting: ["?", "warning"],
-  held: ["‖", "warning"],
-  unsuccessful: ["!", "warning"],
-} satisfies Record<string, Mark>
-
-export type State = keyof typeof MARKS
-
-export const toneOf = (state: State): Tone => MARKS[state][1]
-
-export function stateOf(agent: AgentView): State {
-  if (unsuccessful(agent)) return "unsuccessful"
-  if (agent.cached) return "cached"
-  if (agent.waiting && isActive(agent)) return "waiting"
-  if (agent.status !== "running") return agent.status
-  return agent.held ? "held" : "running"
-}
-
-function groupState(agents: Counts): State {
-  if (agents.total === 0) return "pending"
-  if (agents.running > 0) return "running"
-  if (agents.queued > 0) return "queued"
-  if (agents.failed > 0) return "failed"
-  return agents.stopped > 0 ? "stopped" : "completed"
-}
-
-const mark = (indent: string, state: State): Cell => ({ text: indent + MARKS[state][0], tone: toneOf(state) })
-const muted = (text = "", role?: Cell["role"]): Cell => ({ text, tone: "muted", role })
-
-export const ratio = (counts: Counts) => `${ended(counts)}/${counts.total}`
-
-function troubles(work: Work): [failed: Cell, waiting: Cell] {
-  const { failed, waiting } = together(work)
-  return [
-    { text: failed ? `✗${failed}` : "", tone: "error" },
-    { text: waiting ? `?${waiting}` : "", tone: "warning" },
-  ]
-}
-
-function counts(work: Work): Cell[] {
-  const [first] = leading(work)
-  const { errands } = work
-  return [
-    { text: ratio(first), tone: "text" },
-    muted(first === errands ? "errands" : errands?.total ? `· ${ratio(errands)} errands` : "", "steered"),
-    ...troubles(work),
-    muted(tally(first, "running", "queued", "cached", "stopped"), "activity"),
-  ]
-}
-
-/** Below this width, figures give up their columns to leave room for names. */
-const COLUMNS_FROM = 60
-
-function figures(of: { spend: Spend; startedAt?: number; endedAt?: number }, width: number, now: number): Cell[] {
-  const column = (text: string, size: number) => muted(width < COLUMNS_FROM ? text : text.padStart(size))
-  return [column(tokens(of.spend.tokens), 6), column(cost(of.spend.cost), 7), column(elapsed(of, now), 6)]
-}
-
-function agentCells(agent: AgentView, indent: string, now: number): Cell[] {
-  const state = stateOf(agent)
-  const tone = state === "queued" ? "muted" : "text"
-  const plain = state === "running" || state === "completed" || state === "unsuccessful"
-  const activity = isActive(agent) ? agent.activity : agent.result
-  const trouble = isActive(agent) ? agent.waiting || agent.held : state === "unsuccessful" ? agent.result : agent.error
-  return [
-    mark(indent, state),
-    { text: agent.kind && agent.kind !== agent.label ? `#${agent.index} ${agent.kind}` : `#${agent.index}`, tone },
-    { text: agent.label, tone, role: "label" },
-    { text: plain ? "" : state, tone: toneOf(state) },
-    { text: silent(agent, now), tone: takes("silent", agent, now) ? "warning" : "muted" },
-    muted(agent.model, "model"),
-    muted(tags(agent), "tags"),
-    { text: agent.messages ? `${agent.messages} msg` : "", tone: "info", role: "steered" },
-    trouble ? { text: trouble, tone: toneOf(state), role: "trouble" } : muted(activity && `· ${activity}`, "activity"),
-  ]
-}
-
-/** One row, fitted to the width. */
-export function draw(row: Row, width: number, now: number): Cell[] {
-  const { view } = row.run
-  if (!isActive(view)) now = view.endedAt ?? view.startedAt
-  switch (row.kind) {
-    case "note":
-      return fit([{ text: `  ${row.text}`, tone: row.tone, role: "name" }], [], width)
-    case "run": {
-      const name: Cell = { text: view.name, tone: "text", role: "name", bold: true }
-      const status: Cell = { text: view.status, tone: toneOf(view.status) }
-      const left = [muted(row.open ? "▾" : "▸"), name, muted(view.runId, "spare"), status, ...counts(view)]
-      return fit(left, figures(view, width, now), width)
-    }
-    case "phase": {
-      const { phase } = row
-      const all = together(phase)
-      const pending = all.total === 0
-      const left: Cell[] = [
-        mark(row.open || pending ? "  " : " ▸", groupState(all)),
-        { text: phaseName(phase), tone: pending ? "muted" : "text", role: "name", bold: !pending },
-        muted(phase.model || phase.agentModel, "model"),
-      ]
-      if (pending) return fit([...left, muted("pending")], [], width)
-      return fit([...left, ...counts(phase)], figures(phase, width, now), width)
-    }
-    case "batch": {
-      const agents = countsOf(row.batch)
-      const bad = row.batch.members.filter(unsuccessful).length
-      const name: Cell = { text: row.batch.kind, tone: "text", role: "name" }
-      const left = [mark(row.open ? "   ▾" : "   ▸", groupState(agents)), name, ...counts({ agents })]
-      return fit([...left, { text: bad ? `!${bad}` : "", tone: "warning" }], [], width)
-    }
-    case "agent": {
-      const { agent } = row
-      const right = agent.startedAt && !agent.cached ? figures(agent, width, now) : []
-      return fit(agentCells(agent, row.batch ? "      " : "    ", now), agent.kind ? right.slice(-1) : right, width)
-    }
-  }
-}
-
-/** What a glance at a run must not miss, in the fewest columns. */
-export function alerts(view: RunView): Cell[] {
-  const [failed, waiting] = troubles(view)
-  return [
-    failed,
-    questionsOf(view).length > 0 ? { text: "asks you", tone: "warning", bold: true } : waiting,
-    { text: view.status === "paused" ? "paused" : view.throttled ? "throttled" : "", tone: "warning" },
-  ]
-}

@@ -4,7 +4,7 @@ import stringWidth from "string-width"
 import { agent, counts, load, phase, run, textOf } from "./support.mjs"
 
 const { Runs, Tree, draw, detailOf, footer, sidebarLine, questionLine, questionNotice, keysOf } = await load(
-  ..."runs tree rows detail glance keys".split(" "),
+  ..."runs tree draw detail glance keys".split(" "),
 )
 
 function treeOf(view, calls) {

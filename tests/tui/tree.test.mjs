@@ -7,7 +7,7 @@ const { Runs, Sheet, Tree, draw, detailOf, fitHints, footer, keysOf } = await lo
   "runs",
   "sheet",
   "tree",
-  "rows",
+  "draw",
   "detail",
   "fit",
   "glance",

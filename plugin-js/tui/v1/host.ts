@@ -1,7 +1,7 @@
 // The slice of opencode v1's TUI API that the viewer uses.
 import type { JSX } from "solid-js"
 import type { Prompt } from "../asker.ts"
-import type { Color } from "../Screen.tsx"
+import type { Color } from "../parts.tsx"
 
 export interface Route {
   name: string

@@ -13,7 +13,7 @@ import type {
   StatusOutput,
 } from "../../abi.gen.ts"
 import type { Prompt } from "../asker.ts"
-import type { Color } from "../Screen.tsx"
+import type { Color } from "../parts.tsx"
 
 export interface Location {
   directory: string

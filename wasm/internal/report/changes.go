@@ -26,6 +26,7 @@ type edits struct {
 	notes   []string
 }
 
+// loadEdits also counts the changed files of those calls whose views lack them, such as reused ones.
 func loadEdits(runs store.Store, run changes.Run, calls []hostabi.AgentView) (e edits) {
 	if run.Record.DryRun || run.Record.Format < 2 {
 		return e

@@ -204,7 +204,7 @@ func (d Dir) Run() (*Run, error) {
 
 // Interrupt marks a run as having lost its process.
 func (r *Run) Interrupt() {
-	r.Questions = nil
+	r.Questions, r.Forecast = nil, nil
 	r.Status, r.Reason, r.Throttled = hostabi.RunInterrupted, InterruptedReason, ""
 }
 

@@ -42,7 +42,7 @@ func TestForecast(t *testing.T) {
 		"one that is slow and has yet to be charged does not lower it": {
 			agents: append(queued("", 1), done("", 10, 1), running(0, 110, 0)), want: "1 queued: about $2.00 and 1m00s more, $3.00 in all, going by 1 agent",
 		},
-		"a wait is no work": {agents: append(queued("", 1), waited, running(600, 600, 0)), want: "1 queued: about $2.00 and 2m00s more, $3.00 in all, going by 1 agent"},
+		"a wait is no work":     {agents: append(queued("", 1), waited, running(600, 600, 0)), want: "1 queued: about $2.00 and 2m00s more, $3.00 in all, going by 1 agent"},
 		"an outage has no time": {agents: append(queued("", 1), done("", 60, 1), held), want: "1 queued: about $2.00 more, $3.00 in all, going by 1 agent"},
 		"paused": {
 			run: hostabi.RunView{Status: "paused"}, agents: append(queued("", 1), done("", 60, 1), fresh), want: "1 queued: about $2.00 more, $3.00 in all, going by 1 agent",

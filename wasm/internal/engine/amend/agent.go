@@ -15,6 +15,7 @@ import (
 // agent is one call, in all the runs of a line.
 type agent struct {
 	name    string
+	active  bool // it has yet to end
 	id      journal.ID
 	authors []changes.Author
 
@@ -39,7 +40,7 @@ func (j *job) findAgent() (*agent, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	a := &agent{name: roster.Name(&feed.Agents[found[0]]), run: j.Run, index: found[0], record: &store.Agent{}}
+	a := &agent{name: roster.Name(&feed.Agents[found[0]]), active: feed.Agents[found[0]].Status.Active(), run: j.Run, index: found[0], record: &store.Agent{}}
 	j.result.Agent = new(found[0])
 	own, _ := journal.Calls(j.Run.Dir) // without its journal, it is known by its index alone
 	a.id, a.authors = own[a.index], []changes.Author{{RunID: j.result.RunID, Index: a.index}}

@@ -73,6 +73,9 @@ func (j *job) diffAgent() error {
 		return err
 	}
 	j.result.Summary = fmt.Sprintf("Agent %s has no merge, edit or worktree to show.", a.name)
+	if a.active {
+		j.result.Summary = fmt.Sprintf("Agent %s has changed none of your files so far. What it does in a worktree is shown once that is merged or kept.", a.name)
+	}
 	steps := j.standing(a.made)
 	var shared []string
 	for _, step := range steps {

@@ -1,7 +1,7 @@
 import type { AgentView, Counts, RunView, Spend } from "../abi.gen.ts"
 import { countsOf, leading, questionsOf, together, unsuccessful, type Work } from "./errands.ts"
 import { type Cell, fit } from "./fit.ts"
-import { cost, elapsed, phaseName, tally, tokens } from "./format.ts"
+import { cost, elapsed, indexAndKind, phaseName, tally, tokens } from "./format.ts"
 import { groupState, MARKS, type State, stateOf, toneOf } from "./marks.ts"
 import type { Row } from "./rows.ts"
 import { ended, isActive } from "./runs.ts"
@@ -47,7 +47,7 @@ function agentCells(agent: AgentView, indent: string, now: number): Cell[] {
   const trouble = isActive(agent) ? agent.waiting || agent.held : state === "unsuccessful" ? agent.result : agent.error
   return [
     mark(indent, state),
-    { text: agent.kind && agent.kind !== agent.label ? `#${agent.index} ${agent.kind}` : `#${agent.index}`, tone },
+    { text: indexAndKind(agent), tone },
     { text: agent.label, tone, role: "label" },
     { text: plain ? "" : state, tone: toneOf(state) },
     { text: silent(agent, now), tone: takes("silent", agent, now) ? "warning" : "muted" },

@@ -41,10 +41,11 @@ export const tally = (counts: Counts, ...kinds: (keyof Counts)[]) =>
     .map((kind) => `${counts[kind]} ${kind}`)
     .join(", ")
 
-export const agentName = (agent: AgentView) =>
-  agent.kind && agent.kind !== agent.label
-    ? `#${agent.index} ${agent.kind} ${agent.label}`
-    : `#${agent.index} ${agent.label}`
+/** What stands before a call's label: its index, and an errand's kind unless that is the label. */
+export const indexAndKind = ({ index, kind, label }: AgentView) =>
+  kind && kind !== label ? `#${index} ${kind}` : `#${index}`
+
+export const agentName = (agent: AgentView) => `${indexAndKind(agent)} ${agent.label}`
 
 /** Text for a sentence that has more to say. */
 export const short = (text: string) => clipMiddle(clean(text), 32)

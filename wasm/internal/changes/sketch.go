@@ -43,9 +43,10 @@ func (h *History) ByCall(steps []Step) map[int][]Step {
 // Sketch gives steps in the form of a patch that is only for reading, and what is to be said of it. Unlike MakePatch it runs no
 // program, so a page can have thousands. A file appears again where something else has changed it between two steps.
 func (h *History) Sketch(steps []Step) (patch []byte, notes []string) {
-	paths := ByPath(steps)
-	for _, file := range Changed(steps) {
-		name := text.Line(h.Named([]string{file})[0], 1000)
+	paths, files := ByPath(steps), Changed(steps)
+	names := h.Named(files)
+	for i, file := range files {
+		name := text.Line(names[i], 1000)
 		if slices.ContainsFunc(paths[file], func(s Step) bool { return len(s.By) > 1 }) {
 			notes = append(notes, "Another agent edited "+name+" at the same moment, and its edits are shown too.")
 		}

@@ -73,15 +73,10 @@ func endingOf(dir store.Dir, run *store.Run, feed *store.Feed, result string) *e
 	return e
 }
 
-// incomplete reports whether a result lacks something that the script asked for. An agent that it did not wait for is no such thing.
-func incomplete(run *store.Run) bool {
-	return run.Agents.Failed+run.Refused.Count+run.Dropped.Count > 0
-}
-
 // outOfBudget reports whether the budget has cost the run anything.
 func outOfBudget(end *terminal.End) bool {
 	run := end.Run
-	return end.BudgetSpent && (run.Status == hostabi.RunFailed || run.Status == hostabi.RunCompleted && (incomplete(run) || run.Agents.Stopped > 0))
+	return end.BudgetSpent && (run.Status == hostabi.RunFailed || run.Status == hostabi.RunCompleted && (run.Incomplete() || run.Agents.Stopped > 0))
 }
 
 // conclude prints a run's end, and exits.
@@ -146,7 +141,7 @@ func (a *attendance) verdict(end *terminal.End) int {
 			a.display.add(plain, "To resume: "+again(false))
 		}
 		return exitStopped
-	case incomplete(run) && !r.allowFailures:
+	case run.Incomplete() && !r.allowFailures:
 		a.display.add(red, "weft: the result is incomplete; --allow-failures accepts that")
 		a.display.add(plain, "To run only what is missing: "+again(true))
 		return exitFailed

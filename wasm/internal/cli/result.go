@@ -56,7 +56,7 @@ func (c *Command) runResult(found store.Entry, feed *store.Feed) error {
 	case run.DryRun:
 		c.warn(fmt.Sprintf("weft: %s is a dry run, so no model has made this result\n", run.RunID))
 	}
-	if incomplete(run) {
+	if run.Incomplete() {
 		c.warn(fmt.Sprintf("weft: the result is incomplete, after %s, which --json lists\n", text.Count(len(e.Failures), "failure")))
 	}
 	c.give(e, e.Result, "", "")

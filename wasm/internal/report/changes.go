@@ -23,6 +23,7 @@ type edits struct {
 	history *changes.History
 	steps   map[int][]changes.Step // by the index of a call
 	files   []string
+	authors map[string][]*hostabi.AgentView // by file
 	notes   []string
 }
 
@@ -48,8 +49,13 @@ func loadEdits(runs store.Store, run changes.Run, calls []hostabi.AgentView) (e 
 	}
 	e.steps, e.files = h.ByCall(steps), changes.Changed(steps)
 	maps.DeleteFunc(e.steps, func(index int, _ []changes.Step) bool { return index < 0 || index >= len(calls) })
-	for index, own := range e.steps {
-		calls[index].Changed = max(calls[index].Changed, len(changes.Changed(own)))
+	e.authors = map[string][]*hostabi.AgentView{}
+	for _, index := range slices.Sorted(maps.Keys(e.steps)) {
+		a, own := &calls[index], changes.Changed(e.steps[index])
+		a.Changed = max(a.Changed, len(own))
+		for _, file := range own {
+			e.authors[file] = append(e.authors[file], a)
+		}
 	}
 	return e
 }
@@ -59,12 +65,6 @@ func (p *page) changes() {
 	e := &p.edits
 	if len(e.files)+len(e.notes) == 0 {
 		return
-	}
-	authors := map[string][]*hostabi.AgentView{}
-	for _, index := range slices.Sorted(maps.Keys(e.steps)) {
-		for _, file := range changes.Changed(e.steps[index]) {
-			authors[file] = append(authors[file], &p.feed.Agents[index])
-		}
 	}
 	p.fold("Changes", len(e.files) <= filesOpen, func() {
 		for _, note := range e.notes {
@@ -76,8 +76,8 @@ func (p *page) changes() {
 		listed := e.files[:min(filesListed, len(e.files))]
 		p.printf("<ul>")
 		for i, name := range e.history.Named(listed) {
-			p.printf("<li><code>%s</code> %s", name, when(len(authors[listed[i]]) > 0, "by "))
-			p.links(authors[listed[i]])
+			p.printf("<li><code>%s</code> %s", name, when(len(e.authors[listed[i]]) > 0, "by "))
+			p.links(e.authors[listed[i]])
 			p.printf("</li>")
 		}
 		p.printf(`</ul><p class="muted">%s in all. A call’s row has its diff, and <code>weft diff %s</code> gives one patch.</p>`, text.Count(len(e.files), "file"), p.run.RunID)

@@ -44,6 +44,9 @@ type Run struct {
 	Dropped       Tally    `json:"dropped,omitzero"`
 }
 
+// Incomplete reports whether its result lacks something that the script asked for. An agent that it did not wait for is no such thing.
+func (r *Run) Incomplete() bool { return r.Agents.Failed+r.Refused.Count+r.Dropped.Count > 0 }
+
 // Pause is a time in which a run was paused. To is 0 if it was not resumed.
 type Pause struct {
 	From   int64  `json:"from"`

@@ -42,7 +42,7 @@ func ListChanged(a *hostabi.AgentView, record *store.Agent) {
 }
 
 // Gist is a result, which is JSON, in one clipped line.
-func Gist(result string) string { return preview(Uncoloured(Value(opening([]byte(result))))) }
+func Gist(result []byte) string { return preview(Uncoloured(Value(opening(result)))) }
 
 // opener is an error's first line, marked if there are more.
 func opener(message string) string {

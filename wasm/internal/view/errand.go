@@ -89,7 +89,7 @@ func gist(r *store.Agent) string {
 	case r.Kind == hostabi.ErrandAsk && null:
 		return "no answer"
 	}
-	return Gist(string(r.Result))
+	return Gist(r.Result)
 }
 
 func pathsOf(r *store.Agent) (paths []string, ok bool) {

@@ -98,7 +98,7 @@ func forecast(run *hostabi.RunView, agents []hostabi.AgentView, now int64) *host
 	}
 	f := &hostabi.Forecast{Queued: len(queued), Basis: basis, Spend: hostabi.Spend{Tokens: int64(math.Round(left.tokens)), Cost: left.cost}}
 	// While some are queued, those at work fill all the room that there is.
-	if working := len(slices.DeleteFunc(running, waits)); working > 0 && run.Status == hostabi.RunRunning {
+	if working := len(slices.DeleteFunc(running, Waits)); working > 0 && run.Status == hostabi.RunRunning {
 		f.Ms = int64(max(longest, left.ms/float64(working)))
 	}
 	f.Text = worded(f, run.Spend)

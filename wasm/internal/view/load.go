@@ -93,7 +93,7 @@ func closeAgents(feed *store.Feed) {
 	}
 	for i := range feed.Agents {
 		a := &feed.Agents[i]
-		if waits(a) && a.ActiveAt != 0 {
+		if Waits(a) && a.ActiveAt != 0 {
 			a.WaitedMs += max(0, feed.Run.EndedAt-a.ActiveAt)
 		}
 		a.Activity, a.Waiting, a.Held, a.ActiveAt = "", "", "", 0

@@ -63,7 +63,7 @@ func RunSheet(run *store.Run, result string) *Sheet {
 		s.Add(hostabi.LineNote, fmt.Sprintf("The run is still %s, and has no result yet.", run.Status))
 	case result == "":
 		s.Add(hostabi.LineNote, fmt.Sprintf("The run (%s) returned no result.", run.Status))
-	case run.Agents.Failed+run.Refused.Count+run.Dropped.Count > 0:
+	case run.Incomplete():
 		s.Add(hostabi.LineNote, "The result may be incomplete: "+joinSome(", ", some(run.Agents.Failed, "of its agents failed"),
 			some(run.Refused.Count, "of its calls refused"), some(run.Dropped.Count, "of its items dropped"))+".")
 	}

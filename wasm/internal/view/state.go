@@ -28,7 +28,7 @@ func having(status hostabi.AgentStatus) func(*hostabi.AgentView, int64) bool {
 
 // Filters are the same in the trees and in the report. A call may be in several.
 var Filters = []Filter{
-	{"waiting", func(a *hostabi.AgentView, _ int64) bool { return waits(a) }},
+	{"waiting", func(a *hostabi.AgentView, _ int64) bool { return Waits(a) }},
 	{"silent", func(a *hostabi.AgentView, now int64) bool { return Silence(a, now) >= LongSilentMs }},
 	{"failed", func(a *hostabi.AgentView, _ int64) bool { return a.Status == hostabi.AgentFailed || Unsuccessful(a) }},
 	{"running", having(hostabi.AgentRunning)},
@@ -55,11 +55,12 @@ func Ran(a *hostabi.AgentView) bool {
 	return !a.Cached && (a.StartedAt != 0 || a.Status == hostabi.AgentFailed)
 }
 
-func waits(a *hostabi.AgentView) bool { return a.Status.Active() && (a.Waiting != "" || a.Held != "") }
+// Waits reports whether an active call waits for the user, or is held.
+func Waits(a *hostabi.AgentView) bool { return a.Status.Active() && (a.Waiting != "" || a.Held != "") }
 
 // Silence is how long a running agent has given no sign of life. One that waits or is held has a reason, and so has none.
 func Silence(a *hostabi.AgentView, now int64) int64 {
-	if a.Status != hostabi.AgentRunning || a.Kind != "" || a.ActiveAt == 0 || waits(a) {
+	if a.Status != hostabi.AgentRunning || a.Kind != "" || a.ActiveAt == 0 || Waits(a) {
 		return 0
 	}
 	return max(0, now-a.ActiveAt)
@@ -77,7 +78,7 @@ func Silent(a *hostabi.AgentView, now int64) string {
 func Worked(a *hostabi.AgentView, now int64) int64 {
 	if a.StartedAt == 0 || a.Cached {
 		return 0
-	} else if waits(a) {
+	} else if Waits(a) {
 		now = cmp.Or(a.ActiveAt, now)
 	}
 	return max(0, cmp.Or(a.EndedAt, now)-a.StartedAt-a.WaitedMs)

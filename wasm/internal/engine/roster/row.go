@@ -31,7 +31,7 @@ func (r *Row) View(major bool) *hostabi.AgentView {
 	shown := r.roster.feed.Agent(r.Place.Index, major)
 	if shown.Status == hostabi.AgentRunning {
 		now := r.roster.loop.Now()
-		if shown.Waiting != "" || shown.Held != "" {
+		if view.Waits(shown) {
 			shown.WaitedMs += max(0, now-shown.ActiveAt)
 		}
 		shown.ActiveAt, r.Record.WaitedMs = now, shown.WaitedMs

@@ -45,7 +45,7 @@ func (s script) Note(note *hostabi.Note) {
 		tally(&r.Record.Dropped, note.Dropped)
 	case r.continues && (note.Returned != nil || note.Failed != nil): // the script's end is a resume's to reach
 	case note.Returned != nil:
-		r.result, r.Record.Result = note.Returned.Value, view.Gist(note.Returned.Value)
+		r.result, r.Record.Result = note.Returned.Value, view.Gist([]byte(note.Returned.Value))
 		r.end(hostabi.RunCompleted, "")
 	case note.Failed != nil:
 		if !r.over && note.Failed.File == r.file {

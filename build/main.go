@@ -2,8 +2,8 @@
 //
 //	go run ./build [-o DIR] [TARGET...]
 //
-// Targets are named after their files: engine, sandbox, server, unlisted/index, cli, tui,
-// engine-worker, sandbox-worker, mirror-worker and NOTICES. The default is all of them.
+// Targets are named after their files: engine, sandbox, standby, skill/SKILL, server, unlisted/index,
+// cli, tui, engine-worker, sandbox-worker, mirror-worker and NOTICES. The default is all of them.
 // Several builds may run at once, and one failed target does not stop the others.
 package main
 
@@ -26,6 +26,8 @@ func main() {
 	targets := []target{
 		wasm("engine.wasm", "./wasm/engine", snapshot.TakeWithoutLines, jumps.Shorten),
 		wasm("sandbox.wasm", "./wasm/sandbox", snapshot.TakeWithoutLines, jumps.Shorten, meter.Rewrite),
+		printed("standby.json", "./wasm/internal/standbygen"),
+		printed("skill/SKILL.md", "./wasm/internal/standbygen"),
 		bundle("server.js", "plugin-js/server.ts"),
 		// opencode v2 loads a plugin only from a folder.
 		bundle("unlisted/index.js", "plugin-js/unlisted.ts"),

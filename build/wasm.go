@@ -9,13 +9,6 @@ import (
 
 // wasm builds a WASI reactor whose bytes depend only on the source and Go's version.
 func wasm(file, pkg string, rewrites ...func([]byte) ([]byte, error)) target {
-	inputs := func() ([]string, error) {
-		sources, err := listDeps(`{{if and .Module .Module.Main}}
-			{{range .GoFiles}}{{$.Dir}}/{{.}}
-			{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}
-			{{end}}{{end}}`, pkg)
-		return append(sources, "go.mod"), err
-	}
 	produce := func() ([]byte, error) {
 		module, err := compile(pkg)
 		for _, rewrite := range rewrites {
@@ -25,7 +18,22 @@ func wasm(file, pkg string, rewrites ...func([]byte) ([]byte, error)) target {
 		}
 		return module, err
 	}
-	return target{file, inputs, produce}
+	return target{file, sourcesOf(pkg), produce}
+}
+
+// printed is a file that a program prints when it is given the file's name.
+func printed(file, pkg string) target {
+	return target{file, sourcesOf(pkg), func() ([]byte, error) { return output(exec.Command("go", "run", pkg, filepath.Base(file))) }}
+}
+
+func sourcesOf(pkg string) func() ([]string, error) {
+	return func() ([]string, error) {
+		sources, err := listDeps(`{{if and .Module .Module.Main}}
+			{{range .GoFiles}}{{$.Dir}}/{{.}}
+			{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}
+			{{end}}{{end}}`, pkg)
+		return append(sources, "go.mod"), err
+	}
 }
 
 // compact are the libraries that are compiled without inlining, which makes the tarball smaller.

@@ -38,7 +38,7 @@ package hostabi
 //go:generate go tool msgp -file . -o codec_gen.go -io=false -tests=false
 
 // Version changes whenever a message changes. A host refuses a module of another version.
-const Version = 8
+const Version = 9
 
 // Limits on what one run may hold. A refusal names the limit.
 const (

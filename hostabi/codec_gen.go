@@ -1817,12 +1817,16 @@ func (z *Batch) Msgsize() (s int) {
 func (z *Boot) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Terminal == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Rests == false {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1863,6 +1867,11 @@ func (z *Boot) MarshalMsg(b []byte) (o []byte, err error) {
 					return
 				}
 			}
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "rests"
+			o = append(o, 0xa5, 0x72, 0x65, 0x73, 0x74, 0x73)
+			o = msgp.AppendBool(o, z.Rests)
 		}
 	}
 	return
@@ -1961,6 +1970,12 @@ func (z *Boot) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "rests":
+			z.Rests, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rests")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1988,6 +2003,7 @@ func (z *Boot) Msgsize() (s int) {
 	} else {
 		s += z.Terminal.Msgsize()
 	}
+	s += 6 + msgp.BoolSize
 	return
 }
 
@@ -3252,6 +3268,91 @@ func (z *Deliver) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Deltas) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Location == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "location"
+			o = append(o, 0xa8, 0x6c, 0x6f, 0x63, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = msgp.AppendInt(o, z.Location)
+		}
+		// string "epoch"
+		o = append(o, 0xa5, 0x65, 0x70, 0x6f, 0x63, 0x68)
+		o = msgp.AppendString(o, z.Epoch)
+		// string "seq"
+		o = append(o, 0xa3, 0x73, 0x65, 0x71)
+		o = msgp.AppendInt(o, z.Seq)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Deltas) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "location":
+			z.Location, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Location")
+				return
+			}
+		case "epoch":
+			z.Epoch, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Epoch")
+				return
+			}
+		case "seq":
+			z.Seq, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Seq")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Deltas) Msgsize() (s int) {
+	s = 1 + 9 + msgp.IntSize + 6 + msgp.StringPrefixSize + len(z.Epoch) + 4 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Describe) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// map header, size 1
@@ -3352,8 +3453,8 @@ func (z Disconnect) Msgsize() (s int) {
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(33)
-	var zb0001Mask uint64 /* 33 bits */
+	zb0001Len := uint32(35)
+	var zb0001Mask uint64 /* 35 bits */
 	_ = zb0001Mask
 	if z.ID == 0 {
 		zb0001Len--
@@ -3467,25 +3568,33 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
 	}
-	if z.Connect == nil {
+	if z.Standby == nil {
 		zb0001Len--
 		zb0001Mask |= 0x10000000
 	}
-	if z.Order == nil {
+	if z.Watch == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20000000
 	}
-	if z.Disconnect == nil {
+	if z.Connect == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000000
 	}
-	if z.AwaitSignal == nil {
+	if z.Order == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000000
 	}
-	if z.ReadLine == nil {
+	if z.Disconnect == nil {
 		zb0001Len--
 		zb0001Mask |= 0x100000000
+	}
+	if z.AwaitSignal == nil {
+		zb0001Len--
+		zb0001Mask |= 0x200000000
+	}
+	if z.ReadLine == nil {
+		zb0001Len--
+		zb0001Mask |= 0x400000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3875,6 +3984,31 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
+			// string "standby"
+			o = append(o, 0xa7, 0x73, 0x74, 0x61, 0x6e, 0x64, 0x62, 0x79)
+			if z.Standby == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Standby.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Standby")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
+			// string "watch"
+			o = append(o, 0xa5, 0x77, 0x61, 0x74, 0x63, 0x68)
+			if z.Watch == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "session"
+				o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+				o = msgp.AppendString(o, z.Watch.Session)
+			}
+		}
+		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
 			// string "connect"
 			o = append(o, 0xa7, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74)
 			if z.Connect == nil {
@@ -3887,7 +4021,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
 			// string "order"
 			o = append(o, 0xa5, 0x6f, 0x72, 0x64, 0x65, 0x72)
 			if z.Order == nil {
@@ -3899,7 +4033,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Order.Input)
 			}
 		}
-		if (zb0001Mask & 0x40000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
 			// string "disconnect"
 			o = append(o, 0xaa, 0x64, 0x69, 0x73, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74)
 			if z.Disconnect == nil {
@@ -3910,7 +4044,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x80000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000000) == 0 { // if not omitted
 			// string "awaitSignal"
 			o = append(o, 0xab, 0x61, 0x77, 0x61, 0x69, 0x74, 0x53, 0x69, 0x67, 0x6e, 0x61, 0x6c)
 			if z.AwaitSignal == nil {
@@ -3921,7 +4055,7 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 				o = append(o, 0x80)
 			}
 		}
-		if (zb0001Mask & 0x100000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000000) == 0 { // if not omitted
 			// string "readLine"
 			o = append(o, 0xa8, 0x72, 0x65, 0x61, 0x64, 0x4c, 0x69, 0x6e, 0x65)
 			if z.ReadLine == nil {
@@ -4784,6 +4918,63 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "standby":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Standby = nil
+			} else {
+				if z.Standby == nil {
+					z.Standby = new(Standby)
+				}
+				bts, err = z.Standby.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Standby")
+					return
+				}
+			}
+		case "watch":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Watch = nil
+			} else {
+				if z.Watch == nil {
+					z.Watch = new(Watch)
+				}
+				var zb0017 uint32
+				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Watch")
+					return
+				}
+				for zb0017 > 0 {
+					zb0017--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Watch")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "session":
+						z.Watch.Session, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Watch", "Session")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Watch")
+							return
+						}
+					}
+				}
+			}
 		case "connect":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -4812,14 +5003,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Order == nil {
 					z.Order = new(Order)
 				}
-				var zb0017 uint32
-				zb0017, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0018 uint32
+				zb0018, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Order")
 					return
 				}
-				for zb0017 > 0 {
-					zb0017--
+				for zb0018 > 0 {
+					zb0018--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Order")
@@ -4852,14 +5043,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Disconnect == nil {
 					z.Disconnect = new(Disconnect)
 				}
-				var zb0018 uint32
-				zb0018, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0019 uint32
+				zb0019, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Disconnect")
 					return
 				}
-				for zb0018 > 0 {
-					zb0018--
+				for zb0019 > 0 {
+					zb0019--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "Disconnect")
@@ -4886,14 +5077,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.AwaitSignal == nil {
 					z.AwaitSignal = new(AwaitSignal)
 				}
-				var zb0019 uint32
-				zb0019, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0020 uint32
+				zb0020, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "AwaitSignal")
 					return
 				}
-				for zb0019 > 0 {
-					zb0019--
+				for zb0020 > 0 {
+					zb0020--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "AwaitSignal")
@@ -4920,14 +5111,14 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.ReadLine == nil {
 					z.ReadLine = new(ReadLine)
 				}
-				var zb0020 uint32
-				zb0020, bts, err = msgp.ReadMapHeaderBytes(bts)
+				var zb0021 uint32
+				zb0021, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "ReadLine")
 					return
 				}
-				for zb0020 > 0 {
-					zb0020--
+				for zb0021 > 0 {
+					zb0021--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
 						err = msgp.WrapError(err, "ReadLine")
@@ -5106,6 +5297,18 @@ func (z *Effect) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += 1 + 8 + msgp.StringPrefixSize + len(z.Remove.Session)
+	}
+	s += 8
+	if z.Standby == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Standby.Msgsize()
+	}
+	s += 6
+	if z.Watch == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 8 + msgp.StringPrefixSize + len(z.Watch.Session)
 	}
 	s += 8
 	if z.Connect == nil {
@@ -7815,6 +8018,75 @@ func (z Load) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Look) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 2
+	// string "op"
+	o = append(o, 0x82, 0xa2, 0x6f, 0x70)
+	o, err = z.Op.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Op")
+		return
+	}
+	// string "result"
+	o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x75, 0x6c, 0x74)
+	o, err = z.Result.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Result")
+		return
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Look) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "op":
+			bts, err = z.Op.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Op")
+				return
+			}
+		case "result":
+			bts, err = z.Result.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Result")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Look) Msgsize() (s int) {
+	s = 1 + 3 + z.Op.Msgsize() + 7 + z.Result.Msgsize()
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -10141,8 +10413,8 @@ func (z *Observation) Msgsize() (s int) {
 func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Traits == nil {
 		zb0001Len--
@@ -10155,6 +10427,10 @@ func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Version == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Deltas == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -10198,6 +10474,39 @@ func (z *Open) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "version"
 			o = append(o, 0xa7, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
 			o = msgp.AppendString(o, z.Version)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "deltas"
+			o = append(o, 0xa6, 0x64, 0x65, 0x6c, 0x74, 0x61, 0x73)
+			if z.Deltas == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// check for omitted fields
+				zb0002Len := uint32(3)
+				var zb0002Mask uint8 /* 3 bits */
+				_ = zb0002Mask
+				if z.Deltas.Location == 0 {
+					zb0002Len--
+					zb0002Mask |= 0x1
+				}
+				// variable map header, size zb0002Len
+				o = append(o, 0x80|uint8(zb0002Len))
+
+				// skip if no fields are to be emitted
+				if zb0002Len != 0 {
+					if (zb0002Mask & 0x1) == 0 { // if not omitted
+						// string "location"
+						o = append(o, 0xa8, 0x6c, 0x6f, 0x63, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+						o = msgp.AppendInt(o, z.Deltas.Location)
+					}
+					// string "epoch"
+					o = append(o, 0xa5, 0x65, 0x70, 0x6f, 0x63, 0x68)
+					o = msgp.AppendString(o, z.Deltas.Epoch)
+					// string "seq"
+					o = append(o, 0xa3, 0x73, 0x65, 0x71)
+					o = msgp.AppendInt(o, z.Deltas.Seq)
+				}
+			}
 		}
 	}
 	return
@@ -10280,6 +10589,58 @@ func (z *Open) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Version")
 				return
 			}
+		case "deltas":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Deltas = nil
+			} else {
+				if z.Deltas == nil {
+					z.Deltas = new(Deltas)
+				}
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Deltas")
+					return
+				}
+				for zb0002 > 0 {
+					zb0002--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Deltas")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "location":
+						z.Deltas.Location, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", "Location")
+							return
+						}
+					case "epoch":
+						z.Deltas.Epoch, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", "Epoch")
+							return
+						}
+					case "seq":
+						z.Deltas.Seq, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", "Seq")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -10300,7 +10661,12 @@ func (z *Open) Msgsize() (s int) {
 	} else {
 		s += z.Traits.Msgsize()
 	}
-	s += 6 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Version)
+	s += 6 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Version) + 7
+	if z.Deltas == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 9 + msgp.IntSize + 6 + msgp.StringPrefixSize + len(z.Deltas.Epoch) + 4 + msgp.IntSize
+	}
 	return
 }
 
@@ -11661,8 +12027,8 @@ func (z *Reply) Msgsize() (s int) {
 func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(15)
-	var zb0001Mask uint16 /* 15 bits */
+	zb0001Len := uint32(16)
+	var zb0001Mask uint16 /* 16 bits */
 	_ = zb0001Mask
 	if z.Session == "" {
 		zb0001Len--
@@ -11716,8 +12082,12 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
+	if z.Rest == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = msgp.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
@@ -11905,6 +12275,17 @@ func (z *Request) MarshalMsg(b []byte) (o []byte, err error) {
 			} else {
 				// map header, size 0
 				_ = z.Deleted
+				o = append(o, 0x80)
+			}
+		}
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+			// string "rest"
+			o = append(o, 0xa4, 0x72, 0x65, 0x73, 0x74)
+			if z.Rest == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 0
+				_ = z.Rest
 				o = append(o, 0x80)
 			}
 		}
@@ -12313,6 +12694,40 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "rest":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Rest = nil
+			} else {
+				if z.Rest == nil {
+					z.Rest = new(Rest)
+				}
+				var zb0009 uint32
+				zb0009, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Rest")
+					return
+				}
+				for zb0009 > 0 {
+					zb0009--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Rest")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rest")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12327,7 +12742,7 @@ func (z *Request) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Request) Msgsize() (s int) {
-	s = 1 + 3 + msgp.IntSize + 9 + msgp.IntSize + 8 + msgp.StringPrefixSize + len(z.Session) + 5
+	s = 3 + 3 + msgp.IntSize + 9 + msgp.IntSize + 8 + msgp.StringPrefixSize + len(z.Session) + 5
 	if z.Open == nil {
 		s += msgp.NilSize
 	} else {
@@ -12399,6 +12814,12 @@ func (z *Request) Msgsize() (s int) {
 	} else {
 		s += 1
 	}
+	s += 5
+	if z.Rest == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1
+	}
 	return
 }
 
@@ -12406,8 +12827,8 @@ func (z *Request) Msgsize() (s int) {
 func (z *Response) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Text == "" {
 		zb0001Len--
@@ -12428,6 +12849,10 @@ func (z *Response) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Step == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Rested == nil {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -12475,6 +12900,45 @@ func (z *Response) MarshalMsg(b []byte) (o []byte, err error) {
 				if err != nil {
 					err = msgp.WrapError(err, "Step")
 					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "rested"
+			o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x74, 0x65, 0x64)
+			if z.Rested == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				// map header, size 1
+				// string "deltas"
+				o = append(o, 0x81, 0xa6, 0x64, 0x65, 0x6c, 0x74, 0x61, 0x73)
+				o = msgp.AppendArrayHeader(o, uint32(len(z.Rested.Deltas)))
+				for za0001 := range z.Rested.Deltas {
+					// check for omitted fields
+					zb0003Len := uint32(3)
+					var zb0003Mask uint8 /* 3 bits */
+					_ = zb0003Mask
+					if z.Rested.Deltas[za0001].Location == 0 {
+						zb0003Len--
+						zb0003Mask |= 0x1
+					}
+					// variable map header, size zb0003Len
+					o = append(o, 0x80|uint8(zb0003Len))
+
+					// skip if no fields are to be emitted
+					if zb0003Len != 0 {
+						if (zb0003Mask & 0x1) == 0 { // if not omitted
+							// string "location"
+							o = append(o, 0xa8, 0x6c, 0x6f, 0x63, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+							o = msgp.AppendInt(o, z.Rested.Deltas[za0001].Location)
+						}
+						// string "epoch"
+						o = append(o, 0xa5, 0x65, 0x70, 0x6f, 0x63, 0x68)
+						o = msgp.AppendString(o, z.Rested.Deltas[za0001].Epoch)
+						// string "seq"
+						o = append(o, 0xa3, 0x73, 0x65, 0x71)
+						o = msgp.AppendInt(o, z.Rested.Deltas[za0001].Seq)
+					}
 				}
 			}
 		}
@@ -12558,6 +13022,94 @@ func (z *Response) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "rested":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Rested = nil
+			} else {
+				if z.Rested == nil {
+					z.Rested = new(Rested)
+				}
+				var zb0002 uint32
+				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Rested")
+					return
+				}
+				for zb0002 > 0 {
+					zb0002--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Rested")
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "deltas":
+						var zb0003 uint32
+						zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rested", "Deltas")
+							return
+						}
+						if cap(z.Rested.Deltas) >= int(zb0003) {
+							z.Rested.Deltas = (z.Rested.Deltas)[:zb0003]
+						} else {
+							z.Rested.Deltas = make([]Deltas, zb0003)
+						}
+						for za0001 := range z.Rested.Deltas {
+							var zb0004 uint32
+							zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "Rested", "Deltas", za0001)
+								return
+							}
+							for zb0004 > 0 {
+								zb0004--
+								field, bts, err = msgp.ReadMapKeyZC(bts)
+								if err != nil {
+									err = msgp.WrapError(err, "Rested", "Deltas", za0001)
+									return
+								}
+								switch msgp.UnsafeString(field) {
+								case "location":
+									z.Rested.Deltas[za0001].Location, bts, err = msgp.ReadIntBytes(bts)
+									if err != nil {
+										err = msgp.WrapError(err, "Rested", "Deltas", za0001, "Location")
+										return
+									}
+								case "epoch":
+									z.Rested.Deltas[za0001].Epoch, bts, err = msgp.ReadStringBytes(bts)
+									if err != nil {
+										err = msgp.WrapError(err, "Rested", "Deltas", za0001, "Epoch")
+										return
+									}
+								case "seq":
+									z.Rested.Deltas[za0001].Seq, bts, err = msgp.ReadIntBytes(bts)
+									if err != nil {
+										err = msgp.WrapError(err, "Rested", "Deltas", za0001, "Seq")
+										return
+									}
+								default:
+									bts, err = msgp.Skip(bts)
+									if err != nil {
+										err = msgp.WrapError(err, "Rested", "Deltas", za0001)
+										return
+									}
+								}
+							}
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Rested")
+							return
+						}
+					}
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -12583,6 +13135,190 @@ func (z *Response) Msgsize() (s int) {
 		s += msgp.NilSize
 	} else {
 		s += z.Step.Msgsize()
+	}
+	s += 7
+	if z.Rested == nil {
+		s += msgp.NilSize
+	} else {
+		s += 1 + 7 + msgp.ArrayHeaderSize
+		for za0001 := range z.Rested.Deltas {
+			s += 1 + 9 + msgp.IntSize + 6 + msgp.StringPrefixSize + len(z.Rested.Deltas[za0001].Epoch) + 4 + msgp.IntSize
+		}
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Rest) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 0
+	_ = z
+	o = append(o, 0x80)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Rest) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Rest) Msgsize() (s int) {
+	s = 1
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Rested) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "deltas"
+	o = append(o, 0x81, 0xa6, 0x64, 0x65, 0x6c, 0x74, 0x61, 0x73)
+	o = msgp.AppendArrayHeader(o, uint32(len(z.Deltas)))
+	for za0001 := range z.Deltas {
+		// check for omitted fields
+		zb0002Len := uint32(3)
+		var zb0002Mask uint8 /* 3 bits */
+		_ = zb0002Mask
+		if z.Deltas[za0001].Location == 0 {
+			zb0002Len--
+			zb0002Mask |= 0x1
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			if (zb0002Mask & 0x1) == 0 { // if not omitted
+				// string "location"
+				o = append(o, 0xa8, 0x6c, 0x6f, 0x63, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+				o = msgp.AppendInt(o, z.Deltas[za0001].Location)
+			}
+			// string "epoch"
+			o = append(o, 0xa5, 0x65, 0x70, 0x6f, 0x63, 0x68)
+			o = msgp.AppendString(o, z.Deltas[za0001].Epoch)
+			// string "seq"
+			o = append(o, 0xa3, 0x73, 0x65, 0x71)
+			o = msgp.AppendInt(o, z.Deltas[za0001].Seq)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Rested) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "deltas":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Deltas")
+				return
+			}
+			if cap(z.Deltas) >= int(zb0002) {
+				z.Deltas = (z.Deltas)[:zb0002]
+			} else {
+				z.Deltas = make([]Deltas, zb0002)
+			}
+			for za0001 := range z.Deltas {
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Deltas", za0001)
+					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Deltas", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "location":
+						z.Deltas[za0001].Location, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", za0001, "Location")
+							return
+						}
+					case "epoch":
+						z.Deltas[za0001].Epoch, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", za0001, "Epoch")
+							return
+						}
+					case "seq":
+						z.Deltas[za0001].Seq, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", za0001, "Seq")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Deltas", za0001)
+							return
+						}
+					}
+				}
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Rested) Msgsize() (s int) {
+	s = 1 + 7 + msgp.ArrayHeaderSize
+	for za0001 := range z.Deltas {
+		s += 1 + 9 + msgp.IntSize + 6 + msgp.StringPrefixSize + len(z.Deltas[za0001].Epoch) + 4 + msgp.IntSize
 	}
 	return
 }
@@ -14293,6 +15029,246 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Source) Msgsize() (s int) {
 	s = 1 + 5 + msgp.StringPrefixSize + len(z.File) + 5 + msgp.BytesPrefixSize + len(z.Text)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Standby) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
+	_ = zb0001Mask
+	if z.Unsure == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Busy == false {
+		zb0001Len--
+		zb0001Mask |= 0x20
+	}
+	if z.Inbox == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "surface"
+		o = append(o, 0xa7, 0x73, 0x75, 0x72, 0x66, 0x61, 0x63, 0x65)
+		o, err = z.Surface.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Surface")
+			return
+		}
+		// string "hide"
+		o = append(o, 0xa4, 0x68, 0x69, 0x64, 0x65)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Hide)))
+		for za0001 := range z.Hide {
+			o = msgp.AppendString(o, z.Hide[za0001])
+		}
+		// string "looks"
+		o = append(o, 0xa5, 0x6c, 0x6f, 0x6f, 0x6b, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Looks)))
+		for za0002 := range z.Looks {
+			// map header, size 2
+			// string "op"
+			o = append(o, 0x82, 0xa2, 0x6f, 0x70)
+			o, err = z.Looks[za0002].Op.MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Looks", za0002, "Op")
+				return
+			}
+			// string "result"
+			o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x75, 0x6c, 0x74)
+			o, err = z.Looks[za0002].Result.MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Looks", za0002, "Result")
+				return
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "unsure"
+			o = append(o, 0xa6, 0x75, 0x6e, 0x73, 0x75, 0x72, 0x65)
+			o = msgp.AppendBool(o, z.Unsure)
+		}
+		// string "duties"
+		o = append(o, 0xa6, 0x64, 0x75, 0x74, 0x69, 0x65, 0x73)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Duties)))
+		for za0003 := range z.Duties {
+			o = msgp.AppendString(o, z.Duties[za0003])
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "busy"
+			o = append(o, 0xa4, 0x62, 0x75, 0x73, 0x79)
+			o = msgp.AppendBool(o, z.Busy)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "inbox"
+			o = append(o, 0xa5, 0x69, 0x6e, 0x62, 0x6f, 0x78)
+			o = msgp.AppendString(o, z.Inbox)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Standby) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "surface":
+			bts, err = z.Surface.UnmarshalMsg(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Surface")
+				return
+			}
+		case "hide":
+			var zb0002 uint32
+			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Hide")
+				return
+			}
+			if cap(z.Hide) >= int(zb0002) {
+				z.Hide = (z.Hide)[:zb0002]
+			} else {
+				z.Hide = make([]string, zb0002)
+			}
+			for za0001 := range z.Hide {
+				z.Hide[za0001], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Hide", za0001)
+					return
+				}
+			}
+		case "looks":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Looks")
+				return
+			}
+			if cap(z.Looks) >= int(zb0003) {
+				z.Looks = (z.Looks)[:zb0003]
+			} else {
+				z.Looks = make([]Look, zb0003)
+			}
+			for za0002 := range z.Looks {
+				var zb0004 uint32
+				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Looks", za0002)
+					return
+				}
+				for zb0004 > 0 {
+					zb0004--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Looks", za0002)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "op":
+						bts, err = z.Looks[za0002].Op.UnmarshalMsg(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Looks", za0002, "Op")
+							return
+						}
+					case "result":
+						bts, err = z.Looks[za0002].Result.UnmarshalMsg(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Looks", za0002, "Result")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Looks", za0002)
+							return
+						}
+					}
+				}
+			}
+		case "unsure":
+			z.Unsure, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unsure")
+				return
+			}
+		case "duties":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Duties")
+				return
+			}
+			if cap(z.Duties) >= int(zb0005) {
+				z.Duties = (z.Duties)[:zb0005]
+			} else {
+				z.Duties = make([]string, zb0005)
+			}
+			for za0003 := range z.Duties {
+				z.Duties[za0003], bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Duties", za0003)
+					return
+				}
+			}
+		case "busy":
+			z.Busy, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Busy")
+				return
+			}
+		case "inbox":
+			z.Inbox, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Inbox")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Standby) Msgsize() (s int) {
+	s = 1 + 8 + z.Surface.Msgsize() + 5 + msgp.ArrayHeaderSize
+	for za0001 := range z.Hide {
+		s += msgp.StringPrefixSize + len(z.Hide[za0001])
+	}
+	s += 6 + msgp.ArrayHeaderSize
+	for za0002 := range z.Looks {
+		s += 1 + 3 + z.Looks[za0002].Op.Msgsize() + 7 + z.Looks[za0002].Result.Msgsize()
+	}
+	s += 7 + msgp.BoolSize + 7 + msgp.ArrayHeaderSize
+	for za0003 := range z.Duties {
+		s += msgp.StringPrefixSize + len(z.Duties[za0003])
+	}
+	s += 5 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Inbox)
 	return
 }
 
@@ -16376,6 +17352,58 @@ func (z *Verdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Verdict) Msgsize() (s int) {
 	s = msgp.StringPrefixSize + len(string(z))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Watch) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 1
+	// string "session"
+	o = append(o, 0x81, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = msgp.AppendString(o, z.Session)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Watch) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "session":
+			z.Session, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Session")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Watch) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session)
 	return
 }
 

@@ -34,6 +34,8 @@ type Effect struct {
 	EndBackground *EndBackground `msg:"endBackground,omitempty"`
 	Form          *Form          `msg:"form,omitempty"`
 	Remove        *Remove        `msg:"remove,omitempty"`
+	Standby       *Standby       `msg:"standby,omitempty"`
+	Watch         *Watch         `msg:"watch,omitempty"` // for the process itself
 
 	Connect     *Connect     `msg:"connect,omitempty"`
 	Order       *Order       `msg:"order,omitempty"`
@@ -50,6 +52,7 @@ type Response struct {
 	Prompt  string    `msg:"prompt,omitempty"`
 	Surface *Surface  `msg:"surface,omitempty"`
 	Step    *StepPlan `msg:"step,omitempty"`
+	Rested  *Rested   `msg:"rested,omitempty"`
 }
 
 // Surface is what a location offers to models and users. It is empty when Weft is disabled.

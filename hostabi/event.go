@@ -27,6 +27,8 @@ type Boot struct {
 	Home     string            `msg:"home"`
 	Env      map[string]string `msg:"env"`
 	Terminal *Terminal         `msg:"terminal,omitempty"`
+	// Rests says that the host does without the engine where it can, and so takes Standby and Watch effects.
+	Rests bool `msg:"rests,omitempty"`
 }
 
 // Terminal describes one invocation of the weft command.
@@ -61,6 +63,7 @@ type Request struct {
 	Idle    *Idle        `msg:"idle,omitempty"`
 	Abort   *Abort       `msg:"abort,omitempty"`
 	Deleted *Deleted     `msg:"deleted,omitempty"`
+	Rest    *Rest        `msg:"rest,omitempty"` // it names no location
 }
 
 // Open announces a plugin instance. The response carries its Surface.
@@ -76,6 +79,8 @@ type Open struct {
 	Brief bool `msg:"brief,omitempty"`
 	// Version names the plugin's version, in a process that may have an engine for each of several.
 	Version string `msg:"version,omitempty"`
+	// Deltas is what the location's events go on from, if a client may have heard of it before this Open.
+	Deltas *Deltas `msg:"deltas,omitempty"`
 }
 
 // Leave says that opencode is taking a plugin instance away, and may load another. The instance's effects are held
@@ -115,8 +120,8 @@ type RPCCall struct {
 	Input  string `msg:"input"` // JSON
 }
 
-// Step precedes every model request of any session, retries included. The host
-// holds the request until the response, which carries a StepPlan.
+// Step precedes every model request of any session, retries included, unless a Standby answers it.
+// The host holds the request until the response, which carries a StepPlan.
 //
 // Recent and Usage are a child's. They say for certain what its Activity may not have told yet.
 type Step struct {

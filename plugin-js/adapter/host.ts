@@ -1,4 +1,4 @@
-import type { Answer, Ask, Create, Deliver, Form, Parent, Publish, Show, Surface, Turn } from "../abi.gen.ts"
+import type { Answer, Ask, Create, Deliver, Form, Parent, Publish, Show, Turn } from "../abi.gen.ts"
 import type { Child } from "./children.ts"
 import type { Threads } from "./threads.ts"
 
@@ -47,7 +47,7 @@ export interface Host<C extends Caller> {
   deliver(deliver: Deliver): Promise<void>
   show(show: Show): Promise<void>
   /** Offers the location's surface, when it first arrives and whenever it changes. */
-  offer?(surface: Surface): Promise<void>
+  offer?(): Promise<void>
   publish?(publish: Publish): Promise<void>
   keepAlive?(session: string): Promise<void>
 }

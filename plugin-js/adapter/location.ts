@@ -22,6 +22,7 @@ import { Asks } from "./asks.ts"
 import { Child, children } from "./children.ts"
 import type { Caller, Host } from "./host.ts"
 import { type PendingCall, Post } from "./post.ts"
+import { Standbys } from "./standbys.ts"
 import type { Letter } from "./terminal.ts"
 import { assertInherited, mark } from "./threads.ts"
 
@@ -68,6 +69,7 @@ export class Location<C extends Caller> {
   readonly #engine: Attachment
   readonly #asks: Asks<C>
   readonly #post: Post
+  readonly #standbys: Standbys
 
   /** `lastCaller` gives a session's latest tool call, on a host where only such a one can raise a prompt. */
   constructor(
@@ -75,7 +77,8 @@ export class Location<C extends Caller> {
     private readonly host: Host<C>,
     private readonly lastCaller?: (session: string) => C | undefined,
   ) {
-    this.#engine = attach(open, (effect) => this.#carry(effect))
+    this.#standbys = new Standbys(open)
+    this.#engine = attach(open, (effect) => this.#carry(effect), this.#standbys.recall())
     this.#post = Post.of(open.directory)
     this.succeeds = this.#post.take(this.#engine)
     this.#asks = new Asks(host, this.#post)
@@ -86,7 +89,7 @@ export class Location<C extends Caller> {
       .catch(logError)
   }
 
-  /** False until the engine has answered, and for good when Weft is disabled. */
+  /** False until the first surface has come, and for good when Weft is disabled. */
   get enabled(): boolean {
     return this.surface.tools.length > 0
   }
@@ -126,12 +129,14 @@ export class Location<C extends Caller> {
     return text
   }
 
-  /** Holds a model request until the engine has a plan for it. */
+  /** Holds a model request until there is a plan for it. */
   async step(session: string, compaction = false): Promise<StepPlan> {
     await this.ready
     if (!this.enabled) return {}
     const child = children.get(session)
     if (!child) this.#post.busy.add(session)
+    const known = !child && this.#engine.plan(session)
+    if (known) return known
     const step = { compaction, ...(child && (await this.#progress(child))) }
     const plan = child?.cut ? undefined : (await this.request({ session, step })).step
     if (child && compaction) child.compacted = true
@@ -224,6 +229,7 @@ export class Location<C extends Caller> {
     else if (effect.deliver) await this.#deliver(effect.deliver)
     else if (effect.show) await host.show(effect.show)
     else if (effect.surface) await this.#change(effect.surface)
+    else if (effect.standby) await this.#standbys.remember(effect.standby)
     else if (effect.publish) await host.publish?.(effect.publish)
     else if (effect.keepAlive) await host.keepAlive?.(effect.keepAlive.session)
     return undefined
@@ -329,6 +335,6 @@ export class Location<C extends Caller> {
 
   async #offer(surface: Surface): Promise<void> {
     this.surface = surface
-    await this.host.offer?.(surface)
+    await this.host.offer?.()
   }
 }

@@ -26,7 +26,7 @@ export class EngineThread {
     this.#worker.on("error", (error) => this.#end(messageOf(error)))
     this.#worker.on("exit", (code) => this.#end(`its worker exited with code ${code}`))
     process.on("exit", this.#stopWork)
-    this.send({ boot: boot() })
+    this.send({ boot: { ...boot(), rests: true } })
   }
 
   /** Events sent after the end are dropped: they answer an engine that is gone. */

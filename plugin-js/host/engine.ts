@@ -1,5 +1,5 @@
 import { version } from "../../package.json"
-import { ABI_VERSION, type Open } from "../abi.gen.ts"
+import { ABI_VERSION, type Open, type Standby } from "../abi.gen.ts"
 import { slashed } from "./platform.ts"
 import { type Attachment, type Carry, Supervisor } from "./supervisor.ts"
 
@@ -10,11 +10,12 @@ export const ENGINE = `opencode-weft@${version}/${ABI_VERSION}`
 const KEY = Symbol.for(ENGINE)
 const shared = globalThis as { [KEY]?: Supervisor }
 
-/** Announces a plugin instance to the process's one engine, starting it if need be. Returns at once. */
-export function attach(open: Open, carry: Carry): Attachment {
+/** Announces a plugin instance to the process's one engine, which a `standby` may spare starting. Returns at once. */
+export function attach(open: Open, carry: Carry, standby?: Standby): Attachment {
   shared[KEY] ??= new Supervisor()
   return shared[KEY].attach(
     { ...open, version: ENGINE, directory: slashed(open.directory), project: slashed(open.project) },
     carry,
+    standby,
   )
 }

@@ -31,7 +31,7 @@ interface ToolResult {
   metadata: { whole?: string; truncated?: boolean }
 }
 
-/** The entry for opencode v1, which reads a plugin's tools and commands once: it waits for the engine. */
+/** The entry for opencode v1, which reads a plugin's tools and commands once: it waits for the surface. */
 export async function server(input: Input, options: unknown): Promise<object> {
   const { directory, worktree } = input
   const send = connect(input)

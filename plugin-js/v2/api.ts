@@ -177,7 +177,6 @@ export interface Context {
       }[]
     }>
   }
-  storage: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<void> }
   tool: Registry<ToolDefinition> & {
     list(): Promise<BuiltInTool[]>
     hook(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Command, Parent, Publish, Surface, Tool } from "../abi.gen.ts"
+import type { Parent, Publish, Tool } from "../abi.gen.ts"
 import { type Child, children } from "../adapter/children.ts"
 import { Location } from "../adapter/location.ts"
 import { commandOf, isOneShot, parentArguments } from "../adapter/oneshot.ts"
@@ -15,7 +15,6 @@ import type {
   ToolDefinition,
   ToolOutcome,
 } from "./api.ts"
-import { recall, remember } from "./commands.ts"
 import { watch } from "./events.ts"
 import { keep, restored } from "./history.ts"
 import { Lifetime } from "./lifetime.ts"
@@ -27,12 +26,12 @@ import { traitsOf } from "./traits.ts"
 
 /** How long a halted request is held for the interrupt to take it down. */
 const HALT_HOLD_MS = 5000
-/** How long a directory's first start waits for its commands. */
-const FIRST_START_MS = 10_000
+/** How long a start waits for a surface that only the engine can give. */
+const SURFACE_MS = 10_000
 /** The commands that may start a private server, and end it a moment later. */
 const BRIEF = ["api", "auth", "debug", "mcp", "models", "plugin", "reload", "session", "stats"]
 
-/** The entry for opencode v2. After a directory's first start, it returns before the engine is up. */
+/** The entry for opencode v2. */
 export async function setup(ctx: Context): Promise<(() => Promise<void>) | undefined> {
   // opencode v1 also calls this, with a context that has no sessions.
   if (!ctx.session) return undefined
@@ -62,7 +61,6 @@ class Plugin extends Sessions {
   readonly #servers: Servers
   readonly #closed = new AbortController()
   #rpc: Promise<RpcRegistration> | undefined
-  #commands: Command[] | undefined
   #watching: Promise<void> | undefined
   #sharingKeys: Promise<unknown> | undefined
 
@@ -84,17 +82,14 @@ class Plugin extends Sessions {
   async register(): Promise<void> {
     const { tool, command, skill, session, permission, shell, rpc } = this.ctx
     const location = this.#location
-    const remembered = await recall(this.ctx)
-    // opencode holds every step until the plugins have loaded, and then gives it the tools that are there.
-    const needed = !remembered || location.succeeds || location.residents().length > 0
-    if (needed) await Promise.race([location.ready, sleep(FIRST_START_MS, undefined, { ref: false })])
-    this.#commands ??= remembered
+    // Once the plugins have loaded, a step gets the tools that are there, and a client reads the commands for good.
+    await Promise.race([location.ready, sleep(SURFACE_MS, undefined, { ref: false })])
     await Promise.all([
       tool.transform((list) => {
         for (const t of location.surface.tools) list.add(this.#tool(t))
       }),
       command.transform((list) => {
-        for (const c of this.#commands ?? []) list.add({ ...c, execute: (call) => this.#command(c.name, call) })
+        for (const c of location.surface.commands) list.add({ ...c, execute: (call) => this.#command(c.name, call) })
       }),
       skill.transform((list) => {
         for (const s of location.surface.skills) list.add({ ...s, id: s.name })
@@ -124,13 +119,12 @@ class Plugin extends Sessions {
     this.#closed.abort()
   }
 
-  async offer(surface: Surface): Promise<void> {
+  async offer(): Promise<void> {
     if (this.#closed.signal.aborted) return
     const { tool, command, skill, rpc } = this.ctx
     const methods = Object.keys(RPC.methods).map((method) => [method, (input: unknown) => this.#call(method, input)])
     if (this.#location.enabled) this.#rpc ??= rpc?.register(RPC, Object.fromEntries(methods))
-    this.#commands = surface.commands
-    await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc, remember(this.ctx, surface)])
+    await Promise.all([tool.reload(), command.reload(), skill.reload(), this.#rpc])
   }
 
   async publish({ event, data }: Publish): Promise<void> {

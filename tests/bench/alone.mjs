@@ -10,7 +10,7 @@ import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.m
 import { CONCURRENCY, SHELL, StandIn } from "./stand-in.mjs"
 import { againstGit, checksInARow } from "./worktrees.mjs"
 
-/** Longer than the host keeps a sandbox's module and a spare. */
+/** Longer than the host keeps an engine that is not used. */
 const RELEASED_MS = 34_000
 const [url, folder, name, ...numbers] = process.argv.slice(2)
 // Resident pages of Bun's own executable are left out where the system tells them apart: opencode has them already.
@@ -20,8 +20,8 @@ const megabytes = () =>
     : process.memoryUsage.rss() / 1e6
 const baseline = megabytes()
 
-const { attach } = await import(url)
-const host = new StandIn(attach, folder, name === "worktrees" ? 4 : CONCURRENCY)
+const weft = { ...(await import(url)), ...(await import(new URL("standbys.js", url))) }
+const host = new StandIn(weft, folder, name === "worktrees" ? 4 : CONCURRENCY)
 await host.line.surface
 
 /** Runs after a pause, in which the host readies a sandbox. */
@@ -73,7 +73,7 @@ const measurements = {
     return { readMs: ((await time(count + 1)) - (await time(1))) / count, syncMs: syncMs() }
   },
 
-  outside: (agents, changed) => afterChanges(() => new StandIn(attach, folder), folder, agents, changed),
+  outside: (agents, changed) => afterChanges(() => new StandIn(weft, folder), folder, agents, changed),
 
   worktrees: (rounds) => againstGit(host, folder, rounds),
 
@@ -91,7 +91,7 @@ const measurements = {
   async store(count) {
     const { runId } = await host.run(FAN_OUT, 10)
     await host.line.close({})
-    const source = `${folder}/data/parent/${runId}`
+    const source = `${folder}/opencode-weft/parent/${runId}`
     for (let i = 1; i < count; i++) {
       const id = runId.slice(0, -4) + String(i).padStart(4, "0")
       fs.cpSync(source, source.replace(runId, id), { recursive: true })
@@ -101,14 +101,16 @@ const measurements = {
     return {}
   },
 
-  stored: () =>
-    peak(async () => {
+  async stored() {
+    await host.call("workflow_control", { action: "list" }, "another")
+    return peak(async () => {
       const began = performance.now()
       await host.call("workflow_control", { action: "list" })
       const ms = performance.now() - began
       await sleep(50)
       return { ms }
-    }),
+    })
+  },
 
   async block() {
     let longestMs = 0
@@ -121,6 +123,7 @@ const measurements = {
   },
 
   async idle() {
+    await import("../../dist/server.js")
     await sleep(3000)
     const startedMB = megabytes() - baseline
     const { peakMB } = await peak(() => host.run(FAN_OUT, 1000))

@@ -36,7 +36,7 @@ async function waits(host, folder, work) {
     await Promise.race([running, sleep(POLL_MS)])
   }
   await running
-  while (fs.readdirSync(`${folder}/data/isolation`).length > 0) await sleep(POLL_MS)
+  while (fs.readdirSync(`${folder}/opencode-weft/isolation`).length > 0) await sleep(POLL_MS)
   return { first: waited[0], later: median(waited.slice(1)), blockMs }
 }
 

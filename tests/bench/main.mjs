@@ -3,9 +3,10 @@
 import { execFile, execFileSync } from "node:child_process"
 import fs from "node:fs"
 import os from "node:os"
+import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { binary } from "../e2e/package.mjs"
-import { root, shippedHost, tempDir } from "../host/support.mjs"
+import { compile, root, shippedHost, tempDir } from "../host/support.mjs"
 import { cutOff } from "./cutoff.mjs"
 import { repository } from "./direct.mjs"
 import { medians, repeat } from "./figures.mjs"
@@ -17,6 +18,7 @@ import { terminal } from "./terminal.mjs"
 
 const BUN = { ...process.env, BUN_BE_BUN: "1" }
 const url = shippedHost()
+compile("../adapter/standbys", fileURLToPath(new URL(".", url)))
 
 // The journals go beside the checkout, because a temporary folder may be in memory.
 fs.mkdirSync(`${root}.cache`, { recursive: true })
@@ -26,7 +28,7 @@ const folder = () => fs.mkdtempSync(`${disk}/`)
 
 async function aloneIn(folder, ...measurement) {
   const args = [`${root}tests/bench/alone.mjs`, url, folder, ...measurement.map(String)]
-  const env = { ...BUN, HOME: folder, GIT_CEILING_DIRECTORIES: disk }
+  const env = { ...BUN, HOME: folder, XDG_DATA_HOME: folder, GIT_CEILING_DIRECTORIES: disk }
   return JSON.parse((await promisify(execFile)(binary("v2"), args, { env })).stdout)
 }
 const alone = (...measurement) => aloneIn(folder(), ...measurement)

@@ -29,17 +29,13 @@ export class StandIn {
   #delivered
   #firstPromptAt
 
-  constructor(attach, folder, concurrency = CONCURRENCY) {
+  /** Its runs are stored where XDG_DATA_HOME says. */
+  constructor({ attach, Standbys }, folder, concurrency = CONCURRENCY) {
     const directory = `${folder}/project`
     fs.mkdirSync(directory, { recursive: true })
-    const options = {
-      dataDir: `${folder}/data`,
-      maxConcurrentAgents: concurrency,
-      maxAgents: 10_000,
-      prefixStaggerMs: 0,
-    }
+    const options = { maxConcurrentAgents: concurrency, maxAgents: 10_000, prefixStaggerMs: 0 }
     const open = { directory, project: directory, hostVersion: "2.2.5", options: JSON.stringify(options) }
-    this.line = attach(open, (effect) => this.#carry(effect))
+    this.line = attach(open, (effect) => this.#carry(effect), new Standbys(open).recall())
   }
 
   async #carry({ describe, findShell, create, prompt, deliver }) {

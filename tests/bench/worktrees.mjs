@@ -29,7 +29,7 @@ async function merge(host, folder, agents, body, beforeAnswer) {
     fs.appendFileSync(file, line)
     await beforeAnswer?.()
   }
-  const left = () => ["worktrees", "isolation"].flatMap((name) => fs.readdirSync(`${folder}/data/${name}`))
+  const left = () => ["worktrees", "isolation"].flatMap((name) => fs.readdirSync(`${folder}/opencode-weft/${name}`))
   const runMs = await timed(() => host.run(body, agents))
   const removalMs = await timed(async () => {
     for (let waited = 0; left().length > 0; waited += POLL_MS) {

@@ -22,7 +22,8 @@ export function compile(name, dir = scratch) {
 
 /** Lays out plugin-js/host/engine.ts beside the shipped workers and modules, and returns its URL. */
 export function shippedHost(dir = tempDir()) {
-  for (const file of ["engine-worker.js", "sandbox-worker.js", "mirror-worker.js", "engine.wasm", "sandbox.wasm"]) {
+  const workers = ["engine", "sandbox", "mirror"].map((name) => `${name}-worker.js`)
+  for (const file of [...workers, "engine.wasm", "sandbox.wasm", "standby.json"]) {
     if (!fs.existsSync(path.join(dir, file))) fs.copyFileSync(path.join(root, "dist", file), path.join(dir, file))
   }
   return compile("engine", dir)

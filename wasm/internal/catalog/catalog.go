@@ -41,6 +41,9 @@ type Skipped struct{ Origin, Path, Reason string }
 type Listing struct {
 	Workflows []Workflow
 	Skipped   []Skipped
+	// Looks are the reads that found them. While those give the same, so would a Scan, unless Unsure.
+	Looks  []hostabi.Look
+	Unsure bool
 }
 
 // Catalog is the saved and bundled workflows of one location.
@@ -54,6 +57,8 @@ type Catalog struct {
 	seen     map[string]*reading // by path
 	waiting  []func([]entry)
 	scanning bool
+	looks    []hostabi.Look // of the latest pass
+	unsure   bool           // it could not read a file
 }
 
 // New reads nothing yet.
@@ -64,7 +69,11 @@ func New(d disk.Disk, o *options.Options, directory, project, home string, inspe
 // Scan lists the workflows as they are now. When no file has changed, it only
 // lists folders and calls done at once.
 func (c *Catalog) Scan(done func(Listing)) {
-	c.scan(func(entries []entry) { done(listing(entries)) })
+	c.scan(func(entries []entry) {
+		found := listing(entries)
+		found.Looks, found.Unsure = c.looks, c.unsure || c.scanning
+		done(found)
+	})
 }
 
 func listing(entries []entry) Listing {

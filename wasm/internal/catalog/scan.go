@@ -111,7 +111,8 @@ func (c *Catalog) pass() {
 
 // walk lists every file, and apart those whose reading has yet to be filled in.
 func (c *Catalog) walk() (entries, changed []entry) {
-	seen := map[string]*reading{}
+	c.looks, c.unsure = nil, false
+	seen, d := map[string]*reading{}, c.disk.Recording(&c.looks)
 	for rank, f := range c.folders {
 		if f.dir == "" {
 			for _, meta := range bundled() {
@@ -119,7 +120,7 @@ func (c *Catalog) walk() (entries, changed []entry) {
 			}
 			continue
 		}
-		files, err := c.list(f)
+		files, err := f.list(d)
 		if err != nil {
 			entries = append(entries, entry{folder: f, rank: rank, path: f.dir, file: f.dir, stem: f.dir, reading: &reading{problem: err.Error()}})
 		}
@@ -131,7 +132,7 @@ func (c *Catalog) walk() (entries, changed []entry) {
 			e := entry{folder: f, rank: rank, path: f.dir + "/" + file, file: file, stem: stem}
 			e.reading = seen[e.path]
 			if e.reading == nil {
-				e.reading = c.current(e.path)
+				e.reading = c.current(d, e.path)
 				seen[e.path] = e.reading
 				if e.reading != c.seen[e.path] && e.problem == "" {
 					changed = append(changed, e)
@@ -145,10 +146,10 @@ func (c *Catalog) walk() (entries, changed []entry) {
 }
 
 // list gives a folder's names. Only a folder that the user named has to exist.
-func (c *Catalog) list(f folder) ([]string, error) {
-	files, err := c.disk.List(f.dir)
+func (f folder) list(d disk.Disk) ([]string, error) {
+	files, err := d.List(f.dir)
 	if err == nil && len(files) == 0 && f.prefix != "" {
-		if _, err := c.disk.Stat(f.dir); err != nil {
+		if _, err := d.Stat(f.dir); err != nil {
 			return nil, fmt.Errorf("the folder that workflowDirs gives for %q does not exist", f.origin)
 		}
 	}
@@ -169,16 +170,16 @@ func runnable(file string) bool {
 }
 
 // current gives the last reading of a file if it still holds, else a blank one.
-func (c *Catalog) current(file string) *reading {
+func (c *Catalog) current(d disk.Disk, file string) *reading {
 	if !runnable(file) {
 		return &reading{problem: "only .js and .mjs files are workflows, and they hold plain JavaScript, not TypeScript"}
 	}
-	stat, err := c.disk.Stat(file)
+	stat, err := d.Stat(file)
 	if err == nil && stat.Kind == hostabi.KindLink {
 		var target string
-		target, err = c.disk.RealPath(file)
+		target, err = d.RealPath(file)
 		if err == nil {
-			stat, err = c.disk.Stat(target)
+			stat, err = d.Stat(target)
 		}
 	}
 	if err == nil && stat.Kind != hostabi.KindFile {
@@ -228,6 +229,7 @@ func (c *Catalog) read(e entry, cache *metaCache, done func()) {
 	if err != nil {
 		e.problem = err.Error()
 		delete(c.seen, e.path) // chmod mends this without changing size or time
+		c.unsure = true
 		done()
 		return
 	}

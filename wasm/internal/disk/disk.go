@@ -38,6 +38,17 @@ func (d Disk) Do(op hostabi.FileOp) (hostabi.FileResult, error) {
 	return result, nil
 }
 
+// Recording gives a disk that adds each operation to looks, with its result.
+func (d Disk) Recording(looks *[]hostabi.Look) Disk {
+	return func(op hostabi.FileOp) hostabi.FileResult {
+		result := d(op)
+		kept := result
+		kept.Error = ""
+		*looks = append(*looks, hostabi.Look{Op: op, Result: kept})
+		return result
+	}
+}
+
 // Run runs an operation that has no result.
 func (d Disk) Run(op hostabi.FileOp) error {
 	_, err := d.Do(op)

@@ -14,7 +14,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/engine/live"
 	"github.com/opencode-weft/weft/wasm/internal/engine/terminal"
-	"github.com/opencode-weft/weft/wasm/internal/permit"
 )
 
 // Engine is every location and run of one process.
@@ -63,6 +62,8 @@ func (e *Engine) serve(asked *hostabi.Request) {
 	case asked.Deleted != nil:
 		e.runs.Sessions.Deleted(asked.Session)
 		request.Respond(hostabi.Response{})
+	case asked.Rest != nil:
+		e.rest(request)
 	case asked.Leave != nil:
 		e.leave(request, e.location(asked.Location))
 	case asked.Close != nil && e.location(asked.Location) == nil && e.departed[asked.Location] != "":
@@ -79,7 +80,7 @@ func (e *Engine) serveParent(request *host.Request, asked *hostabi.Request, l *l
 	closed := l == nil || l.at.Closing()
 	switch {
 	case asked.Step != nil:
-		plan := &hostabi.StepPlan{Hide: []string{permit.SubmitTool}, Halt: e.runs.Sessions.Halts(asked.Session)}
+		plan := &hostabi.StepPlan{Hide: hidden, Halt: e.runs.Sessions.Halts(asked.Session)}
 		if plan.Halt || closed || l.at.Options.Disabled {
 			request.Respond(hostabi.Response{Step: plan})
 		} else {

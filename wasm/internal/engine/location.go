@@ -15,7 +15,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/engine/recovery"
 	"github.com/opencode-weft/weft/wasm/internal/engine/workspace"
 	"github.com/opencode-weft/weft/wasm/internal/loop"
-	"github.com/opencode-weft/weft/wasm/internal/permit"
 )
 
 // location is the parts that one plugin instance has.
@@ -28,6 +27,7 @@ type location struct {
 	launcher   live.Launcher
 	control    *control.Control
 	closer     *host.Request
+	standby    *hostabi.Standby // as the host last got it
 
 	calls    []*host.Request // of tools and commands, any of which may yet launch a run
 	former   []*location     // that it has taken over from
@@ -50,11 +50,16 @@ func (e *Engine) open(request *host.Request, id int, open *hostabi.Open) {
 	}
 	at := e.process.Open(id, open)
 	l := &location{at: at, library: library.New(at), repository: workspace.Open(at), publisher: progress.NewPublisher(at)}
+	l.library.Refreshed = l.standBy
+	if open.Deltas != nil {
+		l.publisher.Follow(*open.Deltas)
+	}
 	l.notifier = notify.New(at, func() { e.checkClosed(l) })
 	l.launcher = live.Launcher{At: at, Runs: e.runs, Library: l.library, Repository: l.repository, Publisher: l.publisher, Notifier: l.notifier}
 	l.control = control.New(l.launcher)
 	e.locations = append(e.locations, l)
 	if at.Options.Disabled {
+		l.standBy()
 		request.Respond(hostabi.Response{Surface: &hostabi.Surface{}})
 		return
 	}
@@ -80,7 +85,7 @@ func (e *Engine) inHand(runID string) bool {
 // offerTools gives a model request the tools as they are now, since a saved workflow may have changed.
 func (l *location) offerTools(request *host.Request, plan *hostabi.StepPlan) {
 	l.library.Refresh(func() {
-		plan.Tools = slices.DeleteFunc(slices.Clone(l.library.Surface().Tools), func(tool hostabi.Tool) bool { return tool.Name == permit.SubmitTool })
+		plan.Tools = slices.DeleteFunc(slices.Clone(l.library.Surface().Tools), func(tool hostabi.Tool) bool { return slices.Contains(hidden, tool.Name) })
 		request.Respond(hostabi.Response{Step: plan})
 	})
 }

@@ -66,6 +66,9 @@ func (l *Loop) Reply(reply hostabi.Reply) {
 	}
 }
 
+// Waits counts the calls that await their reply, and the timers.
+func (l *Loop) Waits() int { return len(l.pending) + len(l.timers) }
+
 // Timer is a callback that is due at some time.
 type Timer struct {
 	loop   *Loop

@@ -64,6 +64,18 @@ func (l *loader) table(o *Options) []setting {
 	}
 }
 
+// AtStart lists the options that bear on what a location offers, or does when it opens, and their variables.
+func AtStart() (names, variables []string) {
+	names = []string{"disabled", "scriptAccess", "dataDir", "workflowDirs", "compat", "keepDays", "sizeGuideline"}
+	for _, s := range new(loader).table(new(Options)) {
+		if slices.Contains(names, s.name) {
+			variables = append(variables, Prefix+s.variable, s.alias)
+		}
+	}
+	variables = append(variables, compats["drawers"].DataDirVariable)
+	return names, slices.DeleteFunc(variables, func(name string) bool { return name == "" })
+}
+
 func boolean(set func(bool)) setter {
 	return func(value string) string {
 		switch strings.ToLower(value) {

@@ -137,6 +137,11 @@ type Marker struct {
 
 func (s Store) active() Dir { return Dir{s.Disk, s.Root + "/active"} }
 
+// Unfinished lists the folders in which a start finds all that it has to recover, report or remove.
+func (s Store) Unfinished() []string {
+	return []string{s.active().Path, s.Isolation(), s.Ordered(), s.Pruned().Path}
+}
+
 // Mark stores a marker durably.
 func (s Store) Mark(marker Marker) error {
 	marker.Format = Format
@@ -211,15 +216,18 @@ type Order struct {
 	ReplyFile string
 }
 
+// Inbox is the folder that names the runs whose own inbox has news.
+func (s Store) Inbox() string { return s.Root + "/" + InboxDir }
+
 // RunsWithOrders lists the runs whose inbox has news.
 func (s Store) RunsWithOrders() []string {
-	ids, _ := s.Disk.List(s.Root + "/" + InboxDir) // polled again shortly
+	ids, _ := s.Disk.List(s.Inbox()) // polled again shortly
 	return ids
 }
 
 // TakeOrders empties a run's inbox. Each order is removed first, so that none is carried out twice.
 func (s Store) TakeOrders(dir Dir, id string) (orders []Order) {
-	_ = s.Disk.Remove(s.Root + "/" + InboxDir + "/" + id) // if it stays, the inbox is only read again
+	_ = s.Disk.Remove(s.Inbox() + "/" + id) // if it stays, the inbox is only read again
 	names, _ := s.Disk.List(dir.File(InboxDir))
 	for _, name := range names {
 		file := dir.File(InboxDir + "/" + name)

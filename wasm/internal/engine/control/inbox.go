@@ -39,5 +39,8 @@ func (c *Control) PollInbox() {
 	c.inbox = c.at.Loop.After(wait, c.PollInbox)
 }
 
+// Polls reports whether it does so.
+func (c *Control) Polls() bool { return c.inbox.Pending() }
+
 // Close ends the polling.
 func (c *Control) Close() { c.inbox.Stop() }

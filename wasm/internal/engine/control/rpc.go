@@ -31,7 +31,8 @@ func (c *Control) RPC(request *host.Request, asked *hostabi.RPCCall) {
 }
 
 func (c *Control) rpcList(in *input.Input) hostabi.ListOutput {
-	out := hostabi.ListOutput{Epoch: c.at.Epoch, Seq: c.launcher.Publisher.Seq(), Runs: []hostabi.RunView{}, Agents: []hostabi.AgentView{}}
+	deltas := c.launcher.Publisher.Deltas()
+	out := hostabi.ListOutput{Epoch: deltas.Epoch, Seq: deltas.Seq, Runs: []hostabi.RunView{}, Agents: []hostabi.AgentView{}}
 	session, all := in.Word("sessionID"), in.Flag("all")
 	limit, _ := in.Number("limit")
 	if all {

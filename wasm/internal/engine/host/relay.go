@@ -15,7 +15,7 @@ func (r *relay) Emit(effect hostabi.Effect) {
 		return
 	}
 	switch carrier := from.Carrier(); {
-	case effect.Surface != nil: // its heir offers its own
+	case effect.Surface != nil || effect.Standby != nil: // its heir offers its own
 	case carrier.Awaits():
 		carrier.held = append(carrier.held, effect)
 	case carrier == from:

@@ -19,6 +19,9 @@ func (p *Process) Accept(request *hostabi.Request) *Request {
 	return r
 }
 
+// Requests counts those that have yet to be answered.
+func (p *Process) Requests() int { return len(p.requests) }
+
 // Abort notes that the user has cancelled a tool call. It still needs its response.
 func (p *Process) Abort(id int) {
 	r := p.requests[id]

@@ -22,6 +22,9 @@ const scanPatienceMs = 5000
 
 // Library is one location's.
 type Library struct {
+	// Refreshed is called whenever Surface and Looks may have changed.
+	Refreshed func()
+
 	at      *host.Location
 	catalog *catalog.Catalog
 	listing catalog.Listing
@@ -34,7 +37,7 @@ type Library struct {
 
 // New reads nothing yet.
 func New(at *host.Location) *Library {
-	l := &Library{at: at}
+	l := &Library{at: at, Refreshed: func() {}}
 	l.catalog = catalog.New(at.Disk, &at.Options, at.Directory, at.Project, at.Process.Boot.Home, l.Inspect)
 	return l
 }
@@ -76,6 +79,21 @@ func (l *Library) offer(listing catalog.Listing) {
 		}
 	}
 	l.listing = listing
+	l.Refreshed()
+}
+
+// Looks gives the reads that Surface was made from, and whether it depends on those alone.
+func (l *Library) Looks() (looks []hostabi.Look, sure bool) {
+	looks = slices.Clone(l.listing.Looks)
+	sure = !l.slowScan && !l.listing.Unsure
+	for _, skill := range l.surface.Skills {
+		if skill.Path != "" {
+			_, _ = l.at.Disk.Recording(&looks).Stat(skill.Path)
+		} else if !l.at.Traits.TakesSkills {
+			sure = false
+		}
+	}
+	return looks, sure
 }
 
 // Inspect reads a script without running it. Reads that overlap or follow at once share a sandbox, until one breaks it.

@@ -29,7 +29,7 @@ type Runs struct {
 // NewRuns returns none.
 func NewRuns(process *host.Process) *Runs {
 	all := &Runs{process: process, throttle: throttle.New(process.Loop), usedUp: map[string]float64{}}
-	all.Sessions = agent.NewSessions(process.Loop, all.sessionDeleted)
+	all.Sessions = agent.NewSessions(process, all.sessionDeleted)
 	return all
 }
 
@@ -42,6 +42,11 @@ func (all *Runs) Advance() {
 			all.runs = slices.DeleteFunc(all.runs, func(other *Run) bool { return other == r })
 		}
 	}
+}
+
+// Idle reports whether there is no run, and nothing to be remembered of one.
+func (all *Runs) Idle() bool {
+	return len(all.runs) == 0 && len(all.usedUp) == 0 && !all.Sessions.Halting()
 }
 
 // Find gives the run with this ID, or nil.

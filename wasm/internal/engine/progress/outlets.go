@@ -21,6 +21,7 @@ const (
 type Publisher struct {
 	at          *host.Location
 	feeds       []*Feed
+	epoch       string
 	seq         int
 	publishedAt int64
 	timer       *loop.Timer
@@ -28,10 +29,15 @@ type Publisher struct {
 }
 
 // NewPublisher returns one with no feeds.
-func NewPublisher(at *host.Location) *Publisher { return &Publisher{at: at} }
+func NewPublisher(at *host.Location) *Publisher { return &Publisher{at: at, epoch: at.Epoch} }
 
-// Seq is the number of the last delta.
-func (p *Publisher) Seq() int { return p.seq }
+// Follow numbers its deltas after those that an earlier engine has sent.
+func (p *Publisher) Follow(before hostabi.Deltas) { p.epoch, p.seq = before.Epoch, before.Seq }
+
+// Deltas names the last delta.
+func (p *Publisher) Deltas() hostabi.Deltas {
+	return hostabi.Deltas{Location: p.at.ID, Epoch: p.epoch, Seq: p.seq}
+}
 
 // HandTo gives another publisher the feeds that are open, and those that open later.
 func (p *Publisher) HandTo(heir *Publisher) {
@@ -74,7 +80,7 @@ func (p *Publisher) Publish() { p.publish(nil) }
 func (p *Publisher) publish(closing *Feed) {
 	p.timer.Stop()
 	now, again := p.at.Loop.Now(), false
-	delta := deltaHead{Seq: p.seq + 1, Epoch: p.at.Epoch}
+	delta := deltaHead{Seq: p.seq + 1, Epoch: p.epoch}
 	var views [][]byte
 	for _, f := range p.feeds {
 		if f.changed {

@@ -104,8 +104,8 @@ func TestAPublisherCoalescesChanges(t *testing.T) {
 	a.Advanced()
 	b.Touch()
 	w.after(5000, "", "6: b")
-	if p.Seq() != 6 {
-		t.Errorf("the last delta is %d", p.Seq())
+	if p.Deltas().Seq != 6 {
+		t.Errorf("the last delta is %d", p.Deltas().Seq)
 	}
 }
 

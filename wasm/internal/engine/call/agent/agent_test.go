@@ -46,7 +46,7 @@ func start(t *testing.T, settings string, c hostabi.Call) *rig {
 	account, _ := spending.Open(spending.Limits{})
 	r.run = agent.Run{
 		At: at, Record: record, Feed: feed, Roster: roster.New(at, dir, record, feed, account), Queue: shared.NewQueue(r, account, &at.Options),
-		Schemas: schemas.New(at.NewSandbox(), r.Warn), Sessions: agent.NewSessions(at.Loop, func(session string) { r.Note("deleted", session) }),
+		Schemas: schemas.New(at.NewSandbox(), r.Warn), Sessions: agent.NewSessions(at.Process, func(session string) { r.Note("deleted", session) }),
 	}
 	access.Describe(at, "main", "", nil, func(who access.Session, _ error) { r.run.Who = who })
 	r.Reply(r.One("Describe"), hosttest.Parent())
@@ -274,7 +274,7 @@ func TestABackgroundCommandIsEndedAndItsSessionHalted(t *testing.T) {
 
 func TestAnOrphanIsHaltedOnceAndForAWhile(t *testing.T) {
 	h := hosttest.New(t, hostabi.Open{})
-	sessions := agent.NewSessions(h.At.Loop, nil)
+	sessions := agent.NewSessions(h.At.Process, nil)
 	var halts []bool
 	for range 3 {
 		sessions.HaltOrphan(h.At, "orphan")

@@ -1,15 +1,17 @@
 package agent
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/engine/child"
 	"github.com/opencode-weft/weft/wasm/internal/engine/host"
-	"github.com/opencode-weft/weft/wasm/internal/loop"
 )
 
 // Sessions are the child sessions of all the runs of a process.
 type Sessions struct {
-	loop      *loop.Loop
+	process   *host.Process
 	onDeleted func(session string)
 	agents    map[string]*attempt
 	orphans   map[string]int64 // those that nothing awaits any more, and until when they are halted on sight
@@ -17,8 +19,8 @@ type Sessions struct {
 }
 
 // NewSessions returns none. onDeleted is told of each session that has been deleted.
-func NewSessions(l *loop.Loop, onDeleted func(session string)) *Sessions {
-	return &Sessions{loop: l, onDeleted: onDeleted, agents: map[string]*attempt{}, orphans: map[string]int64{}}
+func NewSessions(process *host.Process, onDeleted func(session string)) *Sessions {
+	return &Sessions{process: process, onDeleted: onDeleted, agents: map[string]*attempt{}, orphans: map[string]int64{}}
 }
 
 // Has reports whether a request is about the work of a running agent.
@@ -58,12 +60,17 @@ func (s *Sessions) Observe(activity *hostabi.Activity) {
 
 // Deleted notes that a session, of any kind, is gone.
 func (s *Sessions) Deleted(session string) {
-	s.deletedAt = s.loop.Awake()
+	s.deletedAt = s.process.Loop.Awake()
 	s.onDeleted(session)
 }
 
 // Halts reports whether a model request of a session without an agent must not be made.
-func (s *Sessions) Halts(session string) bool { return s.orphans[session] > s.loop.Awake() }
+func (s *Sessions) Halts(session string) bool { return s.orphans[session] > s.process.Loop.Awake() }
+
+// Halting reports whether that goes for any session.
+func (s *Sessions) Halting() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.orphans)), s.Halts)
+}
 
 // HaltOrphan stops a child of a run that died, which opencode may have revived. It does so once.
 func (s *Sessions) HaltOrphan(at *host.Location, session string) {
@@ -91,4 +98,9 @@ func (s *Sessions) halt(at *host.Location, session string) {
 	at.Emit(hostabi.Effect{Interrupt: &hostabi.Interrupt{Session: session}})
 }
 
-func (s *Sessions) haltOnSight(session string, ms int64) { s.orphans[session] = s.loop.Awake() + ms }
+func (s *Sessions) haltOnSight(session string, ms int64) {
+	s.orphans[session] = s.process.Loop.Awake() + ms
+	if s.process.Boot.Rests {
+		s.process.Loop.Emit(hostabi.Effect{Watch: &hostabi.Watch{Session: session}})
+	}
+}

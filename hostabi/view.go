@@ -180,6 +180,11 @@ type FeedLine struct {
 	Run    *RunView   `json:"run,omitempty"`
 	Agent  *AgentView `json:"agent,omitempty"`
 	Log    *LogView   `json:"log,omitempty"`
+
+	// KeepsPhases says that Run has only the phases that are new or have changed. The one without a title stays last.
+	KeepsPhases bool `json:"keepsPhases,omitempty"`
+	// KeepsWarnings says that Run has none, since they are as before.
+	KeepsWarnings bool `json:"keepsWarnings,omitempty"`
 }
 
 // ListInput asks the RPC for a session's runs, or with All for the location's.

@@ -1406,6 +1406,10 @@ export interface FeedLine {
   run?: RunView
   agent?: AgentView
   log?: LogView
+  /** KeepsPhases says that Run has only the phases that are new or have changed. The one without a title stays last. */
+  keepsPhases?: boolean
+  /** KeepsWarnings says that Run has none, since they are as before. */
+  keepsWarnings?: boolean
 }
 
 /** ListInput asks the RPC for a session's runs, or with All for the location's. */

@@ -11,7 +11,7 @@ import { FAN_OUT } from "./scripts.mjs"
 const PROBE = fileURLToPath(new URL("probe", import.meta.url))
 const CONCURRENCY = 16
 
-async function serve(version, withWeft) {
+export async function serve(version, withWeft) {
   const host = await (await createHost(version)).serve()
   const options = withWeft ? { weft: host.plugin, maxConcurrentAgents: CONCURRENCY, prefixStaggerMs: 0 } : {}
   const project = host.project({ config: host.dialect.pluginConfig(PROBE, options) })
@@ -40,6 +40,7 @@ async function serve(version, withWeft) {
   }
 
   return {
+    host,
     startMs,
     cpuMs: async () => (await probe()).cpuMs,
     run: (n) =>

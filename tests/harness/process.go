@@ -217,6 +217,7 @@ func (p *Process) perform(e hostabi.Effect) {
 	case e.Exit != nil:
 		p.Exit = e.Exit
 		p.Kill()
+	case e.Watch != nil: // every Step goes to the engine anyway
 	case e.Location < 1 || e.Location > len(p.locations):
 		w.Fatalf("an effect names no location: %+v", e)
 	default:
@@ -258,6 +259,9 @@ func (p *Process) callSandbox(call *hostabi.SandboxCall) *hostabi.SandboxResult 
 	}
 	if sandbox == nil || call.Close {
 		return &hostabi.SandboxResult{Trap: "the sandbox was closed"}
+	}
+	if len(call.Request) == 0 {
+		return &hostabi.SandboxResult{}
 	}
 	result := sandbox.Handle(call.Request)
 	if p.world.Heard != nil {

@@ -49,6 +49,8 @@ func (s *sim) act() {
 		s.fuse = 1 + s.IntN(pick(s, 10, 60))
 	case s.chance(s.crashes / 2):
 		pick(s, s.close, s.reload, s.reload)()
+	case s.chance(0.05):
+		s.rest()
 	case s.chance(s.diskErrors):
 		s.sound, s.broken = s.IntN(pick(s, 1, 25)), pick(s, 1, 1, 1, 3, 50)
 	case s.chance(s.meddling) && len(j.runs) > 0:

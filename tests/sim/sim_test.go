@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/opencode-weft/weft/hostabi"
@@ -52,7 +53,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Log(total)
 	// A simulator that no longer reaches these would pass without testing anything.
-	for _, event := range []string{"completed", "failed", "stopped", "crashes", "reloads", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used", "later turns", "agents gone on", "answers taken"} {
+	for _, event := range []string{"completed", "failed", "stopped", "crashes", "reloads", "rests", "power losses", "disk errors", "results reused", "free resumes", "provider checks", "commands", "questions", "consents used", "later turns", "agents gone on", "answers taken"} {
 		if count >= 200 && total[event] == 0 {
 			t.Errorf("no seed led to any %s", event)
 		}
@@ -141,6 +142,10 @@ func (s *sim) run() (reason failure) {
 		s.finish(j)
 	}
 	s.checkAtRest()
+	// A run that has used up the option maxCost is remembered only by the engine.
+	if !s.rest() && !strings.Contains(s.open.Options, "maxCost") {
+		s.fatalf("the engine does not rest with nothing to do")
+	}
 	// Whatever could not be delivered comes at the next start, and nothing comes again.
 	s.location.Process.Kill()
 	s.drain()
@@ -151,7 +156,7 @@ func (s *sim) run() (reason failure) {
 func (s *sim) start() {
 	s.logf("start")
 	// A pid is often used again.
-	s.location = s.world.Boot(hostabi.Boot{Home: "/home", PID: pick(s, 7, 8)}).Open(s.open)
+	s.location = s.world.Boot(hostabi.Boot{Home: "/home", PID: pick(s, 7, 8), Rests: true}).Open(s.open)
 	for _, j := range s.jobs {
 		j.launching = false
 	}

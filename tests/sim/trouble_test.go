@@ -78,7 +78,7 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 func (s *sim) emitted(_ *harness.Process, e hostabi.Effect) {
 	s.record(e)
 	s.watchQuestions(e)
-	surface := e.Surface != nil || e.Response != nil && e.Response.Surface != nil
+	surface := e.Surface != nil || e.Standby != nil || e.Response != nil && e.Response.Surface != nil
 	if s.trace != nil && !surface && e.Sandbox == nil && e.Exec == nil && e.Publish == nil && e.Alarm == nil {
 		text, _ := json.Marshal(e)
 		s.logf("  %.700s", noise.ReplaceAll(text, nil))

@@ -74,3 +74,12 @@ test("D13 a command gets the engine's answer, or is withdrawn", async (t) => {
   assert.match((await archive.order({ action: "stop", runId: "wf_1" }, 1)).message, /did not answer/)
   assert.deepEqual(fs.readdirSync(inbox), [])
 })
+
+test("D13 a line that keeps the phases and warnings is filled in", async (t) => {
+  const { feed } = await stored(t, {})
+  const line = (phases, more, keeps) => `${JSON.stringify({ type: "run", run: run({ phases, ...more }), ...keeps })}\n`
+  await feed(line([{ title: "a" }, { title: "b" }, { title: "" }], { warnings: ["w"] }))
+  const changed = [{ title: "a", endedAt: 1 }, { title: "c" }]
+  const { view } = await feed(line(changed, {}, { keepsPhases: true, keepsWarnings: true }))
+  assert.deepEqual([view.phases, view.warnings], [[changed[0], { title: "b" }, changed[1], { title: "" }], ["w"]])
+})

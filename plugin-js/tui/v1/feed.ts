@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises"
-import type { FeedLine } from "../../abi.gen.ts"
+import type { FeedLine, RunView } from "../../abi.gen.ts"
 
 const CHUNK = 1 << 18
 
@@ -9,6 +9,7 @@ export class Feed {
   readonly #decoder = new TextDecoder()
   #offset = 0
   #partial = ""
+  #run: RunView | undefined
 
   constructor(file: string) {
     this.#file = file
@@ -29,12 +30,25 @@ export class Feed {
         this.#partial = lines.pop() ?? ""
         for (const text of lines) {
           const line = parse<FeedLine>(text)
-          if (line) visit(line)
+          if (line) visit(this.#filledIn(line))
         }
       }
     } finally {
       await file.close()
     }
+  }
+
+  /** Adds to a line's view of the run what it keeps of the one before. */
+  #filledIn(line: FeedLine): FeedLine {
+    const { run, keepsPhases, keepsWarnings } = line
+    if (!run || !Array.isArray(run.phases)) return line
+    if (keepsWarnings) run.warnings = this.#run?.warnings
+    if (keepsPhases) {
+      const byTitle = new Map([...(this.#run?.phases ?? []), ...run.phases].map((phase) => [phase.title, phase]))
+      run.phases = [...byTitle.values()].sort((a, b) => Number(!a.title) - Number(!b.title))
+    }
+    this.#run = run
+    return line
   }
 }
 

@@ -29,7 +29,7 @@ func fieldsOf(name string) []string {
 
 func TestTheTypesHaveEveryGlobal(t *testing.T) {
 	language := compat.New().GlobalObject()
-	globals := slices.DeleteFunc(script.NewSurroundings().Globals(), func(name string) bool {
+	globals := slices.DeleteFunc(script.Globals(), func(name string) bool {
 		// No interval can be set, so the types offer none of these three.
 		return language.Get(name) != nil || slices.Contains([]string{"setInterval", "setImmediate", "clearInterval"}, name)
 	})

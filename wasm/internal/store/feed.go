@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
 )
@@ -41,6 +42,9 @@ func (feed *Feed) Follow(d Dir, visit func(hostabi.FeedLine)) error {
 			return nil
 		}
 		feed.read = offset + int64(len(data))
+		if line.Run != nil {
+			fillIn(&line, &feed.Run)
+		}
 		visit(line)
 		switch agent := line.Agent; {
 		case line.Run != nil:
@@ -60,4 +64,27 @@ func (feed *Feed) Follow(d Dir, visit func(hostabi.FeedLine)) error {
 		return nil
 	}
 	return err
+}
+
+// fillIn adds to a line's view of the run what it keeps of the one before.
+func fillIn(line *hostabi.FeedLine, before *hostabi.RunView) {
+	if line.KeepsWarnings {
+		line.Run.Warnings = before.Warnings
+	}
+	if !line.KeepsPhases {
+		return
+	}
+	phases := slices.Clone(before.Phases)
+	for _, phase := range line.Run.Phases {
+		at := slices.IndexFunc(phases, func(known hostabi.PhaseView) bool { return known.Title == phase.Title || known.Title == "" })
+		switch {
+		case at < 0:
+			phases = append(phases, phase)
+		case phases[at].Title == phase.Title:
+			phases[at] = phase
+		default:
+			phases = slices.Insert(phases, at, phase)
+		}
+	}
+	line.Run.Phases = phases
 }

@@ -19,9 +19,7 @@ import (
 // ForSession plans a launch under the rules of the session that asks for it.
 func ForSession(at *host.Location, scripts *library.Library, find Find, request Request, done func(*Plan, error)) {
 	l := &launch{plan: Plan{Request: request, Sandbox: at.NewSandbox()}, at: at, done: done}
-	if request.Terminal != nil { // the sandbox is compiled while an opencode that has just started loads its providers
-		l.plan.Sandbox.Open()
-	}
+	l.plan.Sandbox.Open() // it is compiled while opencode describes the session
 	access.Describe(at, request.Session, request.Agent, request.Call, func(who access.Session, err error) {
 		if err == nil && request.Terminal != nil {
 			err = choose.Start(who.Parent, &at.Options, request.Terminal.Model)

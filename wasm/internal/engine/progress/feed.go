@@ -43,6 +43,7 @@ type Feed struct {
 	touched   map[int]bool   // agents, since their views were last collected
 	unwritten map[int][]byte // those views, since the last write
 	lines     []byte         // logs, likewise
+	abridger  abridger
 	writtenAt int64
 	outdated  *loop.Timer // for the forecast
 }
@@ -186,9 +187,15 @@ func (f *Feed) collect() (views [][]byte) {
 // write appends what has been collected, and then the run's view as a line of this type.
 func (f *Feed) write(closing string) {
 	lines := appendAgentLines(f.lines, f.unwritten)
-	if closing != "" {
+	if closing == store.FeedRun {
+		lines = store.Append(lines, f.abridger.line(*f.run))
+	} else if closing != "" {
 		lines = store.Append(lines, hostabi.FeedLine{Type: closing, Run: f.run})
 	}
 	f.lines, f.unwritten, f.major, f.writtenAt = nil, map[int][]byte{}, false, f.process.Clock()
-	f.Stored("feed", f.dir.AppendFeed(lines, f.unstored["feed"]))
+	err := f.dir.AppendFeed(lines, f.unstored["feed"])
+	if err != nil {
+		f.abridger = abridger{}
+	}
+	f.Stored("feed", err)
 }

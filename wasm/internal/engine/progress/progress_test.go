@@ -163,3 +163,33 @@ func TestWhatAFeedKeepsIsBounded(t *testing.T) {
 		t.Errorf("%s\nwant %s", got, want)
 	}
 }
+
+func TestAFeedGrowsWithTheWorkAndReadsBackWhole(t *testing.T) {
+	size := func(phases int) int {
+		w := newWorld(t, hostabi.Open{})
+		f := w.feed("a")
+		f.run.Status = hostabi.RunRunning
+		f.Open(NewPublisher(w.At))
+		read := &store.Feed{}
+		for i := range phases {
+			if i < 50 {
+				f.Warn(fmt.Sprint("warning ", i/5))
+			}
+			phase := fmt.Sprint("phase ", i)
+			if i%30 == 20 {
+				phase = ""
+			}
+			f.AddAgent(&store.Agent{Index: i, Phase: phase, Status: hostabi.AgentRunning})
+			f.Agent(i/2, true).Spend.Tokens++
+			w.Sleep(publishEveryMs)
+			err := read.Follow(f.dir, func(hostabi.FeedLine) {})
+			if got, want := store.JSON(read.Run), store.JSON(f.run); err != nil || got != want {
+				t.Fatalf("after %d phases the feed gives %v and\n%s, want\n%s", i, err, got, want)
+			}
+		}
+		return len(w.Read(f.dir.File(store.FeedFile)))
+	}
+	if small, large := size(50), size(200); large > 4*small {
+		t.Errorf("50 phases take %d bytes, and 200 take %d", small, large)
+	}
+}

@@ -12,12 +12,17 @@ import (
 //go:embed js/*.js
 var libraries embed.FS
 
-// Evaluate runs JavaScript of Weft's own and returns its value.
-func (r *Realm) Evaluate(name, code string) goja.Value {
-	tree, err := goja.Parse(name, code, parser.WithDisableSourceMaps)
+// Compile takes JavaScript of Weft's own. In a package's variable it costs an instance nothing, since the build starts the module.
+func Compile(name, code string) *goja.Program {
+	tree, err := goja.Parse("weft:"+name, code, parser.WithDisableSourceMaps)
 	Must(err)
 	program, err := goja.CompileAST(tree, true)
 	Must(err)
+	return program
+}
+
+// Evaluate runs such a program and returns its value.
+func (r *Realm) Evaluate(program *goja.Program) goja.Value {
 	value, err := r.RunProgram(program)
 	Must(err)
 	return value
@@ -28,7 +33,7 @@ func (r *Realm) Library(name string) *goja.Object {
 	if r.libraries[name] == nil {
 		code, err := libraries.ReadFile("js/" + name + ".js")
 		Must(err)
-		r.libraries[name] = Call(Direct(r.Evaluate("weft:"+name, string(code))), r.natives()).(*goja.Object)
+		r.libraries[name] = Call(Direct(r.Evaluate(Compile(name, string(code)))), r.natives()).(*goja.Object)
 	}
 	return r.libraries[name]
 }

@@ -44,7 +44,7 @@ type checker struct {
 // Check returns the findings for a script that was read without a problem, in the order of its text.
 func Check(read *source.Script) []hostabi.Problem {
 	c := &checker{script: read, said: map[string]bool{}, harmless: harmlessCalls(read.Body), members: newMembers()}
-	c.globals = append(c.surroundings.Globals(), read.Assigns...)
+	c.globals = append(script.Globals(), read.Assigns...)
 	c.promises = findPromises(read)
 	source.WalkScoped(read.Body, c.noteOptionalGlobals)
 	source.WalkScoped(read.Body, c.noteTests)

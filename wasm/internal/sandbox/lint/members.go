@@ -17,14 +17,12 @@ import (
 
 // members is what tells whether a global lacks a member that a script uses.
 type members struct {
-	surroundings script.Surroundings
-	known        map[string][]string // by global
-	tested       map[string]bool     // paths whose presence the script tests
-	called       map[ast.Node]bool   // the callees that have been reported with their call
+	tested map[string]bool   // paths whose presence the script tests
+	called map[ast.Node]bool // the callees that have been reported with their call
 }
 
 func newMembers() members {
-	return members{surroundings: script.NewSurroundings(), known: map[string][]string{}, tested: map[string]bool{}, called: map[ast.Node]bool{}}
+	return members{tested: map[string]bool{}, called: map[ast.Node]bool{}}
 }
 
 // usages say how to use those of Weft's globals that could be taken for objects.
@@ -123,10 +121,8 @@ func (c *checker) lacks(path string) bool {
 	if !isMember || c.opaque || c.altered(global) || compat.Unsupported(path) {
 		return false
 	}
-	if _, ok := c.known[global]; !ok {
-		c.known[global] = c.surroundings.Members(global)
-	}
-	return c.known[global] != nil && !slices.Contains(c.known[global], name)
+	known := script.Members(global)
+	return known != nil && !slices.Contains(known, name)
 }
 
 // altered reports whether the script assigns to a global, or to a member of it.
@@ -139,5 +135,5 @@ func (c *checker) memberFix(path string) string {
 	if usage := usageOf(global); usage != "" {
 		return usage
 	}
-	return strings.TrimSpace(text.Suggest(name, c.known[global]))
+	return strings.TrimSpace(text.Suggest(name, script.Members(global)))
 }

@@ -11,7 +11,9 @@ import (
 )
 
 //go:embed combinators.js
-var combinators string
+var combinatorsText string
+
+var combinators = compat.Compile("combinators", combinatorsText)
 
 // list copies the list given to parallel or pipeline.
 func (r *Run) list(call goja.FunctionCall) goja.Value {

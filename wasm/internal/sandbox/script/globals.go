@@ -11,38 +11,6 @@ import (
 	"github.com/opencode-weft/weft/wasm/internal/sandbox/source"
 )
 
-// Surroundings is what a script finds when it starts.
-type Surroundings struct{ global *goja.Object }
-
-// NewSurroundings runs no script.
-func NewSurroundings() Surroundings {
-	r := &Run{realm: compat.New()}
-	r.installGlobals()
-	for name, value := range (&workflow{run: r}).globals(goja.Undefined()) {
-		compat.Hide(r.realm.GlobalObject(), name, value)
-	}
-	return Surroundings{r.realm.GlobalObject()}
-}
-
-// Globals lists every global, in the same order each time.
-func (s Surroundings) Globals() []string {
-	own := func(name string) bool { return slices.Contains(source.OwnNames, name) }
-	return slices.Concat(source.OwnNames, slices.DeleteFunc(namesOf(s.global), own))
-}
-
-// Members lists what a global has, or gives nil if it is no object.
-func (s Surroundings) Members(global string) []string {
-	object, _ := s.global.Get(global).(*goja.Object)
-	return namesOf(object)
-}
-
-func namesOf(object *goja.Object) (names []string) {
-	for ; object != nil; object = object.Prototype() {
-		names = append(names, object.GetOwnPropertyNames()...)
-	}
-	return names
-}
-
 // procedure makes a function that returns undefined.
 func (r *Run) procedure(name string, body func(goja.FunctionCall)) *goja.Object {
 	return r.realm.Function(name, func(call goja.FunctionCall) goja.Value {
@@ -57,7 +25,7 @@ func (r *Run) installGlobals() {
 	define := func(name string, value goja.Value) { compat.Hide(realm.GlobalObject(), name, value) }
 	drop := r.procedure("drop", func(call goja.FunctionCall) { r.dropped(call.Argument(0)) })
 	warn := r.procedure("warn", func(call goja.FunctionCall) { r.warn(call.Argument(0).String()) })
-	made := compat.Call(compat.Direct(realm.Evaluate("weft:combinators", combinators)),
+	made := compat.Call(compat.Direct(realm.Evaluate(combinators)),
 		realm.ToValue(r.list), realm.ToValue(r.concurrency), r.procedure("shift", r.shiftStage), drop, warn).(*goja.Object)
 	define("parallel", made.Get("parallel"))
 	define("pipeline", made.Get("pipeline"))

@@ -81,6 +81,8 @@ type wait struct {
 	resolve, reject func(any) error // nil for a timer
 }
 
+var framing = compat.Compile("enter", "(task) => () => { task() }")
+
 // Start runs a script until it waits or ends.
 func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet) *Run {
 	r := &Run{
@@ -92,7 +94,7 @@ func Start(script Compiled, start hostabi.Start, schemas *schema.Set, out Outlet
 	}
 	// goja drains the promise queue whenever a call from Go returns to an empty stack.
 	// A JavaScript frame under each task puts that off until the task has ended.
-	framed := compat.Direct(r.realm.Evaluate("weft:enter", "(task) => () => { task() }"))
+	framed := compat.Direct(r.realm.Evaluate(framing))
 	r.enter, _ = goja.AssertFunction(compat.Call(framed, r.realm.ToValue(func(goja.FunctionCall) goja.Value {
 		r.task()
 		return goja.Undefined()

@@ -85,7 +85,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestOnlyTheProgramsImportTheEngine(t *testing.T) {
-	entries := map[string][]string{"../program": {"engine"}, "../cli": {"engine/dryrun", "engine/dryrun/faults", "engine/terminal", "engine/amend", "engine/prune"}}
+	entries := map[string][]string{"../program": {"engine"}, "../standbygen": {"engine", "engine/host"}, "../cli": {"engine/dryrun", "engine/dryrun/faults", "engine/terminal", "engine/amend", "engine/prune"}}
 	eachSource(t, "..", func(dir string, file *ast.File, at func(ast.Node) token.Position) {
 		for _, folder := range importsOf(file) {
 			if strings.HasPrefix(folder, "engine") && !strings.HasPrefix(dir, "../engine") && !slices.Contains(entries[dir], folder) {

@@ -2,7 +2,7 @@
 
 ROOT_DEPS := node_modules/.package-lock.json
 HOSTS := tests/e2e/node_modules/.package-lock.json
-GO_DIRS := build hostabi tests types wasm
+GO_DIRS := build examples hostabi tests types wasm
 NODE_TEST := node --test --test-reporter=spec
 # The packages with files that only the wasm build compiles.
 WASM_ONLY := ./wasm/engine ./wasm/sandbox ./wasm/internal/guest ./wasm/internal/sandbox

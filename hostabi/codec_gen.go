@@ -1817,8 +1817,8 @@ func (z *Batch) Msgsize() (s int) {
 func (z *Boot) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Terminal == nil {
 		zb0001Len--
@@ -1827,6 +1827,10 @@ func (z *Boot) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Rests == false {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Skill == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1872,6 +1876,11 @@ func (z *Boot) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "rests"
 			o = append(o, 0xa5, 0x72, 0x65, 0x73, 0x74, 0x73)
 			o = msgp.AppendBool(o, z.Rests)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "skill"
+			o = append(o, 0xa5, 0x73, 0x6b, 0x69, 0x6c, 0x6c)
+			o = msgp.AppendString(o, z.Skill)
 		}
 	}
 	return
@@ -1976,6 +1985,12 @@ func (z *Boot) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Rests")
 				return
 			}
+		case "skill":
+			z.Skill, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Skill")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2003,7 +2018,7 @@ func (z *Boot) Msgsize() (s int) {
 	} else {
 		s += z.Terminal.Msgsize()
 	}
-	s += 6 + msgp.BoolSize
+	s += 6 + msgp.BoolSize + 6 + msgp.StringPrefixSize + len(z.Skill)
 	return
 }
 
@@ -10969,7 +10984,7 @@ func (z *Parent) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Print) MarshalMsg(b []byte) (o []byte, err error) {
+func (z Print) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
 	zb0001Len := uint32(3)
@@ -11054,7 +11069,7 @@ func (z *Print) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Print) Msgsize() (s int) {
+func (z Print) Msgsize() (s int) {
 	s = 1 + 7 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Text) + 5 + msgp.BytesPrefixSize + len(z.Data)
 	return
 }
@@ -15470,7 +15485,7 @@ func (z Steer) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
+func (z Step) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
 	zb0001Len := uint32(3)
@@ -15600,7 +15615,7 @@ func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Step) Msgsize() (s int) {
+func (z Step) Msgsize() (s int) {
 	s = 1 + 11 + msgp.BoolSize + 7 + msgp.ArrayHeaderSize
 	for za0001 := range z.Recent {
 		s += z.Recent[za0001].Msgsize()
@@ -16372,7 +16387,7 @@ func (z Timer) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Tool) MarshalMsg(b []byte) (o []byte, err error) {
+func (z Tool) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
 	zb0001Len := uint32(4)
@@ -16460,13 +16475,13 @@ func (z *Tool) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Tool) Msgsize() (s int) {
+func (z Tool) Msgsize() (s int) {
 	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 12 + msgp.StringPrefixSize + len(z.Description) + 7 + msgp.StringPrefixSize + len(z.Schema) + 8 + msgp.StringPrefixSize + len(z.Accepts)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *ToolCall) MarshalMsg(b []byte) (o []byte, err error) {
+func (z ToolCall) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
 	zb0001Len := uint32(5)
@@ -16569,7 +16584,7 @@ func (z *ToolCall) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *ToolCall) Msgsize() (s int) {
+func (z ToolCall) Msgsize() (s int) {
 	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 6 + msgp.StringPrefixSize + len(z.Input) + 6 + msgp.StringPrefixSize + len(z.Agent) + 3 + msgp.StringPrefixSize + len(z.ID) + 7 + msgp.BoolSize
 	return
 }
@@ -17228,7 +17243,7 @@ func (z *Usage) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Validate) MarshalMsg(b []byte) (o []byte, err error) {
+func (z Validate) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
 	zb0001Len := uint32(4)
@@ -17322,7 +17337,7 @@ func (z *Validate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Validate) Msgsize() (s int) {
+func (z Validate) Msgsize() (s int) {
 	s = 1 + 7 + msgp.StringPrefixSize + len(z.Schema) + 5 + msgp.StringPrefixSize + len(z.Text) + 6 + msgp.BoolSize + 9 + msgp.BoolSize
 	return
 }

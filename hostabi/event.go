@@ -29,6 +29,8 @@ type Boot struct {
 	Terminal *Terminal         `msg:"terminal,omitempty"`
 	// Rests says that the host does without the engine where it can, and so takes Standby and Watch effects.
 	Rests bool `msg:"rests,omitempty"`
+	// Skill is a SKILL.md that ships with the host. The Surface names it if it has the right text, as the build's Standby does.
+	Skill string `msg:"skill,omitempty"`
 }
 
 // Terminal describes one invocation of the weft command.

@@ -483,6 +483,8 @@ export interface Boot {
   terminal?: Terminal
   /** Rests says that the host does without the engine where it can, and so takes Standby and Watch effects. */
   rests?: boolean
+  /** Skill is a SKILL.md that ships with the host. The Surface names it if it has the right text, as the build's Standby does. */
+  skill?: string
 }
 
 /** Terminal describes one invocation of the weft command. */
@@ -1516,6 +1518,7 @@ export const EVENT_SHAPE: Shape = {
       dist: "string",
     },
     rests: "boolean",
+    skill: "string",
   },
   request: {
     id: "integer",

@@ -1,8 +1,9 @@
+import { fileURLToPath } from "node:url"
 import { Worker } from "node:worker_threads"
 import type { Effect, Event } from "../abi.gen.ts"
 import { conform } from "./conform.ts"
 import type { News, Order } from "./engine-worker.ts"
-import { boot, messageOf, newFlag, raise, signalTree } from "./platform.ts"
+import { boot, messageOf, newFlag, raise, signalTree, slashed } from "./platform.ts"
 
 export interface Listener {
   effect(effect: Effect): void
@@ -26,7 +27,8 @@ export class EngineThread {
     this.#worker.on("error", (error) => this.#end(messageOf(error)))
     this.#worker.on("exit", (code) => this.#end(`its worker exited with code ${code}`))
     process.on("exit", this.#stopWork)
-    this.send({ boot: { ...boot(), rests: true } })
+    const skill = slashed(fileURLToPath(new URL("./skill/SKILL.md", import.meta.url)))
+    this.send({ boot: { ...boot(), rests: true, skill } })
   }
 
   /** Events sent after the end are dropped: they answer an engine that is gone. */

@@ -7,11 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
+	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 )
 
@@ -23,29 +26,43 @@ type module struct {
 	compiled wazero.CompiledModule
 }
 
-// LoadWasm brings dist/engine.wasm and dist/sandbox.wasm up to date and compiles
-// them, once per process. The machine code is kept in .cache/wazero.
+// LoadWasm brings the two modules up to date and compiles them, once per process. It works in any module that
+// requires Weft. The first call after a change takes minutes, and later ones find the machine code on disk.
 var LoadWasm = sync.OnceValues(func() (*Wasm, error) {
-	gomod, err := exec.Command("go", "env", "GOMOD").Output()
+	source, out, err := folders()
 	if err != nil {
 		return nil, err
 	}
-	root := filepath.Dir(strings.TrimSpace(string(gomod)))
-	build := exec.Command("go", "run", "./build", "engine", "sandbox")
-	build.Dir = root
+	build := exec.Command("go", "run", "./build", "-o", filepath.Join(out, "dist"), "engine", "sandbox")
+	build.Dir, build.Env = source, append(os.Environ(), "GOWORK=off", "GOFLAGS=-mod=readonly")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the modules: %w\n%s", err, output)
 	}
 	var w Wasm
 	var engineErr error
 	var group sync.WaitGroup
-	group.Go(func() { w.engine, engineErr = compile(root, "engine", engineImports) })
-	w.sandbox, err = compile(root, "sandbox", sandboxImports)
+	group.Go(func() { w.engine, engineErr = compile(out, "engine", engineImports) })
+	w.sandbox, err = compile(out, "sandbox", sandboxImports)
 	if group.Wait(); engineErr != nil {
 		return nil, engineErr
 	}
 	return &w, err
 })
+
+// folders gives Weft's source, and where to build it: in a checkout itself, but Go's module cache is read-only.
+func folders() (source, out string, err error) {
+	const format = "{{if .Replace}}{{.Replace.Version}}{{else}}{{.Version}}{{end}} {{.Dir}}"
+	listed, err := exec.Command("go", "list", "-m", "-f", format, "github.com/opencode-weft/weft").Output()
+	if err != nil {
+		return "", "", fmt.Errorf("finding Weft's source with go list: %w", err)
+	}
+	version, source, _ := strings.Cut(strings.TrimRight(string(listed), "\r\n"), " ")
+	if version == "" {
+		return source, source, nil
+	}
+	cache, err := os.UserCacheDir()
+	return source, filepath.Join(cache, "opencode-weft", "harness"), err
+}
 
 // hostFunc is a function of the import module "weft". Its parameters and results are all i32.
 type hostFunc struct {
@@ -60,11 +77,21 @@ func compile(root, name string, imports map[string]hostFunc) (m module, err erro
 	if err != nil {
 		return m, err
 	}
-	cache, err := openCache(filepath.Join(root, ".cache", "wazero", name), binary)
+	dir := filepath.Join(root, ".cache", "wazero", name)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return m, err
+	}
+	// Of several test processes, one compiles.
+	unlock, err := lockedfile.MutexAt(dir + ".lock").Lock()
 	if err != nil {
 		return m, err
 	}
-	ctx := context.Background()
+	defer unlock()
+	cache, err := openCache(dir, binary)
+	if err != nil {
+		return m, err
+	}
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
 	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache))
 	wasi_snapshot_preview1.MustInstantiate(ctx, m.runtime)
 	weft, i32s := m.runtime.NewHostModuleBuilder("weft"), []api.ValueType{api.ValueTypeI32, api.ValueTypeI32}

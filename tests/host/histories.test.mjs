@@ -1,7 +1,7 @@
 import assert from "node:assert/strict"
 import fs from "node:fs"
 import { test } from "node:test"
-import { compile, tempDir } from "./support.mjs"
+import { compile, root, tempDir } from "./support.mjs"
 
 const { load, store } = await import(compile("../adapter/histories"))
 
@@ -38,4 +38,10 @@ test("a history is not given if it, or one that it builds on, is damaged or gone
   fs.rmSync(`${dir}/threads/${first.file}`)
   await assert.rejects(load(dir, second.file), /ENOENT/)
   for (const name of ["", `../threads/${second.file}`]) await assert.rejects(load(dir, name), /never stored/)
+})
+
+test("the histories of format 2 load", async () => {
+  const data = `${root}tests/fixtures/format-2/data`
+  const histories = await Promise.all(fs.readdirSync(`${data}/threads`).map((file) => load(data, file)))
+  assert.deepEqual(histories.map(({ messages }) => messages.length).sort(), [2, 4])
 })

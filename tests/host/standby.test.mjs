@@ -64,12 +64,9 @@ for (const family of [1, 2]) {
     const { step } = await line.request({ session: "s", step: {} }).response
     const own = await until(() => line.given[0])
     assert.deepEqual(line.plan("s"), step)
-    assert.deepEqual({ ...built.surface, skills: [] }, { ...own.surface, skills: [] })
+    assert.deepEqual(built.surface, own.surface)
     assert.deepEqual([built.duties, built.inbox], [own.duties, own.inbox])
-    assert.deepEqual(
-      paths(built),
-      paths(own).filter((path) => !path.endsWith("SKILL.md")),
-    )
+    assert.deepEqual(paths(built), paths(own))
     await rested()
   })
 }

@@ -23,8 +23,8 @@ export function compile(name, dir = scratch) {
 /** Lays out plugin-js/host/engine.ts beside the shipped workers and modules, and returns its URL. */
 export function shippedHost(dir = tempDir()) {
   const workers = ["engine", "sandbox", "mirror"].map((name) => `${name}-worker.js`)
-  for (const file of [...workers, "engine.wasm", "sandbox.wasm", "standby.json"]) {
-    if (!fs.existsSync(path.join(dir, file))) fs.copyFileSync(path.join(root, "dist", file), path.join(dir, file))
+  for (const file of [...workers, "engine.wasm", "sandbox.wasm", "standby.json", "skill/SKILL.md"]) {
+    if (!fs.existsSync(path.join(dir, file))) fs.cpSync(path.join(root, "dist", file), path.join(dir, file))
   }
   return compile("engine", dir)
 }

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"log"
 	"os"
-	"path"
 	"strings"
 
 	"github.com/tinylib/msgp/msgp"
@@ -30,18 +29,21 @@ type built struct {
 	V2        json.RawMessage `json:"v2"`
 }
 
-// machine has no files. It keeps the one that is written, which is the skill.
+const shippedSkill = "/<dist>/skill/SKILL.md"
+
+// machine has no file but the skill that ships. It takes the one that the engine writes for that.
 type machine struct {
 	standby *hostabi.Standby
 	skill   []byte
 }
 
 func (m *machine) File(op hostabi.FileOp) hostabi.FileResult {
-	switch op.Verb {
-	case hostabi.FileWrite:
+	switch {
+	case op.Verb == hostabi.FileWrite:
 		m.skill = op.Data
-	case hostabi.FileMkdir:
-	default:
+	case op.Path == shippedSkill:
+		return hostabi.FileResult{Data: m.skill}
+	case op.Verb != hostabi.FileMkdir:
 		return hostabi.FileResult{Code: "ENOENT"}
 	}
 	return hostabi.FileResult{}
@@ -53,39 +55,38 @@ func (m *machine) Emit(effect hostabi.Effect) {
 	}
 }
 
-func open(version, pluginOptions string) *machine {
+func newMachine() *machine {
 	m := &machine{}
-	boot := &hostabi.Boot{Rests: true, Home: "/<home>", Env: map[string]string{"XDG_DATA_HOME": "/<data>", "XDG_CONFIG_HOME": "/<config>"}}
-	request := &hostabi.Request{ID: 1, Location: 1, Open: &hostabi.Open{Directory: "/<ancestor>", HostVersion: version, Options: pluginOptions}}
-	engine.New(m).Handle(hostabi.Batch{Events: []hostabi.Event{{Boot: boot}, {Request: request}}})
+	m.open("1", "")
 	return m
 }
 
-// shipped gives the Standby as a host would get it, but with the skill in the package and not in the data directory.
-func (m *machine) shipped() json.RawMessage {
-	standby := *m.standby
-	for i, skill := range standby.Surface.Skills {
-		if skill.Path != "" {
-			standby.Surface.Skills[i].Path, standby.Surface.Skills[i].Content = "/<dist>/skill/"+path.Base(skill.Path), ""
-			standby.Looks = standby.Looks[:len(standby.Looks)-1]
-		}
-	}
+func (m *machine) open(version, pluginOptions string) *hostabi.Standby {
+	boot := &hostabi.Boot{Rests: true, Skill: shippedSkill, Home: "/<home>", Env: map[string]string{"XDG_DATA_HOME": "/<data>", "XDG_CONFIG_HOME": "/<config>"}}
+	request := &hostabi.Request{ID: 1, Location: 1, Open: &hostabi.Open{Directory: "/<ancestor>", HostVersion: version, Options: pluginOptions}}
+	engine.New(m).Handle(hostabi.Batch{Events: []hostabi.Event{{Boot: boot}, {Request: request}}})
+	return m.standby
+}
+
+// asJSON gives a Standby as a host would get it.
+func asJSON(standby *hostabi.Standby) json.RawMessage {
 	var out bytes.Buffer
 	packed, _ := standby.MarshalMsg(nil) // appending to a slice cannot fail
 	if _, err := msgp.UnmarshalAsJSON(&out, packed); err != nil {
 		log.Fatal(err)
 	}
-	return []byte(strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(out.String()))
+	return out.Bytes()
 }
 
 func main() {
 	log.SetFlags(0)
+	m := newMachine()
 	switch strings.Join(os.Args[1:], " ") {
 	case "standby.json":
 		names, variables := options.AtStart()
-		os.Stdout.Write(store.Encode(built{names, append(variables, host.PrivateVariable), open("1", "").shipped(), open("2", "").shipped()}))
+		os.Stdout.Write(store.Encode(built{names, append(variables, host.PrivateVariable), asJSON(m.open("1", "")), asJSON(m.open("2", ""))}))
 	case "SKILL.md":
-		os.Stdout.Write(open("1", "").skill)
+		os.Stdout.Write(m.skill)
 	default:
 		log.Fatal("usage: standbygen standby.json | SKILL.md")
 	}

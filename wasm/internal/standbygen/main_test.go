@@ -24,11 +24,11 @@ func TestJustTheListedOptionsChangeTheStandby(t *testing.T) {
 	}
 	values := []string{"true", "false", "64", `"small"`, `"root"`, `"drawers"`, `{"a":"b/c"}`, `{"setup":"make"}`}
 	for _, version := range []string{"1", "2"} {
-		usual := open(version, "").standby
+		usual := newMachine().open(version, "")
 		for _, row := range rows {
 			name := string(row[1])
 			changes := slices.ContainsFunc(values, func(value string) bool {
-				return !reflect.DeepEqual(open(version, fmt.Sprintf("{%q:%s}", name, value)).standby, usual)
+				return !reflect.DeepEqual(newMachine().open(version, fmt.Sprintf("{%q:%s}", name, value)), usual)
 			})
 			if changes != slices.Contains(listed, name) {
 				t.Errorf("on opencode %s, that %s changes the standby is %v", version, name, changes)

@@ -87,10 +87,12 @@ func (l *Library) Looks() (looks []hostabi.Look, sure bool) {
 	looks = slices.Clone(l.listing.Looks)
 	sure = !l.slowScan && !l.listing.Unsure
 	for _, skill := range l.surface.Skills {
-		if skill.Path != "" {
+		switch skill.Path {
+		case "":
+			sure = sure && l.at.Traits.TakesSkills
+		case l.at.Process.Boot.Skill:
+		default:
 			_, _ = l.at.Disk.Recording(&looks).Stat(skill.Path)
-		} else if !l.at.Traits.TakesSkills {
-			sure = false
 		}
 	}
 	return looks, sure

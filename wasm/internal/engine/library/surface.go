@@ -2,6 +2,7 @@ package library
 
 import (
 	"path"
+	"slices"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/catalog"
@@ -33,9 +34,11 @@ func surfaceOf(at *host.Location, listing catalog.Listing) *hostabi.Surface {
 func writeSkill(at *host.Location, skill hostabi.Skill) string {
 	file := at.Store.Skill(skill.Name)
 	content := "---\nname: " + skill.Name + "\ndescription: " + store.JSON(skill.Description) + "\n---\n" + skill.Content
-	stored, _ := at.Disk.Read(file, hostabi.MaxScriptBytes)
-	if string(stored) == content {
-		return file
+	// The path is in every system prompt, so another one would cost each chat its prompt cache.
+	for _, known := range slices.DeleteFunc([]string{at.Process.Boot.Skill, file}, func(name string) bool { return name == "" }) {
+		if stored, _ := at.Disk.Read(known, hostabi.MaxScriptBytes); string(stored) == content {
+			return known
+		}
 	}
 	if err := at.Disk.Mkdir(path.Dir(file)); err != nil {
 		return ""

@@ -38,11 +38,7 @@ func defineAmend(c *Command, flags *pflag.FlagSet) func([]string) error {
 		} else if request.Verb == amend.Apply && request.Agent == "" {
 			return misuse("--agent is missing: give the index or label of the agent whose worktree was kept")
 		}
-		s, err := c.store(*dataDir)
-		if err != nil {
-			return err
-		}
-		found, err := c.findRun(s, id)
+		s, found, err := c.findRun(*dataDir, id)
 		if err != nil {
 			return err
 		}

@@ -105,7 +105,7 @@ func (d *dryRun) wholeID(asked string) (string, error) {
 	if asked == "" {
 		return "", nil
 	}
-	found, err := d.findRun(store.Store{Disk: d.disk, Root: d.quietSettings().DataDir}, asked)
+	found, err := d.findAmong(store.Store{Disk: d.disk, Root: d.quietSettings().DataDir}, asked, false)
 	if errors.Is(err, store.ErrAmbiguous) {
 		return "", err
 	}

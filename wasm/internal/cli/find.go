@@ -14,8 +14,13 @@ import (
 
 // findRun takes the whole ID of any run. A short one names a run of the project that the
 // command runs in. Where that has none, a command that changes no file looks among all.
-func (c *Command) findRun(s store.Store, asked string) (store.Entry, error) {
-	return c.findAmong(s, asked, slices.Contains([]string{amend.Apply, amend.Undo, amend.Diff}, c.verb.name))
+func (c *Command) findRun(dataDir, asked string) (store.Store, store.Entry, error) {
+	s, err := c.store(dataDir)
+	if err != nil {
+		return s, store.Entry{}, err
+	}
+	found, err := c.findAmong(s, asked, slices.Contains([]string{amend.Apply, amend.Undo, amend.Diff}, c.verb.name))
+	return s, found, err
 }
 
 // findAmong is findRun. With lastReal, "last" passes over dry runs.

@@ -19,11 +19,7 @@ func defineReport(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		s, err := c.store(*dataDir)
-		if err != nil {
-			return err
-		}
-		found, err := c.findRun(s, id)
+		s, found, err := c.findRun(*dataDir, id)
 		if err != nil {
 			return err
 		}

@@ -24,11 +24,7 @@ func defineResult(c *Command, flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		s, err := c.store(*dataDir)
-		if err != nil {
-			return err
-		}
-		found, err := c.findRun(s, id)
+		_, found, err := c.findRun(*dataDir, id)
 		if err != nil {
 			return err
 		}

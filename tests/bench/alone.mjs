@@ -3,7 +3,7 @@
 import fs from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { fingerprintMs, spawnMs } from "./direct.mjs"
-import { everyTick, median, medians, repeat } from "./figures.mjs"
+import { everyTick, median, medians, privateMB, repeat } from "./figures.mjs"
 import { againstCp } from "./furnishing.mjs"
 import { afterChanges } from "./outside.mjs"
 import { COMMANDS, FAN_OUT, INLINE_SCHEMA, READS, SEQUENTIAL } from "./scripts.mjs"
@@ -13,11 +13,7 @@ import { againstGit, checksInARow } from "./worktrees.mjs"
 /** Longer than the host keeps an engine that is not used. */
 const RELEASED_MS = 34_000
 const [url, folder, name, ...numbers] = process.argv.slice(2)
-// Resident pages of Bun's own executable are left out where the system tells them apart: opencode has them already.
-const megabytes = () =>
-  process.platform === "linux"
-    ? (fs.readFileSync("/proc/self/status", "latin1").match(/RssAnon:\s*(\d+)/)[1] * 1024) / 1e6
-    : process.memoryUsage.rss() / 1e6
+const megabytes = () => (process.platform === "linux" ? privateMB() : process.memoryUsage.rss() / 1e6)
 const baseline = megabytes()
 
 const weft = { ...(await import(url)), ...(await import(new URL("standbys.js", url))) }

@@ -1,3 +1,9 @@
+import fs from "node:fs"
+
+/** Resident pages of the executable are left out: opencode has them already. It needs Linux. */
+export const privateMB = (pid = "self") =>
+  (fs.readFileSync(`/proc/${pid}/status`, "latin1").match(/RssAnon:\s*(\d+)/)[1] * 1024) / 1e6
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 /** Takes `count` measurements, one after another. */
@@ -7,9 +13,12 @@ export async function repeat(count, measure) {
   return results
 }
 
-/** The median of each field. */
-export const medians = (results) =>
-  Object.fromEntries(Object.keys(results[0]).map((key) => [key, median(results.map((result) => result[key]))]))
+/** The median of each field, and in `spread` its least and greatest value. */
+export function medians(results) {
+  const each = (summary) =>
+    Object.fromEntries(Object.keys(results[0]).map((key) => [key, summary(results.map((result) => result[key]))]))
+  return { ...each(median), spread: each((values) => [Math.min(...values), Math.max(...values)]) }
+}
 
 /** Calls `sample` each millisecond with the time since the last call. Returns a function that stops it. */
 export function everyTick(sample) {

@@ -4,14 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
 import { script } from "../e2e/chat.mjs"
 import { createHost } from "../e2e/rig.mjs"
-import { until } from "../e2e/wait.mjs"
-import { median, medians, repeat } from "./figures.mjs"
+import { gate, until } from "../e2e/wait.mjs"
+import { median, medians, privateMB, repeat } from "./figures.mjs"
 import { FAN_OUT } from "./scripts.mjs"
 
 const PROBE = fileURLToPath(new URL("probe", import.meta.url))
 const CONCURRENCY = 16
+const CHILDREN = 4
 
-export async function serve(version, withWeft) {
+async function serve(version, withWeft) {
   const host = await (await createHost(version)).serve()
   const options = withWeft ? { weft: host.plugin, maxConcurrentAgents: CONCURRENCY, prefixStaggerMs: 0 } : {}
   const project = host.project({ config: host.dialect.pluginConfig(PROBE, options) })
@@ -40,8 +41,40 @@ export async function serve(version, withWeft) {
   }
 
   return {
-    host,
     startMs,
+    /** How many of a new chat's model requests reach the engine. */
+    async stepsOfAChat() {
+      const [before, other] = [(await probe()).steps, await project.chat()]
+      for (const text of ["One", "Two", "Three"]) await other.say(text)
+      assert.ok(before > 0)
+      return (await probe()).steps - before
+    },
+    /** The most memory in use while so many sessions each have CHILDREN at work, all at the same moment. */
+    async peakMB(sessions) {
+      const call = withWeft
+        ? { tool: "workflow", input: { script: script(`const n = ${CHILDREN}\n${FAN_OUT}`) } }
+        : { tool: "probe", input: { children: CHILDREN, concurrency: CHILDREN } }
+      const everyone = gate()
+      let [children, ended, most] = [0, 0, 0]
+      host.model.on("Task ", () => {
+        if (++children === sessions * CHILDREN) everyone.open()
+        return everyone.then(() => "done")
+      })
+      const timer = setInterval(() => {
+        most = Math.max(most, privateMB(host.server.pid))
+      }, 20)
+      for (let i = 0; i < sessions; i++) {
+        const id = await project.client.create({})
+        host.model.onSession(id, ({ step, last }) => {
+          if (/<status>completed|"made"/.test(last)) ended++
+          return step === 0 ? call : "noted"
+        })
+        await project.client.prompt(id, "Begin.")
+      }
+      await until("every run to end", () => ended === sessions)
+      clearInterval(timer)
+      return most
+    },
     cpuMs: async () => (await probe()).cpuMs,
     run: (n) =>
       time("workflow", { script: script(`const n = ${n}\n${FAN_OUT}`) }, n, (text) => text.includes("<status>")),
@@ -60,26 +93,37 @@ export async function overhead(version, rounds) {
   const [bare, weft] = [await serve(version, false), await serve(version, true)]
   await Promise.all([bare.runBare(32), weft.run(32)])
   const before = [await bare.cpuMs(), await weft.cpuMs()]
-  const results = await repeat(rounds, async () => ({
-    bareMs: (await bare.runBare(200)).ms,
-    weftMs: (await weft.run(200)).ms,
-  }))
+  const results = await repeat(rounds, async () => {
+    const [bareMs, weftMs] = [(await bare.runBare(200)).ms, (await weft.run(200)).ms]
+    return { bareMs, weftMs, ratio: weftMs / bareMs }
+  })
   const cpuRatio = ((await weft.cpuMs()) - before[1]) / ((await bare.cpuMs()) - before[0])
   await Promise.all([bare.stop(), weft.stop()])
   return { ...medians(results), cpuRatio }
 }
 
+/** What Weft adds to the peak of a new server, for one run and for 20 at once. */
+export async function manyRuns(version, rounds) {
+  async function peakMB(withWeft, sessions) {
+    const server = await serve(version, withWeft)
+    return server.peakMB(sessions).finally(server.stop)
+  }
+  const added = async (sessions) => (await peakMB(true, sessions)) - (await peakMB(false, sessions))
+  return medians(await repeat(rounds, async () => ({ oneMB: await added(1), twentyMB: await added(20) })))
+}
+
 /** Cold is Weft's first run in a server that has made children before. */
 export async function launch(version) {
   const starts = await repeat(3, async () => {
-    const { startMs, run, runBare, restartMs, stop } = await serve(version, true)
+    const { startMs, run, runBare, stepsOfAChat, restartMs, stop } = await serve(version, true)
     const firstPrompt = async (run) => (await sleep(300).then(() => run(1))).firstPromptMs
     const bareMs = median(await repeat(3, () => firstPrompt(runBare)))
     const coldMs = await firstPrompt(run)
     const warmMs = median(await repeat(3, () => firstPrompt(run)))
+    const steps = await stepsOfAChat()
     const laterStartMs = await restartMs()
     await stop()
-    return { startMs, laterStartMs, bareMs, coldMs, warmMs }
+    return { startMs, laterStartMs, bareMs, coldMs, warmMs, aboveMs: warmMs - bareMs, steps }
   })
   return medians(starts)
 }

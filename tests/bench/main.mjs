@@ -12,7 +12,7 @@ import { repository } from "./direct.mjs"
 import { medians, repeat } from "./figures.mjs"
 import { forks } from "./forks.mjs"
 import { furnishingRows } from "./furnishing.mjs"
-import { launch, overhead } from "./hosted.mjs"
+import { launch, manyRuns, overhead } from "./hosted.mjs"
 import { report } from "./report.mjs"
 import { terminal } from "./terminal.mjs"
 
@@ -46,6 +46,8 @@ const whole = (value) => value.toLocaleString("en")
 const times = (value) => `${value.toFixed(2)} ×`
 const cpu = ({ cpuMs }, count = 1) => `${ms(cpuMs / count)} of CPU`
 
+const range = (unit, [least, most], count = 1) => `${unit(least / count)} to ${unit(most / count)}`
+
 function row(measure, unit, value, target, detail = "") {
   const verdict = value <= target ? "met" : "**missed**"
   console.log(`| ${measure} | ${unit(value)} | ${unit(target)} | ${verdict} | ${detail} |`)
@@ -59,9 +61,9 @@ function growth(what, small, large) {
 const groups = {
   async overhead() {
     for (const version of ["v2", "v1"]) {
-      const { bareMs, weftMs, cpuRatio } = await overhead(version, 3)
-      const detail = `${ms(weftMs)} against ${ms(bareMs)}; ${times(cpuRatio)} the CPU`
-      row(`200 agents, 16 at once, against bare opencode ${version}`, times, weftMs / bareMs, 1.1, detail)
+      const { bareMs, weftMs, ratio, spread, cpuRatio } = await overhead(version, 7)
+      const detail = `${range(times, spread.ratio)}; ${ms(weftMs)} against ${ms(bareMs)}; ${times(cpuRatio)} the CPU`
+      row(`200 agents, 16 at once, against bare opencode ${version}`, times, ratio, 1.05, detail)
     }
   },
 
@@ -75,20 +77,22 @@ const groups = {
 
   async engine() {
     const { fanOut, sequential, schema, syncMs } = await alone("engine")
-    row("Engine, per agent: fan-out", ms, fanOut.ms / 1000, 0.3, cpu(fanOut, 1000))
-    row(
-      "Engine, per agent: sequential",
-      ms,
-      sequential.ms / 1000,
-      0.6,
-      `${cpu(sequential, 1000)}; one sync takes ${ms(syncMs)}`,
-    )
-    row("Engine, per agent: inline schema", ms, schema.ms / 1000, 0.4, cpu(schema, 1000))
+    const each = (what, run, target, more = "") =>
+      row(
+        `Engine, per agent: ${what}`,
+        ms,
+        run.ms / 1000,
+        target,
+        `${range(ms, run.spread.ms, 1000)}; ${cpu(run, 1000)}${more}`,
+      )
+    each("fan-out", fanOut, 0.3)
+    each("sequential", sequential, 0.6, `; one sync takes ${ms(syncMs)}`)
+    each("inline schema", schema, 0.4)
   },
 
   async resume() {
     const resumed = await alone("resume")
-    row("Resume of 1,000 cached agents", ms, resumed.ms, 150, cpu(resumed))
+    row("Resume of 1,000 cached agents", ms, resumed.ms, 100, `${range(ms, resumed.spread.ms)}; ${cpu(resumed)}`)
   },
 
   async outside() {
@@ -158,16 +162,26 @@ const groups = {
 
   async launch() {
     for (const version of ["v2", "v1"]) {
-      const { startMs, laterStartMs, bareMs, coldMs, warmMs } = await launch(version)
+      const { startMs, laterStartMs, bareMs, coldMs, warmMs, aboveMs, steps, spread } = await launch(version)
+      const later = `${range(ms, spread.startMs)}; ${ms(laterStartMs)} at a later start`
+      row(`Added to a project's first start on ${version}`, ms, startMs, 30, later)
       row(
-        `Added to the start-up of opencode ${version}`,
-        ms,
-        laterStartMs,
-        30,
-        `${ms(startMs)} at a project's first start`,
+        `Calls into a running engine for the model requests of a chat with no workflow, on ${version}`,
+        whole,
+        steps,
+        0,
       )
-      row(`Tool call to first child prompt on ${version}, cold`, ms, coldMs, 800)
-      row(`Tool call to first child prompt on ${version}, warm`, ms, warmMs, 150, `bare opencode takes ${ms(bareMs)}`)
+      row(`Tool call to first child prompt on ${version}, cold`, ms, coldMs, 800, range(ms, spread.coldMs))
+      const warm = `${range(ms, spread.aboveMs)}; ${ms(warmMs)} against ${ms(bareMs)}`
+      row(`Tool call to first child prompt on ${version}, warm, above bare opencode`, ms, aboveMs, 30, warm)
+    }
+  },
+
+  async many() {
+    for (const version of ["v2", "v1"]) {
+      const { oneMB, twentyMB, spread } = await manyRuns(version, 3)
+      const detail = `${mb(twentyMB)} (${range(mb, spread.twentyMB)}) against ${mb(oneMB)} (${range(mb, spread.oneMB)})`
+      row(`Peak memory above bare opencode ${version}: 20 runs at once against one`, times, twentyMB / oneMB, 3, detail)
     }
   },
 
@@ -186,9 +200,9 @@ const groups = {
 
   async memory() {
     const [idle, few, many] = await Promise.all([alone("idle"), alone("runs", 5), alone("runs", 50)])
-    row("Memory added when idle, before any run", mb, idle.startedMB, 30)
+    row("Memory added when idle, before any run", mb, idle.startedMB, 10)
     row("Memory added when idle, after 1,000 agents", mb, idle.afterMB, 30)
-    row("Memory added during a run of 1,000 agents", mb, idle.peakMB, 200)
+    row("Memory added during a run of 1,000 agents", mb, idle.peakMB, 150)
     const detail = `${mb(many.addedMB)} against ${mb(few.addedMB)}`
     row("Memory after 50 runs of 100 agents, less that after 5", mb, Math.round(many.addedMB - few.addedMB), 0, detail)
   },

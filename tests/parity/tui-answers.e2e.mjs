@@ -1,5 +1,4 @@
 // What someone who watches a run asks of it, in both real TUIs.
-import assert from "node:assert/strict"
 import { test } from "node:test"
 import * as migration from "../e2e/migration.mjs"
 import { createHost } from "../e2e/rig.mjs"
@@ -47,7 +46,7 @@ for (const [version, openTree] of Object.entries(OPEN))
       await tui.sees("LATE-")
       await tui.press("enter")
       await tui.sees('3 of 9 · "LATE-"')
-      assert.doesNotMatch(tui.text, /● #3/)
+      await tui.loses(/● #3/)
       await tui.press("escape")
       await tui.sees(/● #3/)
 

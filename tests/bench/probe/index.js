@@ -1,8 +1,17 @@
 // Wraps Weft to time its start-up, and adds the tool `probe`, which makes children with no engine in the way.
 import { pathToFileURL } from "node:url"
+import { Worker } from "node:worker_threads"
 
 const DESCRIPTION = "For benchmarks"
 let startMs
+let steps = 0
+
+// Counts the model requests that are put to the engine.
+const { postMessage } = Worker.prototype
+Worker.prototype.postMessage = function (message, ...rest) {
+  if (typeof message === "string" && message.includes('"step":{')) steps++
+  return postMessage.call(this, message, ...rest)
+}
 
 async function timed(start, { weft, ...options }) {
   if (!weft) return undefined
@@ -20,7 +29,7 @@ async function probe({ children = 0, concurrency = 0 }, runChild) {
   }
   await Promise.all(Array.from({ length: concurrency }, lane))
   const { user, system } = process.cpuUsage()
-  return JSON.stringify({ startMs, made, cpuMs: (user + system) / 1000 })
+  return JSON.stringify({ startMs, steps, made, cpuMs: (user + system) / 1000 })
 }
 
 export default {

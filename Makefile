@@ -4,10 +4,14 @@ ROOT_DEPS := node_modules/.package-lock.json
 HOSTS := tests/e2e/node_modules/.package-lock.json
 GO_DIRS := build examples hostabi tests types wasm
 NODE_TEST := node --test --test-reporter=spec
+# Each file starts both versions of opencode.
+E2E := $(NODE_TEST) --test-concurrency=2
+# The end-to-end tests of the main paths. The others take five times as long.
+CORE := $(patsubst %,tests/parity/%.e2e.mjs,commands compatibility control lifecycle merging runs standby tui-v1 tui-v2 types worktrees)
 # The packages with files that only the wasm build compiles.
 WASM_ONLY := ./wasm/engine ./wasm/sandbox ./wasm/internal/guest ./wasm/internal/sandbox
 
-.PHONY: dist demo test test-go test-node test-e2e test-report test-release lint lint-go lint-js format generate bench release clean
+.PHONY: dist demo test test-go test-node test-e2e test-core test-long test-report test-release lint lint-go lint-js format generate bench release clean
 # The suites already use every core.
 .NOTPARALLEL:
 
@@ -17,7 +21,7 @@ dist: $(ROOT_DEPS)
 demo: dist $(HOSTS)
 	node tests/e2e/demo.mjs
 
-test: test-go test-node test-e2e
+test: test-go test-node test-core
 
 test-go: dist
 	go test -count=1 -timeout 30m ./...
@@ -27,8 +31,13 @@ test-node: dist $(HOSTS)
 	$(NODE_TEST) tests/host/*.test.mjs tests/tui/*.test.mjs
 	node tests/host/bun.mjs
 
-test-e2e: dist $(HOSTS)
-	$(NODE_TEST) --test-concurrency=1 tests/parity/*.e2e.mjs
+test-e2e: test-core test-long
+
+test-core: dist $(HOSTS)
+	$(E2E) $(CORE)
+
+test-long: dist $(HOSTS)
+	$(E2E) $(filter-out $(CORE),$(wildcard tests/parity/*.e2e.mjs))
 
 # Needs chromium on the PATH, or in $CHROMIUM.
 test-report: dist $(HOSTS)
@@ -49,7 +58,7 @@ lint-go:
 lint-js: dist
 	npx biome ci --error-on-warnings
 	npx tsc
-	node dist/cli.js check examples/*.js wasm/internal/catalog/bundled/*.js
+	node dist/cli.js check examples/*.js examples/gotest/*.js wasm/internal/catalog/bundled/*.js
 
 format: $(ROOT_DEPS)
 	gofmt -w $(GO_DIRS)

@@ -43,6 +43,8 @@ export class Child {
   heard = false
   /** How many model requests it has asked for. */
   requests = 0
+  /** On v1, how many messages it has been sent. */
+  posts = 0
   /** Whether a summary has replaced its first message, or is about to. */
   compacted: boolean
   /** The start of its first message that is to be cached by itself. */

@@ -1,6 +1,7 @@
 import type { Fault, Model, ToolUse, Turn, Message as TurnMessage } from "../abi.gen.ts"
+import type { Child } from "../adapter/children.ts"
 import { textOf, toHeaders, toModel, toUsage, written } from "../adapter/convert.ts"
-import type { AssistantInfo, Message, NamedError, Part } from "./api.ts"
+import type { AssistantInfo, Message, NamedError, Part, UserInfo } from "./api.ts"
 
 const ABORTED = "MessageAbortedError"
 
@@ -21,6 +22,17 @@ export function isVoid({ info, parts }: Message): boolean {
 
 export function stepsOf(messages: Message[]): AssistantInfo[] {
   return messages.flatMap(({ info }) => (info.role === "assistant" ? [info] : []))
+}
+
+/**
+ * The messages of a new session that has answered its one prompt in one step, given opencode's response to that prompt.
+ * To list them would cost a tenth of what opencode spends on such a session.
+ */
+export function soleExchange({ posts, requests, past }: Child, text: string, last?: Message): Message[] | undefined {
+  const info = last?.info
+  if (posts !== 1 || requests !== 1 || past || !last || info?.role !== "assistant") return undefined
+  if (info.finish !== "stop" || info.error || info.summary) return undefined
+  return [{ info: { role: "user", id: info.parentID } as UserInfo, parts: [{ type: "text", text }] }, last]
 }
 
 /** Describes an idle session from all its messages. From the step numbered `limit` on, the model was told to sign off. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import type { Answer, Ask, Create, Deliver, Model, Parent, Show, Turn } from "../abi.gen.ts"
+import type { Answer, Ask, Create, Deliver, Fault, Model, Parent, Show, Turn } from "../abi.gen.ts"
 import { type Child, children } from "../adapter/children.ts"
 import { isUnpriced, toModel } from "../adapter/convert.ts"
 import type { Host, OpenPrompt } from "../adapter/host.ts"
@@ -9,7 +9,7 @@ import { messageOf } from "../host/platform.ts"
 import type { Agent, Config, Message, Provider, Rule, Send, Session, ToolContext } from "./api.ts"
 import { ifMissing, toPermission } from "./api.ts"
 import { forget, lastFault, usageWith } from "./events.ts"
-import { stepsOf, toTurn } from "./history.ts"
+import { soleExchange, stepsOf, toTurn } from "./history.ts"
 import { fateOf, notice } from "./notices.ts"
 import { removeChild } from "./removal.ts"
 import { StoredThreads } from "./threads.ts"
@@ -83,13 +83,13 @@ export class Sessions implements Host<ToolContext> {
     // opencode counts an agent's steps from the start of each turn.
     const { steps } = child.spec
     const limit = steps ? stepsOf(await this.#own(child)).length + steps : undefined
-    const failure = this.#post(child, body).then(
-      () => undefined,
-      (error) => lastFault(child) ?? { type: "unknown", message: messageOf(error) },
+    const ended: Promise<{ last?: Message; fault?: Fault }> = this.#post(child, body).then(
+      (last) => ({ last }),
+      (error) => ({ fault: lastFault(child) ?? { type: "unknown", message: messageOf(error) } }),
     )
     return async () => {
-      const fault = await failure
-      const turn = toTurn(await this.#own(child), !child.heard, limit)
+      const { last, fault } = await ended
+      const turn = toTurn(soleExchange(child, text, last) ?? (await this.#own(child)), !child.heard, limit)
       return fault ? { ...turn, interrupted: false, fault } : turn
     }
   }
@@ -195,7 +195,9 @@ export class Sessions implements Host<ToolContext> {
     return speakingAs(agent, model && toModel(model))
   }
 
-  #post({ id, spec }: Child, body: object): Promise<unknown> {
+  #post(child: Child, body: object): Promise<Message | undefined> {
+    const { id, spec } = child
+    child.posts++
     return this.send(
       "post",
       `/session/${id}/message`,

@@ -107,11 +107,13 @@ func TestMemoryHasAMaximumThatAHostCanPatch(t *testing.T) {
 
 func TestWhatCannotBeMeteredIsRefused(t *testing.T) {
 	for name, bad := range map[string][]byte{
-		"not wasm":       []byte("text"),
-		"no sections":    []byte(wasmfile.Header),
-		"cut short":      spin[:len(spin)-1],
-		"no poll":        module("send", wasmfile.OpI32Const, 0),
-		"unknown opcode": module("poll", 0xfd, 0),
+		"not wasm":                          []byte("text"),
+		"no sections":                       []byte(wasmfile.Header),
+		"cut short":                         spin[:len(spin)-1],
+		"no poll":                           module("send", wasmfile.OpI32Const, 0),
+		"unknown opcode":                    module("poll", 0xfd, 0),
+		"a loop whose type takes two bytes": module("poll", wasmfile.OpLoop, 0x63, 0, wasmfile.OpUnreachable, wasmfile.OpEnd, wasmfile.OpUnreachable),
+		"a load from another memory":        module("poll", wasmfile.OpI32Const, 0, 0x28, 0x42, 1, 0),
 	} {
 		if _, err := Rewrite(bad); err == nil {
 			t.Errorf("%s: no error", name)

@@ -58,9 +58,17 @@ func (r *Reader) Locals() []byte {
 	start := r.At
 	for groups := r.Uint(); groups > 0 && r.Err == nil; groups-- {
 		r.Uint()
-		r.Byte()
+		r.skipType()
 	}
 	return r.Data[start:r.At]
+}
+
+// skipType passes no type, or that of a number. A reference's is longer than a byte.
+func (r *Reader) skipType() {
+	const typeF64 = 0x7c
+	if t := r.Byte(); t != TypeNone && (t < typeF64 || t > TypeI32) {
+		r.Fail("unknown type %#x at byte %d", t, r.At-1)
+	}
 }
 
 // skipInt passes a LEB128 of either sign.
@@ -103,10 +111,17 @@ func (r *Reader) Instruction() int {
 	op := int(r.Byte())
 	switch {
 	case op <= 0x01, op == 0x05, op == OpEnd, op == 0x0f, op == 0x1a, op == 0x1b, op >= 0x45 && op <= 0xc4:
-	case op >= OpBlock && op <= OpIf, op == OpBr, op == OpBrIf, op == OpCall, op >= OpLocalGet && op <= OpGlobalSet, op >= 0x3f && op <= 0x42:
+	case op >= OpBlock && op <= OpIf:
+		r.skipType()
+	case op == OpBr, op == OpBrIf, op == OpCall, op >= OpLocalGet && op <= OpGlobalSet, op >= 0x3f && op <= 0x42:
 		r.skipInt()
-	case op == 0x11, op >= 0x28 && op <= 0x3e: // call_indirect, loads and stores
+	case op == 0x11: // call_indirect
 		r.skipInt()
+		r.skipInt()
+	case op >= 0x28 && op <= 0x3e: // loads and stores
+		if r.Uint() > 3 { // from 64 on, an alignment is followed by a memory's index
+			r.Fail("unknown alignment at byte %d", r.At-1)
+		}
 		r.skipInt()
 	case op == OpBrTable:
 		for n := r.Uint(); n > 0 && r.Err == nil; n-- {
@@ -130,9 +145,10 @@ func (r *Reader) prefixed() int {
 	switch {
 	case op <= 0xfc07: // saturating conversions
 	case op == OpMemoryCopy:
-		r.Take(2)
+		r.skipInt()
+		r.skipInt()
 	case op == OpMemoryFill:
-		r.Take(1)
+		r.skipInt()
 	default:
 		r.Fail("unknown opcode %#x at byte %d", op, r.At-2)
 	}

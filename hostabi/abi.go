@@ -36,7 +36,7 @@
 package hostabi
 
 //go:generate go tool msgp -file . -o codec_gen.go -io=false -tests=false
-//go:generate go run ../build/receivers codec_gen.go Print Step Tool ToolCall Validate
+//go:generate go run ../build/receivers codec_gen.go
 
 // Version changes whenever a message changes. A host refuses a module of another version.
 const Version = 9

@@ -34,6 +34,10 @@ func TestCodecsAreFresh(t *testing.T) {
 	if log, err := generate.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, log)
 	}
+	mend := exec.Command("go", "run", "../receivers", output)
+	if log, err := mend.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, log)
+	}
 	want, err := os.ReadFile(output)
 	if err != nil {
 		t.Fatal(err)

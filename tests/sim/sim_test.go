@@ -102,6 +102,10 @@ func newSim(seed uint64, total tally) *sim {
 	s.faults, s.meddling, s.crashes = pick(s, 0, 0.1, 0.4), pick(s, 0, 0.05, 0.2), pick(s, 0, 0.03, 0.1)
 	s.diskErrors, s.refusals, s.writes = pick(s, 0, 0, 0.04), pick(s, 0, 0, 0.05), pick(s, 0, 0, 0.3)
 	s.errandRate, s.optionRate, s.shared = pick(s, 0, 0.2, 0.6), pick(s, 0, 0.4), s.chance(0.25)
+	// What holds only where nothing but kills goes wrong would otherwise hardly ever be checked.
+	if s.chance(0.2) {
+		s.faults, s.meddling, s.diskErrors, s.refusals, s.writes, s.optionRate, s.crashes = 0, 0, 0, 0, 0, 0, pick(s, 0.1, 0.2)
+	}
 	s.concurrency, s.maxAgents = pick(s, 1, 2, 4, 16), pick(s, 6, 1000, 1000, 1000)
 	options := map[string]any{"maxConcurrentAgents": s.concurrency, "maxAgents": s.maxAgents, "childSessions": pick(s, "nested", "root"), "maxStructuredOutputRetries": 2}
 	for _, option := range []struct {

@@ -10,7 +10,7 @@ const MAX_CRASHES = 3
 const CRASH_WINDOW_MS = 60_000
 /** How long a closed location still carries effects, such as the release of a child that was being created. */
 const LINGER_MS = 30_000
-/** How long the engine goes unused before it is asked to rest. */
+/** How long after its last answer or notification the engine is asked to rest. Its watchdog has ended by then. */
 const QUIET_MS = 30_000
 const CLOSED = "the plugin instance is closed"
 
@@ -115,11 +115,12 @@ export class Supervisor {
       resolve({ id, text })
       return
     }
-    if (!isNews(body)) {
-      this.#start()
-      this.#quiet?.refresh()
-    }
-    this.#send({ ...body, id, location: (leaves ? location : this.#serving(location)).id }, resolve)
+    const uses = !isNews(body)
+    if (uses) this.#start()
+    this.#send({ ...body, id, location: (leaves ? location : this.#serving(location)).id }, (response) => {
+      if (uses) this.#quiet?.refresh()
+      resolve(response)
+    })
   }
 
   /** A step that began before a reload calls the tools of the old instance, which this engine may never have known. */

@@ -27,7 +27,7 @@ type module struct {
 }
 
 // LoadWasm brings the two modules up to date and compiles them, once per process. It works in any module that
-// requires Weft. The first call after a change takes minutes, and later ones find the machine code on disk.
+// requires Weft. The first call after a change takes a minute or two, and later ones find the machine code on disk.
 var LoadWasm = sync.OnceValues(func() (*Wasm, error) {
 	source, out, err := folders()
 	if err != nil {

@@ -67,9 +67,10 @@ type call struct {
 }
 
 var (
-	valueOf    = regexp.MustCompile(`ses_child\d+`)
-	promptOf   = regexp.MustCompile(`(?m)^([AB])(\d+ .*| vote)$`)
-	agentCount = regexp.MustCompile(`agent_count: (\d+)`)
+	valueOf      = regexp.MustCompile(`ses_child\d+`)
+	promptOf     = regexp.MustCompile(`(?m)^([AB])(\d+ .*| vote)$`)
+	commandBegun = regexp.MustCompile(`\{"type":"edit",("index":\d+,"key":"shell:)`)
+	agentCount   = regexp.MustCompile(`agent_count: (\d+)`)
 )
 
 func newLedger() ledger {
@@ -177,11 +178,21 @@ func (s *sim) begin(a *attempt) {
 		if path.Base(path.Dir(dir)) == a.job.session && (marker.Code == "" || a.runID == "") {
 			a.runID = path.Base(dir)
 		}
+		a.job.wrote = a.job.wrote || path.Base(path.Dir(dir)) == a.job.session && s.cutOffInAResume(journal)
 	}
 	a.job.attempt, s.started = a, append(s.started, started{s.location.Process, a.job.session, a.runID})
 	if s.open.OneShot && s.open.HostVersion == harness.V1 { // the tool call has yet to return
 		a.job.runs = append(a.job.runs, a.runID)
 	}
+}
+
+// cutOffInAResume reports whether a command began ahead of old results, and has none itself. The next resume takes it for a writer.
+func (s *sim) cutOffInAResume(journal string) bool {
+	lines := s.disk.File(hostabi.FileOp{Verb: hostabi.FileRead, Path: journal, Length: 1 << 30}).Data
+	return slices.ContainsFunc(commandBegun.FindAllSubmatch(lines, -1), func(found [][]byte) bool {
+		_, rest, _ := bytes.Cut(lines, slices.Concat([]byte(`{"type":"result",`), found[1]))
+		return !bytes.Contains(rest, []byte("\n")) // a torn line is none
+	})
 }
 
 // took checks a result as the script receives it.

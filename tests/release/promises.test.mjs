@@ -23,7 +23,6 @@ const RELEASES = {
     "TestScenarios/W12-newer-record": "it pins the format's number",
     "TestScenarios/W12-private-files": "it pins the format's number",
     "TestScenarios/X07-scoped-steering": "the refusal names the session that may steer",
-    "TestW13Command/rolling-wave": "rolling-wave plans again for a task that has failed",
   },
 }
 

@@ -172,10 +172,11 @@ func (s *sim) heard(sandbox harness.Sandbox, encoded []byte, answer hostabi.Sand
 // begin finds the run that a starting script belongs to: the session's newest.
 func (s *sim) begin(a *attempt) {
 	for _, journal := range s.journals {
-		// One that has lost the race to resume a run has no marker.
+		// One that has lost the race to resume a run has no marker. Nor has one that was stopped and reported at once.
 		dir := path.Dir(journal)
 		marker := s.disk.File(hostabi.FileOp{Verb: hostabi.FileStat, Path: path.Dir(path.Dir(dir)) + "/active/" + path.Base(dir) + ".json"})
-		if path.Base(path.Dir(dir)) == a.job.session && (marker.Code == "" || a.runID == "") {
+		reported := slices.ContainsFunc(s.world.Delivered, func(d hostabi.Deliver) bool { return d.Key == path.Base(dir) })
+		if path.Base(path.Dir(dir)) == a.job.session && (marker.Code == "" || reported || a.runID == "") {
 			a.runID = path.Base(dir)
 		}
 		a.job.wrote = a.job.wrote || path.Base(path.Dir(dir)) == a.job.session && s.cutOffInAResume(journal)

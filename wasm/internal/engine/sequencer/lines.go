@@ -74,6 +74,8 @@ func (d *delivery) Started(session string, written func()) {
 	line.SessionID, line.Trace = session, d.traceFor(nil)
 	s.journal.Add(line)
 	s.afterWrite = append(s.afterWrite, written)
+	// Were this line lost with the power, a resume would go on from an earlier session, and repeat this one's effect unasked.
+	s.startsOnce = s.startsOnce || d.terms.Once
 }
 
 func (d *delivery) Progress(progress journal.Progress) {
@@ -176,10 +178,10 @@ func (s *Sequencer) Commit() {
 			s.ready = append(s.ready, done...)
 		}
 	}
-	waiting := s.afterWrite
-	s.afterWrite = nil
+	waiting, sync := s.afterWrite, s.startsOnce && s.durable
+	s.afterWrite, s.startsOnce = nil, false
 	if len(waiting) > 0 {
-		_ = s.flush(false) // a failure cancels those that wait
+		_ = s.flush(sync) // a failure cancels those that wait
 	}
 	for _, written := range waiting {
 		written()

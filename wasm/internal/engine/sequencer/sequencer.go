@@ -45,6 +45,7 @@ type Sequencer struct {
 	work        []*delivery       // by index; nil once a call has its result
 	timers      map[int]*delivery // by the sandbox's ID
 	afterWrite  []func()
+	startsOnce  bool // one of those is marked once
 	afterReplay []func()
 
 	immediate []*delivery // refusals and lookups

@@ -248,3 +248,10 @@ func TestWhatTheLinesHold(t *testing.T) {
 		`{"type":"result","index":1,"key":"b","occurrence":1,"began":1,"status":"completed","wrote":true,"result":"b"}`,
 	)
 }
+
+func TestASessionOfACallMarkedOnceOutlastsALossOfPower(t *testing.T) {
+	play(t, []scenario{{"and no other's has to", `await all(ask("once"), ask("a"))`, `
+		run          -> *
+		session once -> sync(start:once); once goes on
+		session a    -> write(start:a); a goes on`}})
+}

@@ -246,6 +246,8 @@ type fake struct {
 
 func (f *fake) Key() (call.Class, string) { return f.class, f.name }
 
+func (f *fake) Terms() journal.Terms { return journal.Terms{Once: f.name == "once"} }
+
 func (f *fake) Admit(place call.Place) *hostabi.Throw {
 	f.place = place
 	if strings.HasPrefix(f.name, "refused") {

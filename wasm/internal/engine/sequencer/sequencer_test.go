@@ -252,6 +252,6 @@ func TestWhatTheLinesHold(t *testing.T) {
 func TestASessionOfACallMarkedOnceOutlastsALossOfPower(t *testing.T) {
 	play(t, []scenario{{"and no other's has to", `await all(ask("once"), ask("a"))`, `
 		run          -> *
-		session once -> sync(start:once); once goes on
+		session once -> write(start:once); sync(); once goes on
 		session a    -> write(start:a); a goes on`}})
 }

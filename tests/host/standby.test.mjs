@@ -27,7 +27,9 @@ function machine(family = 2) {
   const home = tempDir()
   const directory = `${home}/work/project`
   fs.mkdirSync(directory, { recursive: true })
-  Object.assign(process.env, { HOME: home, XDG_DATA_HOME: "", XDG_CONFIG_HOME: "relative", XDG_CACHE_HOME: "" })
+  // Bun keeps the home that it started with.
+  for (const [name, folder] of Object.entries({ DATA: ".local/share", CONFIG: ".config", CACHE: ".cache" }))
+    process.env[`XDG_${name}_HOME`] = `${home}/${folder}`
   const write = (file, text) => {
     fs.mkdirSync(`${home}/${file}`.replace(/[^/]*$/, ""), { recursive: true })
     fs.writeFileSync(`${home}/${file}`, text)
@@ -92,7 +94,7 @@ test("the engine's standby serves later starts, until a file or an option change
   await until(() => line.given[0])
   await rested()
   assert.deepEqual(recall().surface, surface)
-  assert.match(line.plan("s").tools[0].description, /mine \(personal\): Mine/)
+  assert.match(line.plan("s").tools[0].description, /mine \(project\): Mine/)
   assert.equal(recall({ scriptAccess: false }), undefined)
 
   const [kept] = fs.readdirSync(`${home}/.cache/opencode-weft`).map((name) => `${home}/.cache/opencode-weft/${name}`)

@@ -169,7 +169,8 @@ export class Supervisor {
     const thread = this.#thread
     if (before === thread) return
     const open = { ...location.open, deltas: deputy.deltas }
-    Object.assign(location, { thread, opening: true })
+    location.thread = thread
+    location.opening = true
     deputy.deltas = undefined
     this.#send({ id: ++this.#lastId, location: location.id, open }, (response) => {
       // After a crash, the next engine gets an Open of its own.
@@ -180,7 +181,9 @@ export class Supervisor {
   #greet(location: Location, response: Response): void {
     const { greet, surface: before } = location
     const { surface } = response
-    Object.assign(location, { greet: undefined, opening: false, surface: surface ?? before })
+    location.greet = undefined
+    location.opening = false
+    location.surface = surface ?? before
     if (greet) greet(response)
     else if (surface && !isDeepStrictEqual(surface, before)) void this.#carry({ location: location.id, surface })
   }

@@ -19,7 +19,6 @@ const (
 type Location struct {
 	hostabi.Open
 	Surface hostabi.Surface
-	Standby *hostabi.Standby // only in a process that was booted with Rests
 	Process *Process
 	id      int
 }
@@ -158,8 +157,7 @@ func (l *Location) perform(e hostabi.Effect) {
 		w.Published = append(w.Published, *e.Publish)
 	case e.Surface != nil:
 		l.Surface = *e.Surface
-	case e.Standby != nil:
-		l.Standby = e.Standby
+	case e.Standby != nil: // this host asks the engine every time
 	case e.KeepAlive == nil:
 		w.Fatalf("an empty effect: %+v", e)
 	}

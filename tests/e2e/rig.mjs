@@ -10,7 +10,6 @@ import { execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import fs from "node:fs"
 import http from "node:http"
-import net from "node:net"
 import os from "node:os"
 import path from "node:path"
 import readline from "node:readline"
@@ -18,6 +17,7 @@ import { text as readAll } from "node:stream/consumers"
 import { Chat } from "./chat.mjs"
 import { startModel } from "./model.mjs"
 import { binary, installedPackage, REPOSITORY } from "./package.mjs"
+import { claimPort } from "./port.mjs"
 import * as v1 from "./v1.mjs"
 import * as v2 from "./v2.mjs"
 import { until } from "./wait.mjs"
@@ -50,13 +50,6 @@ function write(file, content) {
   fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content, null, 2))
 }
 
-async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1")
-  await once(server, "listening")
-  const { port } = server.address()
-  await once(server.close(), "close")
-  return port
-}
 
 /** `version` is "v1" or "v2". `config` is added to opencode's global configuration, `env` to its environment. */
 export async function createHost(version, { config, env } = {}) {
@@ -98,7 +91,7 @@ class Host {
 
   /** `flags` are added to `opencode serve`. */
   async serve(...flags) {
-    const port = await freePort()
+    const port = await claimPort()
     const log = fs.openSync(this.log, "a")
     const args = ["serve", "--hostname", "127.0.0.1", "--port", String(port), "--print-logs", ...flags]
     this.url = `http://127.0.0.1:${port}`
@@ -110,7 +103,7 @@ class Host {
 
   /** Starts v1's TUI, whose server is a worker of its own, and gives a function that quits it. */
   async serveInTUI(directory) {
-    const port = await freePort()
+    const port = await claimPort()
     const command = [PTY, "100", "30", this.bin, "--hostname", "127.0.0.1", "--port", String(port)]
     const env = { ...this.env, BUN_BE_BUN: "1", PWD: directory, TERM: "xterm-256color" }
     this.url = `http://127.0.0.1:${port}`

@@ -20,6 +20,9 @@ const (
 
 // EnterGate waits until the agent may make a model request. It is then Cleared, maybe at once, or stopped.
 func (t *Ticket) EnterGate() {
+	if t.finished() {
+		return
+	}
 	if shared := t.queue.shared; !t.gated {
 		t.gated, shared.gated = true, append(shared.gated, t)
 	}

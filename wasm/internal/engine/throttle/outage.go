@@ -33,7 +33,7 @@ func (t *Ticket) Interrupted() { t.lane.route.Dismiss(&t.sender) }
 // If the error has proved to be the agent's own, it is stopped.
 func (t *Ticket) Failed(f *hostabi.Fault, verdict fault.Verdict, final bool) {
 	q, l, first := t.queue, t.lane, t.sender.Failures() == 0
-	if t.left {
+	if t.left || t.finished() {
 		return
 	}
 	if verdict.Class == fault.SlowDown {
@@ -94,7 +94,8 @@ func (q *Queue) watchRoute(l *lane) {
 	latest, lasted := route.Latest(), route.Lasted(l.openedAt)
 	at, wanted := route.NextProbe()
 	switch {
-	case latest.Class == fault.WaitForUser && (route.Down() || wanted && !q.hasWitness(l)):
+	// An error from before a resume may be one that the user has dealt with.
+	case latest.Class == fault.WaitForUser && latest.At >= l.openedAt && (route.Down() || wanted && !q.hasWitness(l)):
 		q.pauseLane(l, latest.Cause, latest.Message)
 	case lasted >= q.options.OutageWaitMs:
 		q.pauseLane(l, fmt.Sprintf("%s, for %s now (outageWaitMs)", latest.Cause, view.Duration(lasted)), latest.Message)

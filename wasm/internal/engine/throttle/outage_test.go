@@ -178,6 +178,19 @@ func TestWaitingForTheUser(t *testing.T) {
 			sleep 2000 -> b sends
 			402 b      -> paused: provider p: no credit: oops; a waits (user); b waits (user)
 			resume     -> a sends; b waits (slot)`},
+		{name: "an error that comes after its agent has ended leaves no trouble behind", steps: `
+			add A B -> A sends; B sends
+			drop A B, 402 A B, ask A
+			add a   -> a sends
+			402 a   -> paused: provider p: no credit: oops; a waits (user)
+			resume  -> a sends`},
+		{name: "a resume tries again, though another run still has the error", limits: spending.Limits{MaxCost: 1}, steps: `
+			add a A -> a sends; A sends
+			retry500 A -> A sends
+			second-dollars 1, 402 A -> A waits (cost)
+			402 a -> paused: provider p: no credit: oops; a waits (user); [p/m is down]
+			sleep 60_000
+			resume -> a waits (provider); a sends`},
 		{name: "a bare 403 pauses once a second agent gets it", steps: `
 			add a b -> a sends; b sends
 			403 a   -> a waits (provider)

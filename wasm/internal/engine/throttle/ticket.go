@@ -129,6 +129,9 @@ func (t *Ticket) Finish(completed bool) {
 	}
 }
 
+// finished is for news that was on its way when the agent was stopped. Nothing would take it off its route or the gate again.
+func (t *Ticket) finished() bool { return t.state > working }
+
 // Reopen lets an agent that has finished make requests again, in what is left of its time.
 func (t *Ticket) Reopen() {
 	t.state, t.lane.working = working, append(t.lane.working, t)

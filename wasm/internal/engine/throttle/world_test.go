@@ -24,7 +24,8 @@ const (
 // A command is a verb of world.do and its words, or a verb of agent.do and the agents that it is for.
 //
 // An agent uses the model p/m unless it is added as "name:provider/model". Those with
-// capital names belong to a second run, whose own events are left out. "$name" is an errand, and "name@2" is of a pipeline's second stage.
+// capital names belong to a second run, whose own events are left out, as does a verb after "second-".
+// "$name" is an errand, and "name@2" is of a pipeline's second stage.
 type scenario struct {
 	name, options string
 	limits        spending.Limits
@@ -111,6 +112,9 @@ func (w *world) do(verb string, words []string) {
 	r, meter := w.run, w.run.account.NewMeter()
 	number, _ := strconv.ParseInt(strings.Join(words, ""), 0, 64)
 	w.unsettled = w.unsettled || verb != "sleep"
+	if word, ok := strings.CutPrefix(verb, "second-"); ok {
+		verb, r, meter = word, w.second, w.second.account.NewMeter()
+	}
 	switch verb {
 	case "add":
 		for _, word := range words {

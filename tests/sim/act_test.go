@@ -25,7 +25,8 @@ type job struct {
 	attempt *attempt
 	errands
 
-	resumedSafely bool // by workflow_control, which takes no mode
+	// workflow_control takes no mode, so it resumes in safe mode, or under the option compat in keyed mode.
+	resumedSafely, resumedKeyed bool
 }
 
 func (s *sim) newJob(n int) *job {
@@ -134,6 +135,7 @@ func (s *sim) meddle(j *job) {
 	if action == "message" {
 		s.messages++
 	}
+	j.resumedKeyed = j.resumedKeyed || action == "resume" && strings.Contains(s.open.Options, "drawers")
 	s.location.Tool(j.session, "workflow_control", input).Then = func(response *hostabi.Response) {
 		j.resumedSafely = j.resumedSafely || strings.Contains(response.Text, "async_launched")
 		if strings.HasPrefix(response.Text, "<task-notification>") {
@@ -308,7 +310,7 @@ func (s *sim) finish(j *job) {
 	switch {
 	case j.refusal != "" && j.runs != nil:
 		s.fatalf("an ended run cannot be resumed: %s", j.refusal)
-	case j.refusal != "" || !before.flawless() || j.mode != "safe" || !slices.Contains(j.runs, before.runID):
+	case j.refusal != "" || !before.flawless() || !j.safe() || !slices.Contains(j.runs, before.runID):
 	case !slices.ContainsFunc(s.notices[before.runID], func(text string) bool { return harness.Part(text, "status") == "completed" }):
 		// It was killed as it returned, so an agent that lost to a timer gets a second chance.
 	case !s.storedAs(before.runID, "completed"):

@@ -85,6 +85,9 @@ func (l *ledger) moment() int {
 	return l.moments
 }
 
+// safe reports whether all its resumes are in safe mode.
+func (j *job) safe() bool { return j.mode == "safe" && !j.resumedKeyed }
+
 // reusesAll reports whether a resume has no excuse for paying again for a result.
 func (j *job) reusesAll() bool {
 	return j.mode == "keyed" && !j.resumedSafely || j.mode != "prefix" && !j.wrote
@@ -222,7 +225,7 @@ func (s *sim) took(a *attempt, result hostabi.Result) {
 	if source.once() {
 		a.job.done[made.prompt] = durable
 	}
-	if write := made.lastWrite; a.job.mode == "safe" && !source.once() && write != nil && !source.edited && source.began < write.answered {
+	if write := made.lastWrite; a.job.safe() && !source.once() && write != nil && !source.edited && source.began < write.answered {
 		s.fatalf("%q got the result of %s, from before %s changed the tree", made.prompt, source.ID, write.ID)
 	}
 	if source.changed && (a.lastWrite == nil || source.answered > a.lastWrite.answered) {
@@ -308,7 +311,12 @@ func (s *sim) notice(session, text string) {
 
 // checkAtRest looks for what ended runs have left behind.
 func (s *sim) checkAtRest() {
-	s.world.Sleep(time.Hour)
+	// On v1 an hour of looking for orders would take a fifth of the simulator's time.
+	if s.open.HostVersion == harness.V1 {
+		s.world.Sleep(2 * time.Minute)
+	} else {
+		s.world.Sleep(time.Hour)
+	}
 	process := s.location.Process
 	for _, request := range process.Unanswered() {
 		s.fatalf("request %d has no response: %+v", request.ID, request)

@@ -119,7 +119,7 @@ func (s *sim) tookErrand(a *attempt, made call, result hostabi.Result) {
 		a.version = max(a.version, version)
 	case verb == "send":
 		j.done[text] = durable
-	case j.mode == "safe" && version < made.version:
+	case j.safe() && version < made.version:
 		s.fatalf("%q got a result from version %d of the tree, after the script had changed it to %d", text, version, made.version)
 	case durable:
 		j.bought[text] = true

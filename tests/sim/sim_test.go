@@ -32,7 +32,7 @@ const (
 type failure string
 
 func TestSimulation(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	defer debug.SetGCPercent(debug.SetGCPercent(4000))
 	from, count := *first, *seeds
 	if *only != 0 {
 		from, count = *only, 1

@@ -26,9 +26,9 @@ func (s *sim) checkHistory(a *attempt, source *facts) bool {
 	past, before := origin(source.Child).Past, said(first.Child)
 	prompt := func(m hostabi.Message) bool { return !m.Assistant } // a copy leaves out one that was never read
 	past, before = slices.DeleteFunc(slices.Clone(past), prompt), slices.DeleteFunc(slices.Clone(before), prompt)
-	// If the host has failed to reopen the session of an answer that was taken, only that answer is left to tell.
+	// If the host has failed to reopen or to end the session that holds an answer, only that answer is left to tell.
 	quotes := func(m hostabi.Message) bool { return !m.Assistant && strings.Contains(m.Text, "<"+first.ID+">") }
-	if len(past) == 0 && s.refusals > 0 && first.RunID != source.RunID && slices.ContainsFunc(said(source.Child), quotes) {
+	if len(past) == 0 && s.refusals > 0 && slices.ContainsFunc(said(source.Child), quotes) {
 		return true
 	}
 	if len(past) == 0 || len(past) > len(before) || !slices.EqualFunc(past, before[:len(past)], same) {

@@ -105,6 +105,11 @@ func (h *History) Resumable() bool {
 // Extend adds the next run of the chain. The old entries that it did not reach are
 // handed on behind its own; by a run that completed, only those still worth having.
 func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
+	return h.ExtendIn(Safe, dir, runID, completed)
+}
+
+// ExtendIn is Extend for a run that was resumed in this mode, which decides what is worth having.
+func (h *History) ExtendIn(mode string, dir store.Dir, runID string, completed bool) error {
 	if h.Started == nil {
 		h.Started, h.Touched, h.unsettled = map[ID]bool{}, map[ID]bool{}, map[ID]unsettledMerge{}
 		h.begun, h.Attempts, h.writes = map[ID]string{}, map[ID]*Trace{}, map[int]Write{}
@@ -122,7 +127,7 @@ func (h *History) Extend(dir store.Dir, runID string, completed bool) error {
 	}
 	shift := len(own.entries)
 	for _, old := range h.Entries {
-		if old.legacy && own.reached[old.ID] || !old.legacy && own.ended[old.ID] || completed && damage == "" && !old.worthKeeping(own.barrier) {
+		if old.legacy && own.reached[old.ID] || !old.legacy && own.ended[old.ID] || completed && damage == "" && !old.worthKeeping(mode, own.barrier) {
 			h.resident -= len(old.value)
 			continue
 		}
@@ -171,6 +176,6 @@ func (e *Entry) pass(barrier int, outside bool) {
 	}
 }
 
-func (e *Entry) worthKeeping(barrier int) bool {
-	return e.pinned() || e.Succeeded && !e.Steered && e.valid(barrier)
+func (e *Entry) worthKeeping(mode string, barrier int) bool {
+	return e.pinned() || e.Succeeded && !e.Steered && (mode == Keyed || e.valid(barrier))
 }

@@ -232,7 +232,7 @@ func (r *Replay) HasUnused() bool { return r.barrier < never && len(r.unused)+le
 func (r *Replay) HasLeftovers() bool {
 	for _, entries := range []map[ID]*Entry{r.unused, r.legacy} {
 		for _, entry := range entries {
-			if !entry.Timer && entry.worthKeeping(r.barrier) {
+			if !entry.Timer && entry.worthKeeping(r.mode, r.barrier) {
 				return true
 			}
 		}

@@ -171,7 +171,7 @@ func (from *From) readHistory(runs store.Store) error {
 		if entry.Run.Rejected {
 			continue
 		}
-		if err := from.History.Extend(entry.Dir, entry.ID, entry.Run.Status == hostabi.RunCompleted); err != nil {
+		if err := from.History.ExtendIn(entry.Run.ResumeMode, entry.Dir, entry.ID, entry.Run.Status == hostabi.RunCompleted); err != nil {
 			return err
 		}
 	}

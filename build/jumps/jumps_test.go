@@ -61,3 +61,28 @@ func TestAModuleThatIsCutShortIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func FuzzShorten(f *testing.F) {
+	seed, _ := wasmfile.Split(dispatch)
+	bodies, _ := wasmfile.SplitCode(seed.Body(wasmfile.CodeSection))
+	f.Add(bodies[0])
+	ctx := f.Context()
+	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter())
+	validate := func(module []byte) error {
+		compiled, err := runtime.CompileModule(ctx, module)
+		if err != nil {
+			return err
+		}
+		return compiled.Close(ctx)
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		original := seed.With(wasmfile.CodeSection, wasmfile.JoinCode([][]byte{body})).Join()
+		short, err := Shorten(original)
+		// wazero allocates for each local that a function declares.
+		if err == nil && body[0] == 0 && validate(original) == nil {
+			if err := validate(short); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

@@ -51,7 +51,8 @@ func (s *sim) noteCutOff() {
 // checkStartOver is for the first request of a new session.
 func (s *sim) checkStartOver(f *facts) {
 	cut := f.job.cutOff[f.prompt]
-	if cut == nil || f.job.wrote || s.shared || f.prompt[1:] == " vote" {
+	// One whose answer has been taken since is a result like any other.
+	if cut == nil || f.job.wrote || s.shared || f.prompt[1:] == " vote" || s.durable(cut.ID) {
 		return
 	}
 	if !slices.ContainsFunc(s.world.Children, func(c *harness.Child) bool { return c.Earlier == cut }) {

@@ -99,12 +99,14 @@ func (c *Control) workflows(request *host.Request, line string, show func(string
 		c.amend(f, o, show)
 	case o.Action == "resume" && !f.record.Status.Active():
 		c.relaunchForUser(request, f, o, show)
-	case f.checkSession(request.Session, o) != nil:
-		show("", f.checkSession(request.Session, o))
-	case o.Action == continueAgent:
-		c.continueAgent(request, "", f, o, show)
 	default:
-		c.act(f, o, show)
+		if err := f.checkSession(request.Session, o); err != nil {
+			show("", err)
+		} else if o.Action == continueAgent {
+			c.continueAgent(request, "", f, o, show)
+		} else {
+			c.act(f, o, show)
+		}
 	}
 }
 

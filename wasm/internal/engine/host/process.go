@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
 	"github.com/opencode-weft/weft/wasm/internal/disk"
@@ -66,12 +67,24 @@ func (p *Process) Clock() int64 { return p.clock }
 // Windows reports whether that is the platform.
 func (p *Process) Windows() bool { return p.Boot.Platform == "win32" }
 
+const stampLength, saltLength = 9, 6
+
 // NewID returns a unique word that sorts after all earlier ones.
 func (p *Process) NewID() string {
 	p.lastStamp = max(p.lastStamp+1, p.clock)
 	stamp := strconv.FormatInt(p.lastStamp, 36)
 	salt := sha256.Sum256([]byte(p.Boot.Seed + stamp))
-	return fmt.Sprintf("%09s%s", stamp, hex.EncodeToString(salt[:3]))
+	return fmt.Sprintf("%0*s%.*s", stampLength, stamp, saltLength, hex.EncodeToString(salt[:]))
+}
+
+// TimeOf gives the time at which NewID made an ID, which may be a run's, or 0.
+func TimeOf(id string) int64 {
+	id = strings.TrimPrefix(id, store.RunIDPrefix)
+	if len(id) != stampLength+saltLength {
+		return 0
+	}
+	stamp, _ := strconv.ParseInt(id[:stampLength], 36, 64)
+	return stamp
 }
 
 // Holder names this engine in locks and in the notes of worktrees.

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/opencode-weft/weft/hostabi"
+	"github.com/opencode-weft/weft/wasm/internal/engine/host"
 	"github.com/opencode-weft/weft/wasm/internal/store"
 	"github.com/opencode-weft/weft/wasm/internal/view"
 )
@@ -39,7 +39,7 @@ func (j *job) busy(r *run) reason {
 		return reason{Active, "run " + r.RunID + " has not ended"}
 	case r.record != nil && r.record.Status.Active():
 		return reason{Active, fmt.Sprintf("run %s is %s (pid %d)", r.RunID, r.record.Status, r.record.Owner.PID)}
-	case r.record == nil && r.Session != "" && j.at.Loop.Now()-stampOf(r.RunID) < launchMs:
+	case r.record == nil && r.Session != "" && j.at.Loop.Now()-host.TimeOf(r.RunID) < launchMs:
 		return reason{Active, "run " + r.RunID + " may be about to start"}
 	}
 	return reason{}
@@ -115,7 +115,7 @@ func (j *job) lastUse(l *line) (at int64) {
 	for _, r := range l.runs {
 		switch record := r.record; {
 		case record == nil:
-			at = max(at, stampOf(r.RunID))
+			at = max(at, host.TimeOf(r.RunID))
 		case record.DryRun: // its end is in virtual time
 			at = max(at, record.StartedAt)
 		case record.EndedAt == 0 && record.Status == hostabi.RunInterrupted:
@@ -131,19 +131,8 @@ func (j *job) lastUse(l *line) (at int64) {
 		names, _ := r.dir.MergeNames() // merging reports it
 		for _, name := range names {
 			_, id, _ := strings.Cut(name, "-")
-			at = max(at, stampOf(id))
+			at = max(at, host.TimeOf(id))
 		}
 	}
 	return at
-}
-
-// stampOf gives the time at which host.Process.NewID made an ID, or 0.
-func stampOf(id string) int64 {
-	const stampLength, idLength = 9, 15
-	id = strings.TrimPrefix(id, store.RunIDPrefix)
-	if len(id) != idLength {
-		return 0
-	}
-	stamp, _ := strconv.ParseInt(id[:stampLength], 36, 64)
-	return stamp
 }

@@ -67,7 +67,7 @@ func (s *sim) act() {
 	case len(active) > 0 && s.chance(0.9):
 		s.think(pick(s, active...))
 	default:
-		s.world.Skip(s.world.Now + pick[int64](s, 10, 1000, 10_000, 700_000))
+		s.skip(pick[int64](s, 10, 1000, 10_000, 700_000))
 	}
 	for range pick(s, 0, 2, 10, 100, 100) {
 		if !s.world.Tick() {
@@ -205,6 +205,7 @@ func (s *sim) think(c *harness.Child) {
 		tool := pick(s, "edit", "shell", "shell")
 		s.logf("%s starts %s", c.ID, tool)
 		s.acts(facts)
+		facts.usedTool = true
 		facts.job.wrote, facts.edited, s.working[c] = true, facts.edited || tool == "edit" || c.Directory != "", true
 		if tool == "edit" || s.chance(0.5) {
 			facts.changed = c.Directory == ""

@@ -25,6 +25,7 @@ type ledger struct {
 	notices   map[string][]string // by run ID
 	read      [2]int              // of the world's deliveries and events
 	answering map[int]*job        // by request
+	unsynced  map[string]bool     // as in facts, for children that have none yet
 	moments   int
 	messages  int
 }
@@ -35,6 +36,7 @@ type facts struct {
 	job              *job
 	began, answered  int // moments
 	edited, changed  bool
+	usedTool         bool // that may have an effect
 	delivered, acted bool
 	unsynced         bool // the power or the disk failed before it had a result, which may have cost a message its line
 	prompt           string
@@ -76,7 +78,7 @@ var (
 func newLedger() ledger {
 	return ledger{
 		children: map[string]*facts{}, working: map[*harness.Child]bool{}, attempts: map[harness.Sandbox]*attempt{},
-		ended: map[string]bool{}, notices: map[string][]string{}, answering: map[int]*job{},
+		ended: map[string]bool{}, notices: map[string][]string{}, answering: map[int]*job{}, unsynced: map[string]bool{},
 	}
 }
 
@@ -121,7 +123,7 @@ func (s *sim) requested(c *harness.Child) {
 		s.fatalf("%s makes a model request without its task", c.ID)
 	}
 	j := s.jobs[found[1][0]-'A']
-	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment(), prompt: strings.TrimSpace(found[0])}
+	s.children[c.ID] = &facts{Child: c, job: j, began: s.moment(), prompt: strings.TrimSpace(found[0]), unsynced: s.unsynced[c.ID]}
 	s.checkStartOver(s.children[c.ID])
 	if j.bought[strings.TrimSpace(found[0])] && j.reusesAll() {
 		s.fatalf("%s pays again for %q", c.ID, found[0])

@@ -15,11 +15,12 @@ type errands struct {
 	began    map[string]bool // calls with the option once
 	done     map[string]bool // those of them whose success the script has had
 	answered map[string]bool
-	consents int // that the user has given, and no call has used
+	actors   map[string]*facts // the last child to act for each agent among them
+	consents int               // that the user has given, and no call has used
 }
 
 func newErrands() errands {
-	return errands{began: map[string]bool{}, done: map[string]bool{}, answered: map[string]bool{}}
+	return errands{began: map[string]bool{}, done: map[string]bool{}, answered: map[string]bool{}, actors: map[string]*facts{}}
 }
 
 // errand gives a promise of a short text. A command's text and a question's are unique, as prompts are.
@@ -184,8 +185,13 @@ func (f *facts) once() bool { return strings.HasSuffix(f.prompt, " once") }
 
 // acts notes that a child does something that may have an outward effect.
 func (s *sim) acts(f *facts) {
-	if f.once() && !f.acted {
-		f.acted = true
+	if !f.once() || f.acted {
+		return
+	}
+	before := f.job.actors[f.prompt]
+	f.acted, f.job.actors[f.prompt] = true, f
+	// A move to a fallback model needs no yes if the agent has only talked.
+	if before == nil || before.RunID != f.RunID || before.Model == f.Model || before.usedTool || f.job.done[f.prompt] {
 		s.beginOnce(f.job, f.prompt)
 	}
 }

@@ -25,5 +25,14 @@ func (s *sim) reload() {
 	if !early {
 		s.location = old.Process.Open(s.open)
 	}
-	old.Request(hostabi.Request{Close: &hostabi.Close{Removed: true}})
+	s.closing, s.reloadedAt = old.Request(hostabi.Request{Close: &hostabi.Close{Removed: true}}), s.world.Now
+}
+
+// skip lets time pass, but not the minute after which runs stop waiting for the end of a reload.
+func (s *sim) skip(ms int64) {
+	until := s.world.Now + ms
+	if s.closing != nil && s.closing.Response == nil {
+		until = min(until, s.reloadedAt+59_000)
+	}
+	s.world.Skip(until)
 }

@@ -82,6 +82,9 @@ type sim struct {
 	faults, meddling, crashes, diskErrors, refusals, writes float64
 	errandRate, optionRate                                  float64
 
+	closing    *harness.Call // of the instance that the last reload replaced
+	reloadedAt int64
+
 	shared  bool // two jobs work on the tree
 	calm    bool // no more trouble
 	crashed bool
@@ -159,6 +162,7 @@ func (s *sim) run() (reason failure) {
 
 func (s *sim) start() {
 	s.logf("start")
+	s.closing = nil
 	// A pid is often used again.
 	s.location = s.world.Boot(hostabi.Boot{Home: "/home", PID: pick(s, 7, 8), Rests: true}).Open(s.open)
 	for _, j := range s.jobs {

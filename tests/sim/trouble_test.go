@@ -39,6 +39,9 @@ func (s *sim) loseLines() {
 	for _, f := range s.children {
 		f.unsynced = f.unsynced || !f.delivered
 	}
+	for _, c := range s.world.Children {
+		s.unsynced[c.ID] = true
+	}
 }
 
 // burn reports whether the crash is due.

@@ -20,12 +20,13 @@ type ledger struct {
 	attempts  map[harness.Sandbox]*attempt
 	journals  []string // in the order they were made
 	started   []started
-	launched  []string            // runs that the tool's output named
-	ended     map[string]bool     // by run ID
-	notices   map[string][]string // by run ID
-	read      [2]int              // of the world's deliveries and events
-	answering map[int]*job        // by request
-	unsynced  map[string]bool     // as in facts, for children that have none yet
+	launched  []string                    // runs that the tool's output named
+	ended     map[string]bool             // by run ID
+	notices   map[string][]string         // by run ID
+	read      [2]int                      // of the world's deliveries and events
+	answering map[int]*job                // by request
+	unsynced  map[string]bool             // as in facts, for children that have none yet
+	owners    map[string]*harness.Process // of the runs that have made a child
 	moments   int
 	messages  int
 }
@@ -79,6 +80,7 @@ func newLedger() ledger {
 	return ledger{
 		children: map[string]*facts{}, working: map[*harness.Child]bool{}, attempts: map[harness.Sandbox]*attempt{},
 		ended: map[string]bool{}, notices: map[string][]string{}, answering: map[int]*job{}, unsynced: map[string]bool{},
+		owners: map[string]*harness.Process{},
 	}
 }
 
@@ -180,7 +182,7 @@ func (s *sim) begin(a *attempt) {
 		// One that has lost the race to resume a run has no marker. Nor has one that was stopped and reported at once.
 		dir := path.Dir(journal)
 		marker := s.disk.File(hostabi.FileOp{Verb: hostabi.FileStat, Path: path.Dir(path.Dir(dir)) + "/active/" + path.Base(dir) + ".json"})
-		reported := slices.ContainsFunc(s.world.Delivered, func(d hostabi.Deliver) bool { return d.Key == path.Base(dir) })
+		reported := s.notices[path.Base(dir)] != nil || slices.ContainsFunc(s.world.Delivered, func(d hostabi.Deliver) bool { return d.Key == path.Base(dir) })
 		if path.Base(path.Dir(dir)) == a.job.session && (marker.Code == "" || reported || a.runID == "") {
 			a.runID = path.Base(dir)
 		}
@@ -324,8 +326,7 @@ func (s *sim) checkAtRest() {
 		s.fatalf("request %d has no response: %+v", request.ID, request)
 	}
 	for _, c := range s.world.Children {
-		mine := slices.ContainsFunc(s.started, func(run started) bool { return run.runID == c.RunID && run.process == process })
-		if c.Busy() || mine && (!c.Released || len(c.Background) > 0 && s.refusals == 0) {
+		if c.Busy() || s.owners[c.RunID] == process && (!c.Released || len(c.Background) > 0 && s.refusals == 0) {
 			s.fatalf("%s was left running or unreleased", c.ID)
 		}
 	}

@@ -78,8 +78,11 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 	return result
 }
 
-func (s *sim) emitted(_ *harness.Process, e hostabi.Effect) {
+func (s *sim) emitted(p *harness.Process, e hostabi.Effect) {
 	s.record(e)
+	if e.Create != nil {
+		s.owners[e.Create.RunID] = p
+	}
 	s.watchQuestions(e)
 	surface := e.Surface != nil || e.Standby != nil || e.Response != nil && e.Response.Surface != nil
 	if s.trace != nil && !surface && e.Sandbox == nil && e.Exec == nil && e.Publish == nil && e.Alarm == nil {

@@ -45,6 +45,22 @@ func TestEffectsNameTheirLocationEvenAsItCloses(t *testing.T) {
 	}
 }
 
+func TestAnHeirPutsNoQuestionThatHasBeenWithdrawn(t *testing.T) {
+	h := hosttest.New(t, hostabi.Open{})
+	h.At.Leave()
+	var replies []hostabi.Reply
+	ask := func(question string) int {
+		return h.At.Call(hostabi.Effect{Form: &hostabi.Form{Question: question}}, func(reply hostabi.Reply) { replies = append(replies, reply) })
+	}
+	ask("open")
+	over := ask("over")
+	h.At.Emit(hostabi.Effect{Withdraw: &hostabi.Withdraw{Ask: over}})
+	h.At.HandTo(h.At.Process.Open(2, &hostabi.Open{Directory: "/project"}))
+	if put := h.One("Form"); put.Form.Question != "open" || len(replies) != 1 || replies[0].ID != over || replies[0].Error == "" {
+		t.Errorf("it put %s, and replied %s", store.JSON(put), store.JSON(replies))
+	}
+}
+
 func TestHandleAdvancesAfterTheEventsAndAfterEachTimer(t *testing.T) {
 	at := hosttest.New(t, hostabi.Open{}).At
 	var got []string

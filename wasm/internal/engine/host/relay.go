@@ -46,8 +46,18 @@ func (l *Location) Carrier() *Location {
 // HandTo has another location carry the effects of one that has left, beginning with those that are held.
 func (l *Location) HandTo(heir *Location) {
 	l.heir = heir
-	for _, effect := range l.takeHeld() {
-		l.Loop.Emit(effect)
+	held, withdrawn := l.takeHeld(), map[int]bool{}
+	for _, effect := range held {
+		if effect.Withdraw != nil {
+			withdrawn[effect.Withdraw.Ask] = true
+		}
+	}
+	for _, effect := range held {
+		if withdrawn[effect.ID] { // it would only flash up
+			l.Loop.Reply(hostabi.Reply{ID: effect.ID, Error: "withdrawn"})
+		} else {
+			l.Loop.Emit(effect)
+		}
 	}
 }
 

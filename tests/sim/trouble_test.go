@@ -15,6 +15,9 @@ import (
 // traced matches the files whose writes are printed.
 var traced = regexp.MustCompile(`\w+/(journal|run|notification|wf_\w+|resumed\w*)\.[^/]+$`)
 
+// scriptFile matches the files that scripts read and write.
+var scriptFile = regexp.MustCompile(`^/project/[AB]\d\.txt$`)
+
 // noise is the fields of a traced effect that hold nothing.
 var noise = regexp.MustCompile(`"\w+":(null|""|0|false)(,|\b)|"Rules":\[[^]]*\]|You are a subagent[^\\]*\\u003c[^\\]*\\u003e[^\\]*`)
 
@@ -44,6 +47,15 @@ func (s *sim) loseLines() {
 	}
 }
 
+// loseWrite notes that a writeFile may go unrecorded, so that a resume takes the file for the user's.
+func (s *sim) loseWrite() {
+	for _, j := range s.jobs {
+		if j.attempt != nil && j.attempt.result == "" {
+			j.attempt.flawed = true
+		}
+	}
+}
+
 // burn reports whether the crash is due.
 func (s *sim) burn() bool {
 	s.fuse--
@@ -61,6 +73,8 @@ func (s *sim) file(op hostabi.FileOp) hostabi.FileResult {
 		s.logf("  disk error: %s %s", op.Verb, op.Path)
 		if strings.HasSuffix(op.Path, "/journal.jsonl") {
 			s.loseLines()
+		} else if scriptFile.MatchString(op.Path) {
+			s.loseWrite()
 		}
 		return machine.Failure(op, pick(s, syscall.ENOSPC, syscall.EIO))
 	}

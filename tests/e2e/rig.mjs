@@ -50,7 +50,6 @@ function write(file, content) {
   fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content, null, 2))
 }
 
-
 /** `version` is "v1" or "v2". `config` is added to opencode's global configuration, `env` to its environment. */
 export async function createHost(version, { config, env } = {}) {
   return new Host(version, await startModel(), config, env)

@@ -126,6 +126,12 @@ func (r *reading) takeTrace(line *Line) {
 	if t := line.Trace; t != nil {
 		h.Remember(t.Writes...)
 	}
+	if t := line.Facts.Trace; t != nil { // a reused result may count writes that the run has not handed on
+		h.LastWrite = max(h.LastWrite, t.Since)
+		for _, w := range t.Writes {
+			h.LastWrite = max(h.LastWrite, w.Seq)
+		}
+	}
 	switch {
 	case line.Type == TypeResult:
 		delete(h.Attempts, line.ID)

@@ -38,7 +38,7 @@ type Finding struct {
 
 	// Gone, Remain and Contested divide the files that it has changed. In the last, the user has changed the same lines.
 	Gone, Remain, Contested []string
-	// Unsure are those that a command was to change when it was cut off.
+	// Unsure are those of them that a command was to change when it was cut off, and whose state only a look can tell.
 	Unsure []string
 	// Listing is a glob's answer with the changes from outside, but without those that the run made after it.
 	Listing *Listing
@@ -94,7 +94,10 @@ func (r *Replay) takeOver(c Call, entry *Entry, g *Grant) {
 			g.Reason, g.Found.Files, r.outside = last.Reason, last.Files, true
 		}
 	}
-	g.Found = Finding{Files: g.Found.Files, Gone: last.Gone, Remain: slices.Concat(last.Remain, last.Contested), Unsure: last.Unsure, Listing: g.Found.Listing}
+	sure := func(files ...[]string) []string {
+		return slices.DeleteFunc(slices.Concat(files...), func(file string) bool { return slices.Contains(last.Unsure, file) })
+	}
+	g.Found = Finding{Files: g.Found.Files, Gone: sure(last.Gone), Remain: sure(last.Remain, last.Contested), Unsure: last.Unsure, Listing: g.Found.Listing}
 	if g.CutOff.GoesOn() {
 		g.Trace = trace.Clone()
 	} else if len(last.Kept) > 0 { // it has only those to answer for

@@ -59,7 +59,7 @@ func (s *survey) settleAttempts(h *journal.History) {
 			switch w := &t.Writes[i]; {
 			case !w.Unsure || w.Path == journal.HeadPath:
 			case w.Open:
-				w.After, w.Unsure = s.digest(w.Path), false
+				*w = s.settleOpen(*w)
 			case w.New != "" || w.Old != "":
 				now, _ := s.identify(w.Path) // what cannot be read holds no write
 				_, fate := s.apply(now, *w, *w)
@@ -68,6 +68,21 @@ func (s *survey) settleAttempts(h *journal.History) {
 		}
 		*t = *t.Final(false)
 	}
+}
+
+// settleOpen ends the write of a command that was cut off with the file as it is, which may hold the user's saves too.
+// If the file is back where the writes before it began, as after a stash, nothing is left of this one.
+func (s *survey) settleOpen(w journal.Write) journal.Write {
+	earlier := []string{w.Before}
+	for _, other := range slices.Backward(s.writes[w.Path]) {
+		if other.Seq < w.Seq && slices.Contains(earlier, other.After) {
+			earlier = append(earlier, other.Before)
+		}
+	}
+	if w.After, w.Unsure = s.digest(w.Path), false; slices.Contains(earlier, w.After) {
+		w.After = w.Before
+	}
+	return w
 }
 
 // owned is a write, with the commit at which its call began.
@@ -110,7 +125,8 @@ func (s *survey) follow(file string, writes []owned) {
 	})
 	for mended := now; len(writes) > 0; {
 		length := 1
-		for length < len(writes) && writes[length].Before == writes[length-1].After {
+		// An open write may have been the user's, so it replaces none before it.
+		for length < len(writes) && writes[length].Before == writes[length-1].After && !writes[length].Open {
 			length++
 		}
 		// A write may fit only on earlier ones that are gone too. But one of those may also have been the same change.
@@ -138,6 +154,9 @@ func (s *survey) replay(now merge.Content, writes []owned, onlyGone bool) merge.
 		}
 		if found == gone || !onlyGone {
 			s.fates[w.Seq] = found
+		}
+		if found == gone && w.Open && !s.reset(w, now) { // what is gone may be only the user's part of it
+			s.rests[w.Seq] = s.settleOpen(w.Write)
 		}
 	}
 	return now

@@ -82,6 +82,8 @@ func (s *survey) divide(c journal.Case, f *journal.Finding) (written []string) {
 		fates[w.Path], last[w.Path] = max(fates[w.Path], s.fates[w.Seq]), w.After
 		if s.fates[w.Seq] != gone {
 			f.Kept = append(f.Kept, w)
+		} else if rest := s.rests[w.Seq]; rest.Before != rest.After {
+			f.Kept = append(f.Kept, rest)
 		}
 	}
 	var lists [gone + 1][]string
@@ -95,10 +97,9 @@ func (s *survey) divide(c journal.Case, f *journal.Finding) (written []string) {
 			f.Kept = slices.DeleteFunc(f.Kept, func(w journal.Write) bool { return w.Path == file })
 		}
 		written = append(written, file)
-		if c.Unfinished && fates[file] != gone && wasOpen(c.Trace, file) {
+		lists[fates[file]] = append(lists[fates[file]], file)
+		if wasOpen(c.Trace, file) && (c.Unfinished || fates[file] != remains) {
 			f.Unsure = append(f.Unsure, s.name(file))
-		} else {
-			lists[fates[file]] = append(lists[fates[file]], file)
 		}
 	}
 	f.Remain, f.Contested, f.Gone = s.names(lists[remains]), s.names(lists[contested]), s.names(lists[gone])

@@ -38,8 +38,9 @@ type survey struct {
 	writes  map[string][]journal.Write // by path, in order
 	digests map[string]string
 	moved   map[moment]movement
-	fates   map[int]fate // of writes, by Seq
-	named   map[int]bool // the writes of which some call is sure
+	fates   map[int]fate          // of writes, by Seq
+	rests   map[int]journal.Write // what may be left of the open ones that are gone
+	named   map[int]bool          // the writes of which some call is sure
 	globs   map[*journal.Trace]listing
 	spent   map[*journal.Trace][]string // the files of a kept worktree's merge that is gone
 	blends  int
@@ -65,7 +66,8 @@ func Examine(site Site, h *journal.History) {
 	d := site.Repo.Disk
 	s := &survey{
 		Site: site, disk: d, real: d.Follow(site.Directory), writes: map[string][]journal.Write{}, digests: map[string]string{},
-		moved: map[moment]movement{}, fates: map[int]fate{}, named: map[int]bool{}, globs: map[*journal.Trace]listing{}, spent: map[*journal.Trace][]string{},
+		moved: map[moment]movement{}, fates: map[int]fate{}, rests: map[int]journal.Write{}, named: map[int]bool{},
+		globs: map[*journal.Trace]listing{}, spent: map[*journal.Trace][]string{},
 	}
 	defer func() { _ = d.Remove(site.Scratch) }() // a leftover is only litter
 	s.takeApplied(h)

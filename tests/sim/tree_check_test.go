@@ -19,6 +19,7 @@ type treeLedger struct {
 	works   []*work
 	latest  map[string]*work // by prompt
 	touches [treeFiles]int   // how often the user has changed each file
+	cutAt   map[[2]int]int   // by call and file: those touches when a command of the call was first cut off there
 	runs    int
 	writers int // how many results of writers the script has had for the first time
 
@@ -46,13 +47,16 @@ type work struct {
 }
 
 var (
-	taskOf   = regexp.MustCompile(`(?m)^task \d+ .*$`)
-	serialOf = regexp.MustCompile(`\|(\d+)\|`)
-	unsureOf = regexp.MustCompile(`look at them first[^\]]*`)
-	remainOf = regexp.MustCompile(`still in these[^\]]*`)
+	taskOf      = regexp.MustCompile(`(?m)^task \d+ .*$`)
+	serialOf    = regexp.MustCompile(`\|(\d+)\|`)
+	unsureOf    = regexp.MustCompile(`look at them first[^\]]*`)
+	contestedOf = regexp.MustCompile(`your version stays.*`)
+	remainOf    = regexp.MustCompile(`still in these[^\]]*`)
 )
 
-func newTreeLedger() treeLedger { return treeLedger{latest: map[string]*work{}} }
+func newTreeLedger() treeLedger {
+	return treeLedger{latest: map[string]*work{}, cutAt: map[[2]int]int{}}
+}
 
 func recoverInto(reason *failure) {
 	if cause := recover(); cause != nil {
@@ -72,6 +76,12 @@ func (t *tree) beginRun() {
 
 func (t *tree) anythingDone() bool {
 	return slices.ContainsFunc(t.works, func(w *work) bool { return w.delivered || len(w.saw) > 0 })
+}
+
+// mixed reports whether a save may have passed for a part of a command that was cut off, and the user has changed the file since.
+func (t *tree) mixed(c *site, file int) bool {
+	at, cut := t.cutAt[[2]int{c.line, file}]
+	return cut && t.touches[file] >= at+2
 }
 
 func (w *work) answer() string {
@@ -113,6 +123,11 @@ func (t *tree) workOf(c *site, child *harness.Child) *work {
 	w.todo = slices.DeleteFunc(w.todo, func(file int) bool {
 		return strings.Contains(remain, fileName(file)) || strings.Contains(unsureOf.FindString(history[0].Text), fileName(file)) && t.get(file)[c.line] != ""
 	})
+	for _, file := range c.writes {
+		if !slices.Contains(w.todo, file) { // it answers for the edits that it has inherited
+			w.touches[file] = t.touches[file]
+		}
+	}
 	if remain != "" {
 		t.tally["changes that remained"]++
 	}
@@ -129,6 +144,8 @@ func (t *tree) checkRepeat(old *work, prompt string) {
 		t.tally["writers run again"]++
 	case (old.writes == nil || !old.delivered) && (touched || unseen):
 		t.tally["readers run again"]++
+	case slices.ContainsFunc(old.writes, func(file int) bool { return t.mixed(old.site, file) }):
+		t.tally["mixed changes run again"]++
 	default:
 		t.fatalf("call %d is paid for twice", old.line)
 	}
@@ -145,13 +162,14 @@ func (t *tree) checkReads(w *work) {
 	}
 }
 
-func (t *tree) checkCompleted() {
+func (t *tree) checkCompleted(notice string) {
 	t.tally["completed"]++
 	// A run that completes need not hand on the results of calls that its script no longer makes.
 	maps.DeleteFunc(t.latest, func(prompt string, _ *work) bool { _, called := t.before[prompt]; return !called })
 	for _, c := range t.sites[1:] {
 		for _, file := range c.writes {
-			if t.get(file)[c.line] == "" {
+			warned := slices.ContainsFunc(contestedOf.FindAllString(notice, -1), func(warning string) bool { return strings.Contains(warning, fileName(file)) })
+			if t.get(file)[c.line] == "" && !(warned && t.mixed(c, file)) {
 				t.fatalf("the run has completed without the edit of %s by call %d", fileName(file), c.line)
 			}
 		}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -200,7 +201,7 @@ func (t *tree) play(interruptions float64) {
 	}
 	notice := t.world.Delivered[notices].Text
 	if t.logf("%s", harness.Part(notice, "usage")); harness.Part(notice, "status") == "completed" {
-		t.checkCompleted()
+		t.checkCompleted(notice)
 	}
 }
 
@@ -252,6 +253,8 @@ func (t *tree) step(child *harness.Child, fatal bool) {
 			if w.unsure = c.writes != nil; c.kind == "append" { // nothing tells what the command did from a save after the kill
 				t.touches[file]++
 				w.touches[file]++
+				at := [2]int{line, file}
+				t.cutAt[at] = cmp.Or(t.cutAt[at], t.touches[file])
 			}
 			t.world.After(0, t.kill)
 		} else {

@@ -45,6 +45,24 @@ func TestAStashAfterAKillIsNoWorkOfTheCommandThatWasCutOff(t *testing.T) {
 	}
 }
 
+func TestWhatWasMixedWithACommandUndoesNoOtherCall(t *testing.T) {
+	t.Parallel()
+	r, cast := newRig(t, committed), parts{"x": {"edit s/^5/five/ a.txt"}}
+	r.launch(`await parallel(["x", "y"].map((label) => () => agent(label, { label })))`)
+	r.world.Sleep(10 * time.Second) // for the second to start
+	r.perform(r.working("x"), cast["x"]...)
+	r.finish(r.working("x"))
+	r.hang(r.working("y"), "echo y >>a.txt")
+	r.interrupt("edit s/^five/5/ a.txt")
+	r.resume()
+	r.world.Sleep(10 * time.Second)
+	r.sh("edit s/^3$/more/ a.txt")
+	r.world.Sleep(2 * time.Second) // or the save would pass for x's
+	r.play(cast)
+	r.again("edit s/^1$/mine/ a.txt", cast, "y")
+	r.again("true", cast, "")
+}
+
 func TestAnAgentLooksFirstWhereASaveWasMixedWithItsCommand(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, committed)

@@ -71,15 +71,20 @@ func (s *survey) settleAttempts(h *journal.History) {
 }
 
 // settleOpen ends the write of a command that was cut off with the file as it is, which may hold the user's saves too.
-// If the file is back where the writes before it began, as after a stash, nothing is left of this one.
+// If the other writes alone account for the file, as after a stash, nothing is left of this one.
 func (s *survey) settleOpen(w journal.Write) journal.Write {
-	earlier := []string{w.Before}
+	without := []string{w.Before}
 	for _, other := range slices.Backward(s.writes[w.Path]) {
-		if other.Seq < w.Seq && slices.Contains(earlier, other.After) {
-			earlier = append(earlier, other.Before)
+		if other.Seq < w.Seq && slices.Contains(without, other.After) {
+			without = append(without, other.Before)
 		}
 	}
-	if w.After, w.Unsure = s.digest(w.Path), false; slices.Contains(earlier, w.After) {
+	for _, other := range s.writes[w.Path] {
+		if other.Seq > w.Seq && slices.Contains(without, other.Before) {
+			without = append(without, other.After)
+		}
+	}
+	if w.After, w.Unsure = s.digest(w.Path), false; slices.Contains(without, w.After) {
 		w.After = w.Before
 	}
 	return w
@@ -147,8 +152,10 @@ func (s *survey) replay(now merge.Content, writes []owned, onlyGone bool) merge.
 		}
 	}
 	for _, w := range writes {
-		var found fate
-		now, found = s.apply(now, w.Write, w.Write)
+		mended, found := s.apply(now, w.Write, w.Write)
+		if !w.Open || now.Blob() == w.Before { // the user's part of an open write could undo another call's
+			now = mended
+		}
 		if found == contested && !onlyGone && s.reset(w, now) {
 			found = gone
 		}

@@ -84,7 +84,8 @@ func (s *survey) settleOpen(w journal.Write) journal.Write {
 			without = append(without, other.After)
 		}
 	}
-	if w.After, w.Unsure = s.digest(w.Path), false; slices.Contains(without, w.After) {
+	w.After, w.Unsure = s.digest(w.Path), false
+	if slices.Contains(without, w.After) {
 		w.After = w.Before
 	}
 	return w
